@@ -1,0 +1,163 @@
+"""Times toolpen beside its peers and prints a Markdown table. Arguments choose benchmarks by name."""
+
+import contextlib
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from client import Client, Json
+from contenders import NODE_MODULES, TOOLPEN, Command, django, file_servers
+from measure import medians, megabytes, report
+
+
+@contextlib.contextmanager
+def connected(servers: dict[str, Command], **environment: str) -> Iterator[dict[str, Client]]:
+    with contextlib.ExitStack() as stack:
+        yield {name: stack.enter_context(Client(command, environment)) for name, command in servers.items()}
+
+
+@contextlib.contextmanager
+def mock_ollama(delay: float, slots: int) -> Iterator[str]:
+    command = [sys.executable, str(Path(__file__).with_name("mock_ollama.py")), str(delay), str(slots)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as mock:
+        assert mock.stdout
+        try:
+            yield f"http://127.0.0.1:{int(mock.stdout.readline())}"
+        finally:
+            mock.kill()
+
+
+def race(
+    clients: dict[str, Client], calls: dict[str, tuple[str, Json]], expected: str, turns: int, runs: int
+) -> dict[str, float]:
+    """Checks each contender's answer, which also warms it up, and then times the same call."""
+    contenders = {name: partial(clients[name].call, *call) for name, call in calls.items()}
+    for name, run in contenders.items():
+        assert expected in run(), f"{name} gave the wrong answer"
+    return medians(contenders, turns, runs)
+
+
+def source_text(size: int) -> str:
+    return "".join(f'let value_{line:06} = call("text");\n' for line in range(size // 32))[:size]
+
+
+def start(root: Path) -> None:
+    homes = (str(root / f"home-{number}") for number in itertools.count())
+    with contextlib.ExitStack() as running:
+
+        def until_tool_list(command: Command) -> None:
+            # A new home each time, so that every start is toolpen's first.
+            client = running.enter_context(Client(command, {"TOOLPEN_HOME": next(homes)}))
+            assert client.request("tools/list", {})["tools"]
+            client.process.kill()
+
+        servers = file_servers(root)
+        starts = {name: partial(until_tool_list, command) for name, command in servers.items()}
+        report("start to tool list, first start ever", medians(starts, turns=5, runs_a_turn=5))
+
+    def first_call() -> None:
+        with Client(servers["toolpen"], {"TOOLPEN_HOME": next(homes)}) as client:
+            client.call("list_files", {"pattern": "nothing"})
+
+    report("start to first result, nothing compiled yet", medians({"toolpen": first_call}, turns=3))
+
+
+def read(root: Path) -> None:
+    with connected(file_servers(root), TOOLPEN_LIMITS__PAGE_CHARS="2000000") as clients:
+        for title, size, runs in [("4 KiB", 4 << 10, 200), ("1 MiB", 1 << 20, 3)]:
+            path = root / f"{size}.rs"
+            path.write_text(source_text(size))
+            calls = {name: ("read_text_file", {"path": str(path)}) for name in clients}
+            calls["toolpen"] = ("get_file_content", {"file_path": str(path)})
+            report(f"{title} read", race(clients, calls, source_text(size), turns=10, runs=runs))
+            if size == 4 << 10:
+                peaks = {name: float(client.peak_bytes()) for name, client in clients.items()}
+                report("peak memory after 2,000 reads", peaks, megabytes)
+    command: Command = [TOOLPEN, "call", "get_file_content", "--root", root, "file_path=4096.rs"]
+    report("4 KiB read, `toolpen call`", medians({"toolpen": partial(subprocess.check_output, command)}, 50))
+
+
+def edit(root: Path) -> None:
+    def toggle(name: str, client: Client, path: Path, words: Iterator[tuple[str, str]]) -> None:
+        old, new = next(words)
+        if name == "toolpen":
+            client.call("edit_file", {"file_path": str(path), "edits": [{"old_text": old, "new_text": new}]})
+        else:
+            client.call("edit_file", {"path": str(path), "edits": [{"oldText": old, "newText": new}]})
+
+    with connected(file_servers(root)) as clients:
+        for title, size, runs in [("4 KiB", 4 << 10, 40), ("1 MiB", 1 << 20, 2)]:
+            edits = {}
+            for name, client in clients.items():
+                path = root / f"{name}.rs"
+                path.write_text(source_text(size))
+                words = itertools.cycle([("value_000050", "changed"), ("changed", "value_000050")])
+                edits[name] = partial(toggle, name, client, path, words)
+            report(f"{title} edit", medians(edits, turns=5, runs_a_turn=runs))
+
+
+def listing(root: Path) -> None:
+    for title, copies in [("Django", 1), ("ten copies of Django", 10)]:
+        for copy in range(copies):
+            if not (root / str(copy)).exists():
+                django(root / str(copy))
+        servers = file_servers(root)
+        del servers["server-filesystem"]
+        calls = {
+            "toolpen": ("list_files", {"pattern": "*.py"}),
+            "rust-mcp-filesystem": ("search_files", {"path": str(root), "pattern": "*.py"}),
+        }
+        with connected(servers, TOOLPEN_LIMITS__PAGE_CHARS="10000000") as clients:
+            report(f"list `*.py` in {title}", race(clients, calls, "tests/runtests.py", turns=5, runs=2))
+
+
+def models(root: Path) -> None:
+    servers: dict[str, Command] = {
+        "toolpen": [TOOLPEN, "--root", root],
+        "ollama-mcp": ["node", NODE_MODULES / ".bin/ollama-mcp"],
+    }
+    calls = {
+        "toolpen": ("query_ollama", {"model_name": "m", "prompt": "hi"}),
+        "ollama-mcp": ("ollama_generate", {"model": "m", "prompt": "hi"}),
+    }
+    with mock_ollama(0, 1) as url, connected(servers, OLLAMA_HOST=url) as clients:
+        report("query, instant mock", race(clients, calls, "mock reply", turns=10, runs=50))
+
+    files, slots, delay = 200, 4, 0.05
+    for number in range(files):
+        (root / f"{number}.rs").write_text(source_text(4096))
+    with mock_ollama(delay, slots) as url, Client(servers["toolpen"], {"OLLAMA_HOST": url}) as client:
+
+        def batch() -> None:
+            reply = client.call("query_ollama_with_files", {"model_name": "m", "prompt_template": "Sum up"})
+            assert [result["status"] for result in json.loads(reply)["results"]] == ["ok"] * files
+
+        figures = medians({"toolpen": batch}, turns=3) | {"the mock's limit": files / slots * delay}
+        report(f"{files}-file batch, mock with {slots} slots", figures)
+
+
+BENCHMARKS: list[Callable[[Path], None]] = [start, read, edit, listing, models]
+
+
+def main(names: list[str]) -> None:
+    by_name = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}
+    if unknown := set(names) - set(by_name):
+        sys.exit(f"no benchmark named {', '.join(unknown)}; there are {', '.join(by_name)}")
+    print("| | toolpen | peers (ratio to toolpen) |\n|-|-|-|")
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["TOOLPEN_HOME"] = home
+        for tool in ["list_files", "list_ollama_connections"]:
+            subprocess.check_output([TOOLPEN, "call", tool, "--root", Path(__file__).parent])
+        for name in names or by_name:
+            with tempfile.TemporaryDirectory() as root:
+                by_name[name](Path(root))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,194 @@
+//! A call in progress, seen from its two ends: the plugin's and the front end's.
+//!
+//! The plugin runs once. When it needs something from the client it is suspended until the front
+//! end answers, however many protocol messages that takes.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::config::Limits;
+use crate::wit::user::{Question, Unanswered};
+use crate::workspace::Roots;
+
+const HEARTBEAT: Duration = Duration::from_secs(1);
+
+pub type Answer = Result<String, Unanswered>;
+
+/// What the plugin is waiting for.
+pub enum Need {
+    Roots(oneshot::Sender<Result<Arc<Roots>, String>>),
+    Answer(Question, oneshot::Sender<Answer>),
+}
+
+pub enum Event<T> {
+    Need(Need),
+    Progress(Progress),
+    Done(Result<T, String>),
+}
+
+pub struct Progress {
+    /// Rises with every report.
+    pub position: f64,
+    pub total: Option<u32>,
+    pub message: String,
+}
+
+enum Message {
+    Need(Need),
+    Step { done: u32, total: u32, message: String },
+}
+
+/// What the call's model requests are doing.
+#[derive(Default)]
+pub struct Activity {
+    requests: AtomicU32,
+    tokens: AtomicU64,
+}
+
+/// The front end's side. Dropping it cancels the call.
+pub struct Call<T> {
+    messages: mpsc::Receiver<Message>,
+    outcome: oneshot::Receiver<Result<T, String>>,
+    activity: Arc<Activity>,
+    limits: Limits,
+    done: u32,
+    total: Option<u32>,
+    reports_since_step: u32,
+    seconds_worked: u32,
+    _cancel: DropGuard,
+}
+
+/// The plugin's side.
+pub struct Caller {
+    messages: mpsc::Sender<Message>,
+    pub activity: Arc<Activity>,
+    pub cancelled: CancellationToken,
+}
+
+impl<T: Send + 'static> Call<T> {
+    /// Runs `work` on a thread of its own. It may compute or block on a file there without
+    /// holding up any other call.
+    pub fn start<F>(limits: Limits, work: impl FnOnce(Caller) -> F + Send + 'static) -> Self
+    where
+        F: Future<Output = Result<T, String>>,
+    {
+        let (sender, messages) = mpsc::channel(16);
+        let (finish, outcome) = oneshot::channel();
+        let (activity, cancelled) = (Arc::<Activity>::default(), CancellationToken::new());
+        let caller =
+            Caller { messages: sender, activity: activity.clone(), cancelled: cancelled.clone() };
+        tokio::task::spawn_blocking(move || {
+            let cancelled = caller.cancelled.clone();
+            let work = cancelled.run_until_cancelled(work(caller));
+            if let Some(outcome) = tokio::runtime::Handle::current().block_on(work) {
+                let _ = finish.send(outcome);
+            }
+        });
+        Self {
+            messages,
+            outcome,
+            activity,
+            limits,
+            done: 0,
+            total: None,
+            reports_since_step: 0,
+            seconds_worked: 0,
+            _cancel: cancelled.drop_guard(),
+        }
+    }
+
+    pub async fn next(&mut self) -> Event<T> {
+        tokio::select! {
+            biased;
+            Some(message) = self.messages.recv() => match message {
+                Message::Need(need) => Event::Need(need),
+                Message::Step { done, total, message } => self.step(done, total, message),
+            },
+            outcome = &mut self.outcome => {
+                Event::Done(outcome.unwrap_or_else(|_| Err("the call crashed; the server's log has the cause".into())))
+            }
+            () = tokio::time::sleep(HEARTBEAT) => self.heartbeat(),
+        }
+    }
+
+    fn step(&mut self, done: u32, total: u32, message: String) -> Event<T> {
+        if done > self.done {
+            (self.done, self.reports_since_step) = (done, 0);
+        } else {
+            self.reports_since_step += 1;
+        }
+        self.total = Some(total).filter(|&total| total > 0);
+        self.progress(message)
+    }
+
+    /// A model is silent while it loads and reads, so progress needs a clock of its own.
+    fn heartbeat(&mut self) -> Event<T> {
+        self.reports_since_step += 1;
+        if self.activity.requests.load(Relaxed) > 0 {
+            return self.progress(match self.activity.tokens.load(Relaxed) {
+                0 => "waiting for the model".into(),
+                tokens => format!("the model has written {tokens} tokens"),
+            });
+        }
+        self.seconds_worked += 1;
+        let limit = self.limits.work_seconds;
+        if self.seconds_worked >= limit.get() {
+            return Event::Done(Err(format!(
+                "the call was stopped after {limit} s (limits.work_seconds)"
+            )));
+        }
+        self.progress("working".into())
+    }
+
+    fn progress(&self, message: String) -> Event<T> {
+        // Between steps the position creeps towards the next one, and never reaches it.
+        let reports = f64::from(self.reports_since_step);
+        let position = f64::from(self.done) + reports / (reports + 60.0);
+        Event::Progress(Progress { position, total: self.total, message })
+    }
+}
+
+impl Caller {
+    pub async fn roots(&self) -> Result<Arc<Roots>, String> {
+        let roots = self.need(Need::Roots).await;
+        roots.unwrap_or_else(|| Err("the client did not give its roots".into()))
+    }
+
+    pub async fn ask(&self, question: Question) -> Answer {
+        let answer = self.need(|reply| Need::Answer(question, reply)).await;
+        answer.unwrap_or(Err(Unanswered::TimedOut))
+    }
+
+    pub async fn step(&self, done: u32, total: u32, message: String) {
+        let _ = self.messages.send(Message::Step { done, total, message }).await;
+    }
+
+    async fn need<T>(&self, need: impl FnOnce(oneshot::Sender<T>) -> Need) -> Option<T> {
+        let (reply, answer) = oneshot::channel();
+        self.messages.send(Message::Need(need(reply))).await.ok()?;
+        answer.await.ok()
+    }
+}
+
+impl Activity {
+    /// While `request` runs the call is waiting, not working.
+    pub async fn wait_for<T>(&self, request: impl Future<Output = T>) -> T {
+        struct Waiting<'a>(&'a AtomicU32);
+        impl Drop for Waiting<'_> {
+            fn drop(&mut self) {
+                self.0.fetch_sub(1, Relaxed);
+            }
+        }
+        self.requests.fetch_add(1, Relaxed);
+        let _waiting = Waiting(&self.requests);
+        request.await
+    }
+
+    pub fn count_token(&self) {
+        self.tokens.fetch_add(1, Relaxed);
+    }
+}

@@ -1,0 +1,39 @@
+//! `toolpen call`.
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use super::arguments::{Call, Options};
+use super::terminal;
+use crate::mcp;
+use crate::toolbox::{Arguments, Toolbox};
+use crate::wit::provider::Content;
+
+pub async fn run(toolbox: &Toolbox, options: &Options, call: Call) -> Result<()> {
+    let output =
+        terminal::call_tool(toolbox, options, &call.tool, arguments(toolbox, &call)?).await?;
+    for content in output.content {
+        match content {
+            Content::Text(text) => terminal::print(&text)?,
+            other => terminal::print(&serde_json::to_string(&mcp::content(other))?)?,
+        }
+    }
+    Ok(())
+}
+
+fn arguments(toolbox: &Toolbox, call: &Call) -> Result<Value> {
+    let given = call.args.as_deref().map(serde_json::from_str::<Arguments>).transpose();
+    let mut arguments = given.context("--args must be a JSON object")?.unwrap_or_default();
+    let tool = toolbox.tools().find(|tool| tool.name == call.tool);
+    for pair in &call.pairs {
+        let (key, text) = pair
+            .split_once('=')
+            .with_context(|| format!("`{pair}` must be written as key=value"))?;
+        let kind = tool.and_then(|tool| tool.schema.get("properties")?.get(key)?.get("type"));
+        // What is not JSON goes on as text, and the tool says what it expected.
+        let parsed =
+            serde_json::from_str(text).ok().filter(|_| kind.is_some_and(|kind| kind != "string"));
+        arguments.insert(key.into(), parsed.unwrap_or_else(|| text.into()));
+    }
+    Ok(arguments.into())
+}

@@ -1,0 +1,70 @@
+//! The `Ollama` section of a .NET appsettings.json, and the `Ollama__*` variables above it.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::connections::{Entry, List};
+use super::layers::Layers;
+
+const KEYS: [&str; 10] = [
+    "Ollama",
+    "DefaultServerName",
+    "Servers",
+    "Name",
+    "BaseUrl",
+    "User",
+    "Password",
+    "Token",
+    "IgnoreSsl",
+    "Concurrency",
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct AppSettings {
+    ollama: Section,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Section {
+    default_server_name: Option<String>,
+    /// Variables may leave gaps between the indexes.
+    servers: Vec<Option<Entry>>,
+}
+
+/// Adds the servers to `list`. Returns the default's name, and where that was set.
+pub fn load(candidates: &[PathBuf], list: &mut List) -> Result<Option<(String, String)>> {
+    let mut layers = Layers::new(spell);
+    for path in candidates {
+        if layers.add_file(path, parse)? {
+            break;
+        }
+    }
+    layers.add_variables(|name| {
+        name.get(..8).filter(|start| start.eq_ignore_ascii_case("Ollama__")).and(Some(name))
+    })?;
+    let (AppSettings { ollama }, unknown) = layers.read()?;
+    // Other sections, such as Logging, belong to .NET.
+    for key in unknown.iter().filter(|key| key.starts_with("Ollama")) {
+        tracing::warn!("{}", layers.mistake(key, "is not a setting"));
+    }
+    for (index, entry) in ollama.servers.into_iter().enumerate() {
+        if let Some(entry) = entry {
+            list.add(entry, &layers, &format!("Ollama.Servers[{index}]"))?;
+        }
+    }
+    Ok(ollama.default_server_name.map(|name| (name, layers.place("Ollama.DefaultServerName"))))
+}
+
+fn parse(text: &str) -> Result<serde_json::Value, String> {
+    jsonc_parser::parse_to_serde_value(text, &Default::default()).map_err(|error| error.to_string())
+}
+
+fn spell(key: &str) -> String {
+    let plain = key.replace('_', "");
+    let known = KEYS.into_iter().find(|known| known.eq_ignore_ascii_case(&plain));
+    known.unwrap_or(key).to_owned()
+}

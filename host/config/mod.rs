@@ -1,0 +1,140 @@
+//! The user's settings. Nothing here is ever read from a workspace.
+
+mod address;
+mod appsettings;
+mod connections;
+mod layers;
+mod limits;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use heck::ToSnakeCase;
+use serde::Deserialize;
+
+pub use self::connections::{Connection, Credentials};
+use self::layers::Layers;
+pub use self::limits::Limits;
+use crate::home::Home;
+
+const ENVIRONMENT_PREFIX: &str = "TOOLPEN_";
+
+/// Variables with our prefix that are not settings.
+const OTHER_VARIABLES: [&str; 2] = ["TOOLPEN_HOME", "TOOLPEN_LOG"];
+
+pub struct Config {
+    pub home: Home,
+    pub files: Files,
+    /// Never empty.
+    pub connections: Vec<Connection>,
+    pub default_connection: usize,
+    pub limits: Limits,
+    pub workspace: WorkspaceSettings,
+}
+
+/// Where the settings are looked for.
+pub struct Files {
+    pub toml: PathBuf,
+    /// The first that exists is read.
+    pub appsettings: Vec<PathBuf>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Settings {
+    default_connection: Option<String>,
+    connections: Vec<connections::Entry>,
+    limits: Limits,
+    workspace: WorkspaceSettings,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct WorkspaceSettings {
+    /// Names of editor and agent files that the file tools may write after all.
+    pub writable: Vec<String>,
+}
+
+impl Files {
+    /// `chosen` takes the place of the file of its own kind.
+    pub fn find(home: &Home, chosen: Option<&Path>) -> Result<Self> {
+        let executable = std::env::current_exe().ok();
+        let folders = [Some(&*home.config), executable.as_deref().and_then(Path::parent)];
+        let mut files = Self {
+            toml: home.config.join("config.toml"),
+            appsettings: folders
+                .iter()
+                .flatten()
+                .map(|folder| folder.join("appsettings.json"))
+                .collect(),
+        };
+        if let Some(chosen) = chosen {
+            if !chosen.is_file() {
+                bail!("--config {}: there is no such file", chosen.display());
+            }
+            let chosen = std::path::absolute(chosen)?;
+            if chosen.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+                files.appsettings = vec![chosen];
+            } else {
+                files.toml = chosen;
+            }
+        }
+        Ok(files)
+    }
+}
+
+impl Config {
+    pub fn load(chosen: Option<&Path>) -> Result<Self> {
+        let home = Home::find()?;
+        let files = Files::find(&home, chosen)?;
+
+        let mut layers = Layers::new(str::to_snake_case);
+        layers.add_file(&files.toml, parse_toml)?;
+        layers.add_variables(|name| {
+            name.strip_prefix(ENVIRONMENT_PREFIX).filter(|_| !OTHER_VARIABLES.contains(&name))
+        })?;
+        let (settings, unknown) = layers.read::<Settings>()?;
+        for key in unknown {
+            let mistake = layers.mistake(&key, "is not a setting");
+            if !layers.origin(&key).starts_with(ENVIRONMENT_PREFIX) {
+                return Err(mistake);
+            }
+            tracing::warn!("{mistake}");
+        }
+
+        let mut list = connections::List::default();
+        for (index, entry) in settings.connections.into_iter().enumerate() {
+            list.add(entry, &layers, &format!("connections[{index}]"))?;
+        }
+        let dotnet = appsettings::load(&files.appsettings, &mut list)?;
+        let (connections, default_connection) = list.finish(match settings.default_connection {
+            Some(name) => Some((name, layers.place("default_connection"))),
+            None => dotnet,
+        })?;
+        Ok(Self {
+            home,
+            files,
+            connections,
+            default_connection,
+            limits: settings.limits,
+            workspace: settings.workspace,
+        })
+    }
+
+    /// Everything that decides what toolpen does, and that no tool may therefore touch.
+    pub fn own_paths(&self) -> Vec<PathBuf> {
+        let Home { config, state, cache } = self.home.clone();
+        let paths = [config, state, cache, self.home.plugins(), self.files.toml.clone()];
+        let others = self.files.appsettings.iter().cloned().chain(std::env::current_exe());
+        paths.into_iter().chain(others).collect()
+    }
+}
+
+fn parse_toml(text: &str) -> Result<serde_json::Value, String> {
+    // The error's own display quotes the line, which may hold a password.
+    toml::from_str(text).map_err(|error| {
+        let before = text.get(..error.span().map_or(0, |span| span.start));
+        let line = before.unwrap_or(text).split('\n').count();
+        format!("line {line}: {}", error.message())
+    })
+}

@@ -1,0 +1,53 @@
+//! Unified diffs, in the form that `git apply` takes.
+
+use std::io::Write;
+use std::ops::Range;
+
+use imara_diff::{Algorithm, Diff, Hunk, InternedInput, Token};
+
+const CONTEXT: u32 = 3;
+
+pub fn hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
+    let input = InternedInput::new(old, new);
+    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    diff.postprocess_lines(&input);
+    let changes: Vec<Hunk> = diff.hunks().collect();
+
+    let mut out = Vec::new();
+    let write_lines = |out: &mut Vec<u8>, sign: u8, side: &[Token], lines: Range<u32>| {
+        for &token in &side[lines.start as usize..lines.end as usize] {
+            let line: &[u8] = input.interner[token];
+            out.push(sign);
+            out.extend_from_slice(line);
+            if !line.ends_with(b"\n") {
+                out.extend_from_slice(b"\n\\ No newline at end of file\n");
+            }
+        }
+    };
+    for group in changes.chunk_by(|a, b| b.before.start - a.before.end <= 2 * CONTEXT) {
+        let (first, last) = (&group[0], &group[group.len() - 1]);
+        let lead = CONTEXT.min(first.before.start);
+        let trail = CONTEXT.min(input.before.len() as u32 - last.before.end);
+        let before = first.before.start - lead..last.before.end + trail;
+        let after = first.after.start - lead..last.after.end + trail;
+        writeln!(out, "@@ -{} +{} @@", span(&before), span(&after)).expect("a Vec takes any write");
+
+        let mut written = before.start;
+        for change in group {
+            write_lines(&mut out, b' ', &input.before, written..change.before.start);
+            write_lines(&mut out, b'-', &input.before, change.before.clone());
+            write_lines(&mut out, b'+', &input.after, change.after.clone());
+            written = change.before.end;
+        }
+        write_lines(&mut out, b' ', &input.before, written..before.end);
+    }
+    out
+}
+
+fn span(lines: &Range<u32>) -> String {
+    match lines.len() {
+        0 => format!("{},0", lines.start),
+        1 => format!("{}", lines.start + 1),
+        count => format!("{},{count}", lines.start + 1),
+    }
+}

@@ -1,0 +1,91 @@
+//! toolpen's own folders, and all access to the files in them.
+#![expect(clippy::disallowed_methods, reason = "this module owns toolpen's own files")]
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
+
+#[derive(Clone)]
+pub struct Home {
+    pub config: PathBuf,
+    pub state: PathBuf,
+    pub cache: PathBuf,
+}
+
+impl Home {
+    pub fn find() -> Result<Self> {
+        if let Some(home) = std::env::var_os("TOOLPEN_HOME").filter(|home| !home.is_empty()) {
+            let home = PathBuf::from(home);
+            // A relative one would follow the working directory into a workspace.
+            anyhow::ensure!(home.is_absolute(), "TOOLPEN_HOME must be an absolute path");
+            return Ok(Self { state: home.join("state"), cache: home.join("cache"), config: home });
+        }
+        let base = etcetera::choose_base_strategy();
+        let base = base.context("the home folder is unknown: set TOOLPEN_HOME")?;
+        Ok(Self {
+            config: base.config_dir().join("toolpen"),
+            state: base.state_dir().unwrap_or_else(|| base.data_dir()).join("toolpen"),
+            cache: base.cache_dir().join("toolpen"),
+        })
+    }
+
+    pub fn plugins(&self) -> PathBuf {
+        self.config.join("plugins")
+    }
+
+    /// Waits for the lock of that name, which every toolpen of this user shares.
+    /// Dropping the file releases it, and so does the death of the process.
+    pub fn lock(&self, name: &str) -> Result<File> {
+        let folder = self.state.join("locks");
+        let lock = || {
+            fs::create_dir_all(&folder)?;
+            let file = File::create(folder.join(name))?;
+            file.lock().map(|()| file)
+        };
+        lock().with_context(|| {
+            format!("cannot take a lock in {} (TOOLPEN_HOME moves that folder)", folder.display())
+        })
+    }
+}
+
+/// None if there is no such file.
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    unless_missing(fs::read(path), path)
+}
+
+/// The sorted paths in a folder, which may be missing.
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    let paths =
+        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<_> = unless_missing(paths, folder)?.unwrap_or_default();
+    paths.sort();
+    Ok(paths)
+}
+
+/// Writes atomically, for the owner only.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(bytes)?;
+        file.as_file().sync_data()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn unless_missing<T>(outcome: io::Result<T>, path: &Path) -> Result<Option<T>> {
+    match outcome {
+        Err(error)
+            if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) =>
+        {
+            Ok(None)
+        }
+        outcome => outcome.map(Some).with_context(|| format!("cannot read {}", path.display())),
+    }
+}

@@ -1,0 +1,18 @@
+//! An MCP server whose tools are sandboxed WebAssembly components. docs/architecture.md is the map.
+
+mod call;
+mod cli;
+mod config;
+mod diff;
+mod home;
+mod mcp;
+mod models;
+mod runtime;
+mod text;
+mod toolbox;
+mod wit;
+mod workspace;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,13 @@
+//! The Model Context Protocol, in both of its eras. Only this module knows rmcp.
+#![expect(deprecated, reason = "the protocol deprecates roots, but clients still send them")]
+
+mod convert;
+mod needs;
+mod parked;
+mod root_uri;
+mod server;
+mod session;
+mod stdio;
+
+pub use self::convert::{content, tool};
+pub use self::stdio::serve_stdio;

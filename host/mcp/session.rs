@@ -1,0 +1,266 @@
+//! Carries one call through a client's protocol era.
+//!
+//! A legacy client is sent a request while the call waits. A modern one is answered with "input
+//! required" and repeats its request, while the call stays parked.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use rmcp::model::{
+    ClientResult, ErrorCode, InputRequest, InputRequiredResult, InputResponses, ListRootsRequest,
+    ProgressNotificationParam, ServerRequest,
+};
+use rmcp::service::{PeerRequestOptions, RequestContext};
+use rmcp::{ErrorData, RoleServer, ServiceError};
+use serde_json::Value;
+
+use super::needs;
+use super::parked::Parked;
+use crate::call::{Answer, Call, Event, Need, Progress};
+use crate::config::Limits;
+use crate::toolbox::Arguments;
+use crate::wit::user::{Question, Unanswered};
+use crate::workspace::{Boundary, ClientRoot, Roots};
+
+const ROOTS_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The key of the one input that a round asks for.
+const ROOTS: &str = "roots";
+const ANSWER: &str = "answer";
+
+pub type Context = RequestContext<RoleServer>;
+
+type FoundRoots = Result<Arc<Roots>, String>;
+
+pub struct Session {
+    boundary: Boundary,
+    limits: Limits,
+    parked: Parked,
+    /// A legacy client's roots. A change swaps in an empty cell, so a late answer cannot fill it.
+    client_roots: Mutex<Arc<tokio::sync::OnceCell<Arc<Roots>>>>,
+    /// The roots of a client that has none of its own.
+    operator_roots: std::sync::OnceLock<FoundRoots>,
+}
+
+/// A request that runs a plugin, with what a modern client adds when it repeats one.
+pub struct Request<'a> {
+    /// The kind of thing to run, and its name.
+    target: (&'static str, &'a str),
+    arguments: Value,
+    ticket: Option<String>,
+    inputs: InputResponses,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(
+        target: (&'static str, &'a str),
+        arguments: Option<Arguments>,
+        ticket: Option<String>,
+        inputs: Option<InputResponses>,
+    ) -> Self {
+        Self {
+            target,
+            arguments: arguments.unwrap_or_default().into(),
+            ticket,
+            inputs: inputs.unwrap_or_default(),
+        }
+    }
+
+    /// The same for a request and its repetition, in whatever order the client writes the keys.
+    fn fingerprint(&mut self) -> String {
+        self.arguments.sort_all_objects();
+        crate::text::sha256(format!("{:?}{}", self.target, self.arguments).as_bytes())
+    }
+}
+
+pub enum Turn<T> {
+    Done(Result<T, String>),
+    InputRequired(InputRequiredResult),
+}
+
+impl Session {
+    pub fn new(boundary: Boundary, limits: Limits) -> Self {
+        Self {
+            boundary,
+            limits,
+            parked: Parked::new((limits.calls.get() as usize * 3).div_ceil(4)),
+            client_roots: Mutex::default(),
+            operator_roots: Default::default(),
+        }
+    }
+
+    pub fn forget_client_roots(&self) {
+        *self.client_roots() = Arc::default();
+    }
+
+    /// Starts or resumes the call, and drives it until it ends or must wait for another request.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        mut request: Request<'_>,
+        context: &Context,
+        start: impl FnOnce(&Value, Option<Arc<Roots>>) -> Result<Call<T>, ErrorData>,
+    ) -> Result<Turn<T>, ErrorData> {
+        let (call, unmet) = match request.ticket.take() {
+            None => (start(&request.arguments, self.known_roots(context))?, None),
+            Some(ticket) => {
+                let (call, need) = self.parked.resume(&ticket, &request.fingerprint()).ok_or_else(|| {
+                    let problem = "requestState is unknown, used, expired or from another request: make the call again without it";
+                    ErrorData::invalid_params(problem, None)
+                })?;
+                (call, self.meet_from_inputs(need, &mut request.inputs))
+            }
+        };
+        let turn = context.ct.run_until_cancelled(self.drive(call, unmet, request, context)).await;
+        Ok(turn.unwrap_or_else(|| Turn::Done(Err("the call was cancelled".into()))))
+    }
+
+    async fn drive<T: Send + 'static>(
+        &self,
+        mut call: Call<T>,
+        mut unmet: Option<Need>,
+        mut request: Request<'_>,
+        context: &Context,
+    ) -> Turn<T> {
+        let need = loop {
+            if let Some(need) = unmet {
+                break need;
+            }
+            unmet = match call.next().await {
+                Event::Done(outcome) => return Turn::Done(outcome),
+                Event::Need(need) => self.meet(need, context).await,
+                Event::Progress(progress) => {
+                    report(progress, context).await;
+                    None
+                }
+            };
+        };
+        let (key, input) = match &need {
+            Need::Roots(_) => (ROOTS, InputRequest::ListRoots(ListRootsRequest::default())),
+            Need::Answer(question, _) => (ANSWER, InputRequest::Elicitation(needs::form(question))),
+        };
+        let ticket = self.parked.park(request.fingerprint(), call, need);
+        Turn::InputRequired(InputRequiredResult::new(
+            Some([(key.into(), input)].into()),
+            Some(ticket),
+        ))
+    }
+
+    /// Gives the need back if only a repeated request can meet it.
+    async fn meet(&self, need: Need, context: &Context) -> Option<Need> {
+        let client = context.client_capabilities().unwrap_or_default();
+        match need {
+            Need::Roots(reply) if client.roots.is_none() => drop(reply.send(self.operator_roots())),
+            Need::Answer(_, reply) if !needs::can_ask(&client) => {
+                drop(reply.send(Err(Unanswered::Unsupported)))
+            }
+            need if is_modern(context) => return Some(need),
+            Need::Roots(reply) => drop(reply.send(self.ask_for_roots(context).await)),
+            Need::Answer(question, reply) => {
+                drop(reply.send(self.ask_user(&question, context).await))
+            }
+        }
+        None
+    }
+
+    /// Gives the need back if the client left its input out, so that it is asked for again.
+    fn meet_from_inputs(&self, need: Need, inputs: &mut InputResponses) -> Option<Need> {
+        let key = if matches!(need, Need::Roots(_)) { ROOTS } else { ANSWER };
+        let Some(input) = inputs.remove(key) else {
+            return Some(need);
+        };
+        match need {
+            Need::Roots(reply) => {
+                let result = serde_json::from_value(input)
+                    .map_err(|error| format!("the client's roots are malformed: {error}"));
+                drop(
+                    reply
+                        .send(result.and_then(|result| self.roots_of(needs::client_roots(result)))),
+                );
+            }
+            Need::Answer(question, reply) => {
+                let result = serde_json::from_value(input).map_err(|_| Unanswered::Declined);
+                drop(reply.send(result.and_then(|result| needs::answer(&question, result))));
+            }
+        }
+        None
+    }
+
+    /// A modern client's roots are never known: it does not say when they change.
+    fn known_roots(&self, context: &Context) -> Option<Arc<Roots>> {
+        if context.client_capabilities().is_none_or(|client| client.roots.is_none()) {
+            return self.operator_roots.get()?.clone().ok();
+        }
+        self.client_roots().get().filter(|_| !is_modern(context)).cloned()
+    }
+
+    async fn ask_for_roots(&self, context: &Context) -> FoundRoots {
+        let ask = async || {
+            let request = ServerRequest::ListRootsRequest(ListRootsRequest::default());
+            match send(request, ROOTS_TIMEOUT, context).await {
+                Ok(ClientResult::ListRootsResult(result)) => {
+                    self.roots_of(needs::client_roots(result))
+                }
+                // Some clients declare roots and then have no such method.
+                Err(ServiceError::McpError(error)) if error.code == ErrorCode::METHOD_NOT_FOUND => {
+                    self.operator_roots()
+                }
+                Ok(_) => Err("the client's roots are malformed".into()),
+                Err(error) => {
+                    Err(format!("the client declares roots, but did not list them: {error}"))
+                }
+            }
+        };
+        let announces_changes =
+            context.client_capabilities().and_then(|client| client.roots?.list_changed);
+        if announces_changes != Some(true) {
+            return ask().await;
+        }
+        let cell = self.client_roots().clone();
+        cell.get_or_try_init(ask).await.cloned()
+    }
+
+    async fn ask_user(&self, question: &Question, context: &Context) -> Answer {
+        let request = ServerRequest::ElicitRequest(needs::form(question));
+        match send(request, self.limits.question_seconds.as_seconds(), context).await {
+            Ok(ClientResult::ElicitResult(result)) => needs::answer(question, result),
+            Err(ServiceError::Timeout { .. }) => Err(Unanswered::TimedOut),
+            _ => Err(Unanswered::Unsupported),
+        }
+    }
+
+    fn operator_roots(&self) -> FoundRoots {
+        self.operator_roots.get_or_init(|| self.roots_of(Vec::new())).clone()
+    }
+
+    fn roots_of(&self, advertised: Vec<ClientRoot>) -> FoundRoots {
+        self.boundary.roots(advertised).map(Arc::new)
+    }
+
+    fn client_roots(&self) -> MutexGuard<'_, Arc<tokio::sync::OnceCell<Arc<Roots>>>> {
+        self.client_roots.lock().expect("nothing panics under this lock")
+    }
+}
+
+fn is_modern(context: &Context) -> bool {
+    context.protocol_version().is_some_and(|version| !version.has_initialize())
+}
+
+async fn send(
+    request: ServerRequest,
+    timeout: Duration,
+    context: &Context,
+) -> Result<ClientResult, ServiceError> {
+    let options = PeerRequestOptions::with_timeout(timeout);
+    context.peer.send_request_with_option(request, options).await?.await_response().await
+}
+
+async fn report(progress: Progress, context: &Context) {
+    let Some(token) = context.meta.get_progress_token() else {
+        return;
+    };
+    let mut notification =
+        ProgressNotificationParam::new(token, progress.position).with_message(progress.message);
+    notification.total = progress.total.map(f64::from);
+    // If the client has gone, the call is about to be cancelled anyway.
+    let _ = context.peer.notify_progress(notification).await;
+}

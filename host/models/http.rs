@@ -1,0 +1,197 @@
+//! HTTP to one server. No text leaves this module with a secret in it.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use reqwest::header::LOCATION;
+use reqwest::{Client, Response, StatusCode};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use url::Host;
+
+use super::{Error, Result};
+use crate::config::{Connection, Credentials};
+use crate::text;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const LONGEST_ERROR_BODY: usize = 64 << 10;
+
+pub struct Http {
+    pub connection: Connection,
+    client: OnceLock<Result<Client>>,
+}
+
+/// A reply whose status is not success.
+pub struct Refusal {
+    pub status: StatusCode,
+    /// Whether Ollama itself spoke, rather than a proxy or a wrong path.
+    pub from_ollama: bool,
+    pub reason: String,
+}
+
+impl Http {
+    pub fn new(connection: Connection) -> Self {
+        Self { connection, client: OnceLock::new() }
+    }
+
+    /// How messages name the server.
+    pub fn label(&self) -> String {
+        format!("Ollama at {} (connection {})", self.address(), self.connection.name)
+    }
+
+    pub fn address(&self) -> &str {
+        self.connection.base_url.as_str().trim_end_matches('/')
+    }
+
+    /// A POST if there is a body, else a GET.
+    pub async fn send(
+        &self,
+        path: &str,
+        body: Option<Vec<u8>>,
+    ) -> Result<std::result::Result<Response, Refusal>> {
+        let client = self.client.get_or_init(|| self.build_client()).clone()?;
+        let url = format!("{}/{path}", self.address());
+        let request = match body {
+            Some(body) => client.post(url).header("content-type", "application/json").body(body),
+            None => client.get(url),
+        };
+        let request = match &self.connection.credentials {
+            Credentials { token: Some(token), .. } => request.bearer_auth(token),
+            Credentials { user: Some(user), password: Some(password), .. } => {
+                request.basic_auth(user, Some(password))
+            }
+            _ => request,
+        };
+        let response = request.send().await.map_err(|error| self.unreachable(error))?;
+        Ok(if response.status().is_success() {
+            Ok(response)
+        } else {
+            Err(self.refusal(response).await)
+        })
+    }
+
+    pub async fn json<T: DeserializeOwned>(
+        &self,
+        response: Response,
+        most_bytes: usize,
+    ) -> Result<T> {
+        let body =
+            read_body(response, most_bytes).await.map_err(|error| self.unreachable(error))?;
+        if body.len() > most_bytes {
+            return Err(Error::Failed(format!(
+                "{} sent too large a reply (limits.message_mib)",
+                self.label()
+            )));
+        }
+        self.parse(&body)
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
+        serde_json::from_slice(body).map_err(|_| {
+            let body = self.quote(&String::from_utf8_lossy(body));
+            Error::Failed(format!(
+                "{} sent something other than Ollama's JSON: {body}",
+                self.label()
+            ))
+        })
+    }
+
+    /// Text from the server, fit for a message. Proxies do echo the request's headers.
+    pub fn quote(&self, text: &str) -> String {
+        let Credentials { user, password, token } = &self.connection.credentials;
+        let basic = user.as_ref().zip(password.as_ref());
+        let basic =
+            basic.map(|(user, password)| BASE64_STANDARD.encode(format!("{user}:{password}")));
+        let secrets = [&basic, token, password].into_iter().flatten();
+        let masked = secrets.fold(text.to_owned(), |text, secret| {
+            let in_json = serde_json::Value::from(&**secret).to_string();
+            text.replace(secret, "******").replace(&in_json[1..in_json.len() - 1], "******")
+        });
+        text::excerpt(&masked).into_owned()
+    }
+
+    pub fn explain(&self, refusal: &Refusal) -> Error {
+        let hint = match refusal.status.as_u16() {
+            300..=399 => {
+                ". Redirects are not followed: set the connection's base_url to the final address"
+            }
+            401 | 407 => ". Check the connection's user and password, or its token",
+            403 if !refusal.from_ollama => {
+                ". Check the connection's credentials, and the Host header that a proxy sends"
+            }
+            404 if !refusal.from_ollama => {
+                ". Check the path in the connection's base_url: it ends before /api, and has no /v1"
+            }
+            _ => "",
+        };
+        Error::Failed(format!(
+            "{} answered {}: {}{hint}",
+            self.label(),
+            refusal.status,
+            refusal.reason
+        ))
+    }
+
+    async fn refusal(&self, response: Response) -> Refusal {
+        #[derive(Deserialize)]
+        struct Body {
+            error: String,
+        }
+        let status = response.status();
+        let target = response.headers().get(LOCATION).map(|target| target.as_bytes().to_vec());
+        let body = read_body(response, LONGEST_ERROR_BODY).await.unwrap_or_default();
+        let error = serde_json::from_slice(&body).ok().map(|body: Body| body.error);
+        let from_ollama = error.is_some();
+        let reason =
+            error.unwrap_or_else(|| String::from_utf8_lossy(&target.unwrap_or(body)).into());
+        Refusal { status, from_ollama, reason: self.quote(&reason) }
+    }
+
+    fn unreachable(&self, error: reqwest::Error) -> Error {
+        let is_connect = error.is_connect();
+        let cause = self.quote(&anyhow::Error::from(error).root_cause().to_string());
+        let hint = if cause.contains("certificate") {
+            ". Add its certificate to the system's store, or set ignore_ssl (IgnoreSsl) on the connection"
+        } else if is_connect {
+            ". Check that it runs (`ollama serve`) and that the address is right"
+        } else {
+            ""
+        };
+        Error::Failed(format!("cannot reach {}: {cause}{hint}", self.label()))
+    }
+
+    fn build_client(&self) -> Result<Client> {
+        let url = &self.connection.base_url;
+        let mut client = Client::builder()
+            .connect_timeout(CONNECT_TIMEOUT)
+            // A redirect would send the prompt to a host that the user never named.
+            .redirect(reqwest::redirect::Policy::none())
+            .tls_danger_accept_invalid_certs(self.connection.ignore_ssl);
+        if url.scheme() == "http" {
+            // Loading the system's certificates takes longer than a whole local request.
+            client = client.tls_certs_only([]);
+        }
+        let is_loopback = match url.host() {
+            Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+            None => false,
+        };
+        if is_loopback {
+            client = client.no_proxy();
+        }
+        client.build().map_err(|error| self.unreachable(error))
+    }
+}
+
+/// Stops as soon as it has more than `most_bytes`.
+async fn read_body(mut response: Response, most_bytes: usize) -> reqwest::Result<Vec<u8>> {
+    let mut body = Vec::new();
+    while body.len() <= most_bytes
+        && let Some(chunk) = response.chunk().await?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
+}

@@ -1,0 +1,205 @@
+//! One Ollama server, and what is known about its models.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use reqwest::StatusCode;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+use tokio::sync::Semaphore;
+
+use super::http::{Http, Refusal};
+use super::window::Windows;
+use super::{Error, Result};
+use crate::config::{Connection, Limits};
+use crate::wit::models as wit;
+
+/// Ollama unloads a model after this long unused, and its window is then free to shrink.
+const KEEP_ALIVE: Duration = Duration::from_secs(300);
+
+/// For the requests that need no model.
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub struct Server {
+    pub(super) http: Http,
+    pub(super) limits: Limits,
+    pub(super) slots: Semaphore,
+    is_default: bool,
+    known: Mutex<HashMap<String, (Instant, Arc<Model>)>>,
+}
+
+pub(super) struct Model {
+    pub windows: Windows,
+    capabilities: Vec<String>,
+}
+
+/// The reply of `api/tags` and of `api/ps`.
+#[derive(Deserialize)]
+struct ModelList {
+    #[serde(deserialize_with = "Option::deserialize")]
+    models: Option<Vec<Listed>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Listed {
+    name: String,
+    digest: String,
+    remote_host: String,
+    context_length: u32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Shown {
+    capabilities: Option<Vec<String>>,
+    model_info: Option<Map<String, Value>>,
+    parameters: String,
+}
+
+impl Server {
+    pub fn new(connection: Connection, limits: Limits, is_default: bool) -> Self {
+        Self {
+            slots: Semaphore::new(connection.concurrency.into()),
+            http: Http::new(connection),
+            limits,
+            is_default,
+            known: Mutex::default(),
+        }
+    }
+
+    pub fn connection(&self) -> &Connection {
+        &self.http.connection
+    }
+
+    pub fn describe(&self) -> wit::Connection {
+        let Connection { name, credentials, ignore_ssl, concurrency, .. } = self.connection();
+        wit::Connection {
+            name: name.clone(),
+            base_url: self.http.address().into(),
+            user: credentials.user.clone(),
+            has_password: credentials.password.is_some() || credentials.token.is_some(),
+            ignore_ssl: *ignore_ssl,
+            concurrency: (*concurrency).into(),
+            is_default: self.is_default,
+        }
+    }
+
+    pub async fn installed(&self) -> Result<Vec<wit::Model>> {
+        let describe = |Listed { name, digest, remote_host, .. }| wit::Model {
+            remote: !remote_host.is_empty() || name.ends_with(":cloud") || name.ends_with("-cloud"),
+            name,
+            digest,
+        };
+        Ok(self.list("api/tags").await?.into_iter().map(describe).collect())
+    }
+
+    pub async fn inspect(&self, name: &str) -> Result<wit::ModelDetails> {
+        let model = self.model(name).await?;
+        Ok(wit::ModelDetails {
+            window: model.windows.largest,
+            capabilities: model.capabilities.clone(),
+        })
+    }
+
+    pub(super) async fn model(&self, name: &str) -> Result<Arc<Model>> {
+        let key = full_name(name);
+        if let Some((used, model)) = self.known().get_mut(&key)
+            && used.elapsed() < KEEP_ALIVE
+        {
+            *used = Instant::now();
+            return Ok(model.clone());
+        }
+        let (shown, loaded) = tokio::join!(
+            self.look_up("api/show", Some(json!({ "model": name }))),
+            self.list("api/ps")
+        );
+        let shown: Shown = match shown? {
+            Ok(shown) => shown,
+            // A gateway may pass on only chat. If the path is wrong, the chat will say so.
+            Err(Refusal { status: StatusCode::NOT_FOUND, from_ollama: false, .. }) => {
+                Shown::default()
+            }
+            Err(refusal) => return Err(self.refused(name, &refusal)),
+        };
+        let loaded =
+            loaded.unwrap_or_default().into_iter().find(|model| full_name(&model.name) == key);
+        let in_use = loaded.map(|model| model.context_length).max(shown.configured_window());
+        let model = Arc::new(Model {
+            windows: Windows::new(shown.largest_window(), in_use),
+            capabilities: shown.capabilities.unwrap_or_default(),
+        });
+        self.known().insert(key, (Instant::now(), model.clone()));
+        Ok(model)
+    }
+
+    pub(super) fn refused(&self, model: &str, refusal: &Refusal) -> Error {
+        if refusal.status != StatusCode::NOT_FOUND || !refusal.from_ollama {
+            return self.http.explain(refusal);
+        }
+        self.known().remove(&full_name(model));
+        Error::MissingModel(format!("the model {model} is not installed on {}", self.http.label()))
+    }
+
+    async fn list(&self, path: &str) -> Result<Vec<Listed>> {
+        let list: ModelList =
+            self.look_up(path, None).await?.map_err(|refusal| self.http.explain(&refusal))?;
+        Ok(list.models.unwrap_or_default())
+    }
+
+    async fn look_up<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: Option<Value>,
+    ) -> Result<std::result::Result<T, Refusal>> {
+        let request = async {
+            Ok(match self.http.send(path, body.map(|body| body.to_string().into())).await? {
+                Ok(response) => {
+                    Ok(self.http.json(response, self.limits.message_mib.as_bytes()).await?)
+                }
+                Err(refusal) => Err(refusal),
+            })
+        };
+        let timeout = LOOKUP_TIMEOUT.min(self.limits.model_seconds.as_seconds());
+        tokio::time::timeout(timeout, request).await.unwrap_or_else(|_| {
+            Err(Error::Failed(format!(
+                "{} did not answer {path} within {} s",
+                self.http.label(),
+                timeout.as_secs()
+            )))
+        })
+    }
+
+    fn known(&self) -> std::sync::MutexGuard<'_, HashMap<String, (Instant, Arc<Model>)>> {
+        self.known.lock().expect("nothing panics under this lock")
+    }
+}
+
+impl Model {
+    /// Whether the server says that the model cannot do this.
+    pub fn lacks(&self, capability: &str) -> bool {
+        !self.capabilities.is_empty() && !self.capabilities.iter().any(|has| has == capability)
+    }
+}
+
+impl Shown {
+    fn largest_window(&self) -> Option<u32> {
+        let info = self.model_info.as_ref()?;
+        let architecture = info.get("general.architecture")?.as_str()?;
+        let window = info.get(&format!("{architecture}.context_length"))?.as_u64()?;
+        u32::try_from(window).ok().filter(|&window| window > 0)
+    }
+
+    /// The `num_ctx` of the model's Modelfile.
+    fn configured_window(&self) -> Option<u32> {
+        self.parameters.lines().find_map(|line| line.strip_prefix("num_ctx")?.trim().parse().ok())
+    }
+}
+
+/// Names ignore case, and one without a tag means `:latest`.
+fn full_name(name: &str) -> String {
+    let has_tag = name.rsplit('/').next().is_some_and(|last| last.contains(':'));
+    name.to_lowercase() + if has_tag { "" } else { ":latest" }
+}

@@ -1,0 +1,71 @@
+//! Chooses `num_ctx`. Any change reloads the model, so it moves in few steps, and only up.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use crate::wit::models::Message;
+
+/// Ollama's own default, so that a small prompt reloads nothing.
+const SMALLEST: u32 = 4096;
+
+/// What a chat template adds around one message, and to a whole prompt, at most.
+const TOKENS_A_MESSAGE: usize = 16;
+const TOKENS_A_TEMPLATE: usize = 512;
+
+/// Ollama has no way to count tokens short of running the prompt, so this is a range.
+pub struct PromptSize {
+    pub at_least: u32,
+    pub likely: u32,
+    pub at_most: u32,
+}
+
+impl PromptSize {
+    pub fn of(messages: &[Message]) -> Self {
+        let sum = |count: fn(&str) -> usize, extra: usize| {
+            let tokens: usize = messages.iter().map(|message| count(&message.content)).sum();
+            u32::try_from(tokens + extra).unwrap_or(u32::MAX)
+        };
+        let framing = messages.len() * TOKENS_A_MESSAGE;
+        Self {
+            // A tokenizer may join two short words, but never many.
+            at_least: sum(|text| text.split_ascii_whitespace().count() / 2, 0),
+            likely: sum(|text| text.len() / 3, framing),
+            at_most: sum(str::len, framing + TOKENS_A_TEMPLATE),
+        }
+    }
+}
+
+/// The windows of one model.
+pub struct Windows {
+    pub largest: Option<u32>,
+    in_use: AtomicU32,
+}
+
+impl Windows {
+    pub fn new(largest: Option<u32>, in_use: Option<u32>) -> Self {
+        Self { largest, in_use: in_use.unwrap_or(0).max(SMALLEST).into() }
+    }
+
+    /// The window in use if it holds `tokens`, else the next power of two, up to the model's limit.
+    pub fn holding(&self, tokens: u32) -> u32 {
+        let in_use = self.in_use.load(Relaxed);
+        self.clamp(if tokens <= in_use {
+            in_use
+        } else {
+            tokens.checked_next_power_of_two().unwrap_or(u32::MAX)
+        })
+    }
+
+    /// Notes that the model is, or is about to be, loaded with this window.
+    pub fn keep(&self, window: u32) {
+        self.in_use.fetch_max(window, Relaxed);
+    }
+
+    /// Forgets a window that the server could not load, so that small prompts work again.
+    pub fn forget(&self) {
+        self.in_use.store(SMALLEST, Relaxed);
+    }
+
+    pub fn clamp(&self, window: u32) -> u32 {
+        window.min(self.largest.unwrap_or(u32::MAX))
+    }
+}

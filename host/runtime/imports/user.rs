@@ -1,0 +1,42 @@
+use wasmtime::Result;
+
+use crate::call::Answer;
+use crate::runtime::sandbox::Sandbox;
+use crate::text;
+use crate::wit::user::{Host, Level, Question, Unanswered};
+
+const MOST_LOG_LINES: u32 = 100;
+
+impl Host for Sandbox {
+    async fn progress(&mut self, done: u32, total: u32, message: String) -> Result<()> {
+        self.caller.step(done, total, text::excerpt(&message).into()).await;
+        Ok(())
+    }
+
+    async fn log(&mut self, level: Level, message: String) -> Result<()> {
+        self.lines_logged = self.lines_logged.saturating_add(1);
+        let (plugin, message) = (&self.plugin.name, text::excerpt(&message));
+        match level {
+            _ if self.lines_logged > MOST_LOG_LINES => {}
+            _ if self.lines_logged == MOST_LOG_LINES => {
+                tracing::warn!(plugin, "the rest of this call's log is dropped")
+            }
+            Level::Debug => tracing::debug!(plugin, "{message:?}"),
+            Level::Info => tracing::info!(plugin, "{message:?}"),
+            Level::Warning => tracing::warn!(plugin, "{message:?}"),
+            Level::Error => tracing::error!(plugin, "{message:?}"),
+        }
+        Ok(())
+    }
+
+    async fn ask(&mut self, question: Question) -> Result<Answer> {
+        let choices = question.choices.clone();
+        let answer = self.caller.ask(question).await;
+        let is_offered = |answer: &String| choices.is_empty() || choices.contains(answer);
+        Ok(answer.and_then(|answer| Some(answer).filter(is_offered).ok_or(Unanswered::Declined)))
+    }
+
+    async fn page_size(&mut self) -> Result<u32> {
+        Ok(self.limits().page_chars.get())
+    }
+}

@@ -1,0 +1,139 @@
+//! The state of one instance, and the caps that it runs under.
+
+use std::sync::Arc;
+
+use cpu_time::ThreadTime;
+use tokio::sync::Semaphore;
+use wasmtime::component::ResourceTable;
+use wasmtime::{Engine, ResourceLimiter, Trap, UpdateDeadline, bail};
+use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use super::{Plugin, Right, Runtime, Store, TABLE_ELEMENTS};
+use crate::call::Caller;
+use crate::config::Limits;
+use crate::text;
+use crate::workspace::Roots;
+
+const MOST_HANDLES: usize = 10_000;
+const MOST_PRINTED_BYTES: usize = 1 << 20;
+
+pub struct Sandbox {
+    pub(super) runtime: Arc<Runtime>,
+    pub(super) plugin: Arc<Plugin>,
+    pub(super) caller: Caller,
+    /// Fixed by the first use, for the whole call.
+    pub(super) roots: Option<Result<Arc<Roots>, String>>,
+    pub(super) handles: ResourceTable,
+    pub(super) request_room: Arc<Semaphore>,
+    pub(super) lines_logged: u32,
+    wasi: WasiCtx,
+    printed: MemoryOutputPipe,
+}
+
+impl Sandbox {
+    pub(super) fn store(
+        engine: &Engine,
+        runtime: Arc<Runtime>,
+        plugin: Arc<Plugin>,
+        caller: Caller,
+        roots: Option<Arc<Roots>>,
+    ) -> Store {
+        let limits = runtime.config.limits;
+        let printed = MemoryOutputPipe::new(MOST_PRINTED_BYTES);
+        // Clocks and random numbers, but no files, sockets, variables or arguments.
+        let mut wasi = WasiCtx::builder();
+        wasi.stdout(printed.clone()).stderr(printed.clone());
+        wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+        let mut handles = ResourceTable::new();
+        handles.set_max_capacity(MOST_HANDLES);
+        let sandbox = Self {
+            runtime,
+            plugin,
+            caller,
+            roots: roots.map(Ok),
+            handles,
+            request_room: Arc::new(Semaphore::new(limits.memory_mib.as_bytes())),
+            lines_logged: 0,
+            wasi: wasi.build(),
+            printed,
+        };
+
+        let mut store = Store::new(engine, sandbox);
+        store.limiter(|sandbox| sandbox);
+        store.set_hostcall_fuel(limits.memory_mib.as_bytes());
+        let cpu_deadline = ThreadTime::now().as_duration() + limits.cpu_seconds.as_seconds();
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(move |store| {
+            if store.data().caller.cancelled.is_cancelled() {
+                bail!("the call was cancelled");
+            }
+            if ThreadTime::now().as_duration() > cpu_deadline {
+                bail!("it used more than {} s of CPU (limits.cpu_seconds)", limits.cpu_seconds);
+            }
+            Ok(UpdateDeadline::Continue(1))
+        });
+        store
+    }
+
+    pub(super) fn limits(&self) -> &Limits {
+        &self.runtime.config.limits
+    }
+
+    pub(super) fn check(&self, right: Right) -> Result<(), String> {
+        self.plugin.rights.check(&self.plugin.name, right)
+    }
+
+    /// Why the instance was stopped. A panic's message is among what it printed.
+    pub(super) fn explain(&self, error: &wasmtime::Error) -> String {
+        let name = &self.plugin.name;
+        let Some(trap) = error.downcast_ref::<Trap>() else {
+            return format!("the plugin {name} was stopped: {}", error.root_cause());
+        };
+        let printed = self.printed.contents();
+        let printed = String::from_utf8_lossy(&printed);
+        let lines: Vec<_> =
+            printed.lines().filter(|line| !line.contains("RUST_BACKTRACE")).collect();
+        let last_lines = lines[lines.len().saturating_sub(8)..].join("\n");
+        format!("the plugin {name} crashed ({trap})\n{}", text::excerpt(&last_lines))
+            .trim_end()
+            .into()
+    }
+}
+
+impl WasiView for Sandbox {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.handles }
+    }
+}
+
+impl ResourceLimiter for Sandbox {
+    fn memory_growing(
+        &mut self,
+        _: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        let limit = self.limits().memory_mib;
+        if desired > limit.as_bytes() {
+            bail!("it needs more than {limit} MiB of memory (limits.memory_mib)");
+        }
+        Ok(true)
+    }
+
+    fn table_growing(
+        &mut self,
+        _: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        if desired > TABLE_ELEMENTS {
+            bail!("it needs a table of more than {TABLE_ELEMENTS} elements");
+        }
+        Ok(true)
+    }
+
+    fn memories(&self) -> usize {
+        1
+    }
+}

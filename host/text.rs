@@ -1,0 +1,65 @@
+//! Between stored bytes and text.
+
+use std::borrow::Cow;
+
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use sha2::{Digest, Sha256};
+
+use crate::wit::workspace::Encoding;
+
+/// How much of a file's start tells whether it is binary. Git looks as far.
+pub const SNIFFED_BYTES: usize = 8000;
+
+/// UTF-8, or what a byte-order mark names.
+pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, Encoding) {
+    let (text, _, is_malformed) = UTF_8.decode(bytes);
+    (text, if is_malformed { Encoding::Unknown } else { marked_encoding(bytes) })
+}
+
+pub fn marked_encoding(start: &[u8]) -> Encoding {
+    match encoding_rs::Encoding::for_bom(start) {
+        Some((encoding, _)) if encoding == UTF_16LE => Encoding::Utf16Le,
+        Some((encoding, _)) if encoding == UTF_16BE => Encoding::Utf16Be,
+        Some(_) => Encoding::Utf8Bom,
+        None => Encoding::Utf8,
+    }
+}
+
+pub fn encode(text: &str, encoding: Encoding) -> Cow<'_, [u8]> {
+    let utf16 = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
+    match encoding {
+        Encoding::Utf8 | Encoding::Unknown => text.as_bytes().into(),
+        Encoding::Utf8Bom => ["\u{feff}", text].concat().into_bytes().into(),
+        Encoding::Utf16Le => utf16().flat_map(u16::to_le_bytes).collect(),
+        Encoding::Utf16Be => utf16().flat_map(u16::to_be_bytes).collect(),
+    }
+}
+
+pub fn is_binary(bytes: &[u8]) -> bool {
+    decode(&bytes[..bytes.len().min(SNIFFED_BYTES)]).0.contains('\0')
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// The start of a text that came from elsewhere, short enough for a message.
+pub fn excerpt(text: &str) -> Cow<'_, str> {
+    match text.trim().char_indices().nth(1000) {
+        Some((end, _)) => format!("{}...", &text.trim()[..end]).into(),
+        None => text.trim().into(),
+    }
+}
+
+/// Spells out the characters with which a text could steer a terminal.
+pub fn printable(text: &str) -> String {
+    let mut printable = String::with_capacity(text.len());
+    for character in text.replace("\r\n", "\n").chars() {
+        match character {
+            '\n' | '\t' => printable.push(character),
+            control if control.is_control() => printable.extend(control.escape_default()),
+            _ => printable.push(character),
+        }
+    }
+    printable
+}

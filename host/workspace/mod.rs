@@ -1,0 +1,46 @@
+//! The workspace capability: files inside the roots, and nothing else.
+//!
+//! Every path goes through [`Workspace::resolve`], which opens one component at a time and never
+//! lets the system follow a link. What was judged is therefore what is opened.
+
+mod guard;
+mod ignore_rules;
+mod read;
+mod resolve;
+mod roots;
+mod system;
+mod walk;
+mod write;
+
+use std::io;
+use std::sync::Arc;
+
+pub use self::guard::Guard;
+pub use self::roots::{Boundary, ClientRoot, Roots};
+use crate::config::Config;
+use crate::wit::workspace::Error;
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// One call's view of the files.
+pub struct Workspace {
+    pub roots: Arc<Roots>,
+    pub guard: Arc<Guard>,
+    pub config: Arc<Config>,
+}
+
+impl Error {
+    fn io(path: &str, error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::NotFound => Self::missing(path),
+            io::ErrorKind::NotADirectory => {
+                Self::NotFound(format!("{path} does not exist: one of its folders is a file"))
+            }
+            _ => Self::Failed(format!("cannot access {path}: {error}")),
+        }
+    }
+
+    fn missing(path: &str) -> Self {
+        Self::NotFound(format!("{path} does not exist"))
+    }
+}

@@ -1,0 +1,205 @@
+//! From a path to an open folder and a name in it.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, File, Metadata, OpenOptions};
+
+use super::guard::{Access, IN_GIT_FOLDER};
+use super::{Error, Result, Workspace};
+use crate::text;
+use crate::wit::workspace::Location;
+
+const LONGEST_PATH: usize = 4096;
+const MOST_LINKS: usize = 40;
+
+/// What a link at the end of a path stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LastLink {
+    Target,
+    Itself,
+}
+
+/// A place inside a root that the guard has accepted.
+pub struct Place {
+    /// The deepest folder on the way that exists.
+    pub folder: Dir,
+    /// The folders between that one and `name`, which do not exist yet.
+    pub missing: Vec<OsString>,
+    /// `.` if the place is a root.
+    pub name: OsString,
+    /// None if nothing is there.
+    pub metadata: Option<Metadata>,
+    /// Absolute, and free of links.
+    pub real: PathBuf,
+    pub location: Location,
+}
+
+enum Step {
+    Arrived(Box<Place>),
+    /// The path leads on to this other one, which is judged from the start.
+    Link(PathBuf),
+    Up(PathBuf),
+}
+
+impl Workspace {
+    pub(super) fn resolve(&self, path: &str, access: Access, last_link: LastLink) -> Result<Place> {
+        if path.len() > LONGEST_PATH || path.contains('\0') {
+            let path = text::excerpt(path);
+            return Err(Error::Failed(format!(
+                "{path:?} is not a path: it holds a NUL or is over {LONGEST_PATH} bytes"
+            )));
+        }
+        let mut current = self.roots.as_slice()[0].path.join(path);
+        let mut links = 0;
+        while links <= MOST_LINKS {
+            current = match self.descend(&current, path, access, last_link)? {
+                Step::Arrived(place) => return Ok(*place),
+                Step::Up(next) => next,
+                Step::Link(next) => {
+                    links += 1;
+                    next
+                }
+            };
+        }
+        Err(Error::Failed(format!(
+            "{path} leads through a loop of links, or more than {MOST_LINKS}"
+        )))
+    }
+
+    /// Goes down from a root until `path` ends, climbs or meets a link.
+    fn descend(
+        &self,
+        path: &Path,
+        asked: &str,
+        access: Access,
+        last_link: LastLink,
+    ) -> Result<Step> {
+        let denied = |problem: &str| Error::Denied(format!("{asked} {problem}"));
+        let io_error = |error| Error::io(asked, error);
+        let Some((index, rest)) = self.roots.pick(path) else {
+            return Err(denied(&format!("leads outside the roots ({})", self.roots)));
+        };
+        let root = &self.roots.as_slice()[index];
+        self.guard.check(&root.path, rest, access).map_err(|problem| denied(&problem))?;
+
+        let mut folder = root
+            .open()
+            .map_err(|error| Error::io(&format!("the root {}", root.path.display()), error))?;
+        let mut real = root.path.clone();
+        let mut components = rest.components();
+        let (mut names, metadata) = loop {
+            if is_git_directory(&folder) {
+                return Err(denied(IN_GIT_FOLDER));
+            }
+            let name = match components.next() {
+                Some(Component::Normal(name)) => name,
+                Some(Component::ParentDir) => {
+                    return Ok(Step::Up(climb(real, Path::new("..").join(components))));
+                }
+                Some(_) => return Err(denied("is not a plain path")),
+                None => break (Vec::new(), Some(folder.dir_metadata().map_err(io_error)?)),
+            };
+            let is_last = components.clone().next().is_none();
+            match folder.symlink_metadata(name) {
+                Ok(link) if link.is_symlink() && !(is_last && last_link == LastLink::Itself) => {
+                    let target = folder.read_link_contents(name).map_err(io_error)?;
+                    return Ok(Step::Link(real.join(target).join(components)));
+                }
+                Ok(metadata) if is_last => break (vec![name.to_owned()], Some(metadata)),
+                Ok(_) => folder = folder.open_dir_nofollow(name).map_err(io_error)?,
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                    if !components
+                        .clone()
+                        .all(|component| matches!(component, Component::Normal(_)))
+                    {
+                        return Err(Error::missing(asked));
+                    }
+                    let names = std::iter::once(name).chain(components.as_path());
+                    break (names.map(OsStr::to_owned).collect(), None);
+                }
+                Err(error) => return Err(io_error(error)),
+            }
+            real.push(name);
+        };
+        real.extend(&names);
+        Ok(Step::Arrived(Box::new(Place {
+            folder,
+            name: names.pop().unwrap_or(".".into()),
+            missing: names,
+            metadata,
+            location: self.locate(&real),
+            real,
+        })))
+    }
+
+    /// How results name a path that lies inside a root.
+    fn locate(&self, real: &Path) -> Location {
+        let mut roots = self.roots.as_slice().iter().zip(0..);
+        let holder =
+            roots.find_map(|(root, index)| Some((index, real.strip_prefix(&root.path).ok()?)));
+        let (root, rest) = holder.expect("the path was built from a root");
+        let relative = rest.iter().map(OsStr::to_string_lossy).collect::<Vec<_>>().join("/");
+        let path = match root {
+            0 if relative.is_empty() => ".".into(),
+            0 => relative.clone(),
+            _ => real.to_string_lossy().into(),
+        };
+        Location { root, relative, path }
+    }
+}
+
+impl Place {
+    pub fn io_error(&self, error: io::Error) -> Error {
+        Error::io(&self.location.path, error)
+    }
+
+    pub fn existing(&self) -> Result<&Metadata> {
+        self.metadata.as_ref().ok_or_else(|| Error::missing(&self.location.path))
+    }
+
+    pub fn open_file(&self) -> Result<(File, Metadata)> {
+        let path = &self.location.path;
+        match self.existing()? {
+            folder if folder.is_dir() => {
+                Err(Error::Failed(format!("{path} is a folder, not a file")))
+            }
+            other if !other.is_file() => {
+                Err(Error::Failed(format!("{path} is not a regular file")))
+            }
+            _ => open_regular(&self.folder, &self.name).map_err(|error| self.io_error(error)),
+        }
+    }
+}
+
+/// Opens a file for reading, even if a link or a pipe has just taken its name, without following
+/// the one or waiting on the other.
+pub fn open_regular(folder: &Dir, name: &OsStr) -> io::Result<(File, Metadata)> {
+    let mut options = OpenOptions::new();
+    options.read(true).follow(FollowSymlinks::No).nonblock(true);
+    let file = folder.open_with(name, &options)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    Ok((file, metadata))
+}
+
+/// A `.git` file or link can make a folder of any name the git directory, so it is known by its
+/// content, as git knows it.
+pub fn is_git_directory(folder: &Dir) -> bool {
+    let has = |name| folder.symlink_metadata(name).is_ok();
+    has("HEAD") && (has("commondir") || has("objects") && has("refs"))
+}
+
+/// Applies the leading `..` of `rest`. That is exact, since `real` holds no links.
+fn climb(mut real: PathBuf, rest: PathBuf) -> PathBuf {
+    let mut components = rest.components().peekable();
+    while components.next_if_eq(&Component::ParentDir).is_some() {
+        real.pop();
+    }
+    real.extend(components);
+    real
+}

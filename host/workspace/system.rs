@@ -1,0 +1,44 @@
+//! The file operations that differ between platforms.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+
+use cap_std::fs::Dir;
+
+/// Makes `new` stand in for `old`: owner, mode and extended attributes, ACLs among them.
+#[cfg(unix)]
+pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+
+    use xattr::FileExt;
+
+    let metadata = old.metadata()?;
+    // Only root may give a file away, and some attributes are the system's to set.
+    let _ = fchown(new, None, Some(metadata.gid()));
+    let _ = fchown(new, Some(metadata.uid()), None);
+    for name in old.list_xattr().into_iter().flatten() {
+        if let Ok(Some(value)) = old.get_xattr(&name) {
+            let _ = new.set_xattr(&name, &value);
+        }
+    }
+    // Without set-user-id and set-group-id, which a write in place would clear as well.
+    new.set_permissions(PermissionsExt::from_mode(metadata.mode() & 0o1777))
+}
+
+#[cfg(not(unix))]
+pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
+    new.set_permissions(old.metadata()?.permissions())
+}
+
+/// Renames, or fails with `AlreadyExists`, in one step.
+pub fn rename_if_free(from: &Dir, name: &OsStr, to: &Dir, new_name: &OsStr) -> io::Result<()> {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    match rustix::fs::renameat_with(from, name, to, new_name, rustix::fs::RenameFlags::NOREPLACE) {
+        // Network file systems lack the flag.
+        Err(rustix::io::Errno::INVAL | rustix::io::Errno::NOTSUP) => {}
+        outcome => return Ok(outcome?),
+    }
+    from.hard_link(name, to, new_name)?;
+    from.remove_file(name)
+}

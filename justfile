@@ -1,0 +1,53 @@
+bin := "target/peers/venv/bin"
+
+# List these recipes
+default:
+    @just --list
+
+# Run the tests that need only Rust and git
+test:
+    cargo test
+
+# Test against a real Ollama and the official MCP clients (needs python3, npm, curl and micromamba)
+test-real: peers
+    cargo build
+    {{ bin }}/pytest -q tests/real
+
+# Install the last commit from git and from its package, and test both binaries
+test-install *flags: peers
+    scripts/test-install {{ flags }}
+
+# Compile the components into host/builtin, adding the Wasm target if it is missing
+build-plugins:
+    scripts/build-plugins
+
+# Fail if host/builtin was not built from the present plugins/ and wit/
+check-builtin:
+    @test "$(scripts/fingerprint)" = "$(cat host/builtin/fingerprint)" || { echo "host/builtin is stale: run 'just build-plugins'" >&2; exit 1; }
+
+# Check formatting, lints and types in every language
+lint: peers
+    cargo fmt --check
+    cargo fmt --check --all --manifest-path plugins/Cargo.toml
+    cargo clippy --all-targets -- --deny warnings
+    cargo clippy --all-targets --manifest-path plugins/Cargo.toml -- --deny warnings
+    {{ bin }}/ruff check
+    {{ bin }}/ruff format --check bench tests
+    {{ bin }}/mypy --strict --cache-dir target/mypy bench
+    {{ bin }}/shellcheck .ci/run scripts/*
+    cd peers && npx eslint
+
+# Format the Rust and Python sources
+format: peers
+    cargo fmt
+    cargo fmt --all --manifest-path plugins/Cargo.toml
+    {{ bin }}/ruff format bench tests
+
+# Time toolpen beside its peers; name benchmarks to run only those
+bench *names: peers
+    cargo build --release
+    {{ bin }}/python bench/run.py {{ names }}
+
+[private]
+peers:
+    @scripts/install-peers

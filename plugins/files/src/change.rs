@@ -1,0 +1,80 @@
+//! The tools that change a file as a whole.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toolpen_sdk::Result;
+use toolpen_sdk::markdown::one_line;
+use toolpen_sdk::workspace::{self, Expected};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct NewContent {
+    /// Absolute, or relative to the first root.
+    file_path: String,
+    /// The whole new content.
+    content: String,
+    /// From get_file_content: the write is refused if the file has changed since.
+    expected_sha256: Option<String>,
+}
+
+/// Create a file and its folders, or overwrite it. To change part of a file, use edit_file.
+#[derive(Deserialize, JsonSchema)]
+pub struct WriteFile(NewContent);
+
+/// Replace the whole content of a file that exists.
+#[derive(Deserialize, JsonSchema)]
+pub struct UpdateFile(NewContent);
+
+/// Move or rename one file, creating the destination's folders.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MoveFile {
+    /// Absolute, or relative to the first root.
+    file_path: String,
+    /// The new path, including the file's name.
+    destination: String,
+    /// Replace a file that is already there.
+    #[serde(default)]
+    overwrite: bool,
+}
+
+/// Delete one file.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DeleteFile {
+    /// Absolute, or relative to the first root.
+    file_path: String,
+}
+
+pub fn write_file(WriteFile(new): WriteFile) -> Result<String> {
+    write(new, Expected::Anything)
+}
+
+pub fn update_file(UpdateFile(new): UpdateFile) -> Result<String> {
+    write(new, Expected::Exists)
+}
+
+fn write(new: NewContent, without_hash: Expected) -> Result<String> {
+    let hash = new.expected_sha256.filter(|hash| !hash.is_empty());
+    let expected = hash.map_or(without_hash, Expected::Sha256);
+    // Content that brings its own byte-order mark must not get the file's as well.
+    let written = if new.content.starts_with('\u{feff}') {
+        workspace::write(&new.file_path, new.content.as_bytes(), &expected)?
+    } else {
+        workspace::write_text(&new.file_path, &new.content, &expected)?
+    };
+    let verb = if written.created { "Created" } else { "Updated" };
+    let path = one_line(&written.location.path);
+    Ok(format!("{verb} {path} ({} bytes).\n**SHA-256:** {}", written.size, written.sha256))
+}
+
+pub fn move_file(arguments: MoveFile) -> Result<String> {
+    let MoveFile { file_path, destination, overwrite } = arguments;
+    let (from, to) = workspace::move_file(&file_path, &destination, overwrite)?;
+    Ok(format!("Moved {} to {}.", one_line(&from.path), one_line(&to.path)))
+}
+
+pub fn delete_file(arguments: DeleteFile) -> Result<String> {
+    let deleted = workspace::delete(&arguments.file_path)?;
+    Ok(format!("Deleted {}.", one_line(&deleted.path)))
+}

@@ -1,0 +1,200 @@
+//! `query_ollama_with_files`.
+
+use std::cell::RefCell;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use toolpen_sdk::markdown::one_line;
+use toolpen_sdk::models::{self, Message, Reply, Request, Role};
+use toolpen_sdk::workspace::{self, Encoding, Root, TextFile};
+use toolpen_sdk::{Error, Json, Result, bail, page, template, user};
+
+use crate::mask::{self, File};
+use crate::request::ModelArguments;
+
+const DATA: &str = "{{data}}";
+const EVERY_FILE: &str = "*.*";
+const PREVIEW_CHARS: usize = 400;
+
+/// Run one prompt on each workspace file that matches a mask, and get a reply for each. The files'
+/// content goes to the Ollama model, not into your context.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct QueryWithFiles {
+    /// May hold {{data}} (the content, appended if absent), {{file_name}} and {{file_path}}.
+    prompt_template: String,
+    /// One file, or a mask with * ? or ** that matches at any depth: docs/*.md. Default: every
+    /// file. A mask skips binary and git-ignored files.
+    file_path: Option<String>,
+    /// Send the content as a message of its own, after the prompt.
+    #[serde(default)]
+    send_data_as_user_message: bool,
+    /// 0 is no limit.
+    #[serde(default)]
+    max_files: usize,
+    #[serde(flatten)]
+    model: ModelArguments,
+}
+
+#[derive(Default, Serialize)]
+struct FileResult {
+    file: String,
+    root: String,
+    status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prompt_preview: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    cut: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warning: Option<&'static str>,
+}
+
+/// The files of one call, on their way from waiting to answered.
+struct Run<'a> {
+    roots: &'a [Root],
+    template: &'a str,
+    separate_data: bool,
+    skip_binary: bool,
+    most: usize,
+    base: Request,
+    waiting: std::vec::IntoIter<File>,
+    results: Vec<FileResult>,
+    skipped: Vec<(File, String)>,
+    finished: usize,
+}
+
+pub fn query_ollama_with_files(arguments: QueryWithFiles) -> Result<Json<Value>> {
+    if arguments.prompt_template.trim().is_empty() {
+        bail!("prompt_template is empty");
+    }
+    let mask = arguments.file_path.as_deref().map(str::trim);
+    let mask = mask.filter(|mask| !mask.is_empty()).unwrap_or(EVERY_FILE);
+    let roots = workspace::roots()?;
+    let matches = mask::find(mask, &roots)?;
+    let base = arguments.model.into_request()?;
+    let connection = base.connection.clone();
+
+    let run = RefCell::new(Run {
+        roots: &roots,
+        template: &arguments.prompt_template,
+        separate_data: arguments.send_data_as_user_message,
+        skip_binary: mask::has_wildcards(mask),
+        most: if arguments.max_files == 0 { usize::MAX } else { arguments.max_files },
+        base,
+        waiting: matches.files.into_iter(),
+        results: Vec::new(),
+        skipped: matches.skipped,
+        finished: 0,
+    });
+    models::chat_all(
+        connection.as_deref(),
+        std::iter::from_fn(|| run.borrow_mut().next_request()),
+        |id, outcome| run.borrow_mut().record(id as usize, outcome),
+    )?;
+    run.into_inner().into_report(mask).map(Json)
+}
+
+impl Run<'_> {
+    /// Reads files until one gives a request.
+    fn next_request(&mut self) -> Option<(u32, Request)> {
+        while self.results.len() < self.most {
+            let file = self.waiting.next()?;
+            let id = self.results.len();
+            let mut result = FileResult {
+                file: file.relative.clone(),
+                root: self.roots[file.root].name.clone(),
+                ..FileResult::default()
+            };
+            match workspace::read_text(&file.absolute(self.roots)) {
+                Ok(content) => {
+                    let request = self.request_for(&content, &mut result);
+                    self.results.push(result);
+                    return Some((id as u32, request));
+                }
+                Err(workspace::Error::Binary(_)) if self.skip_binary => {
+                    self.skipped.push((file, "binary".into()));
+                }
+                Err(error) => {
+                    result.error = Some(Error::from(error).to_string());
+                    self.results.push(result);
+                    self.finish(id, "read_error");
+                }
+            }
+        }
+        None
+    }
+
+    fn request_for(&self, content: &TextFile, result: &mut FileResult) -> Request {
+        let path = &result.file;
+        let data = if self.separate_data { "(see the next message)" } else { &content.text };
+        let values =
+            [(DATA, data), ("{{file_name}}", workspace::file_name(path)), ("{{file_path}}", path)];
+        let mut prompt = template::expand(self.template, &values);
+        if !self.separate_data && !self.template.contains(DATA) {
+            prompt.extend(["\n\n", DATA, ":\n", data]);
+        }
+
+        let preview = page::first_chars(&prompt, PREVIEW_CHARS);
+        let ellipsis = if preview.len() < prompt.len() { "..." } else { "" };
+        result.prompt_preview = Some([preview, ellipsis].concat());
+        result.warning = (content.encoding == Encoding::Unknown)
+            .then_some("not valid UTF-8: each undecodable byte was sent as U+FFFD");
+
+        let mut request = self.base.clone();
+        request.messages.push(Message::new(Role::User, prompt));
+        if self.separate_data {
+            let message = format!("[File: {}]\n{}", one_line(path), content.text);
+            request.messages.push(Message::new(Role::User, message));
+        }
+        request
+    }
+
+    fn record(&mut self, id: usize, outcome: Result<Reply, models::Error>) {
+        let result = &mut self.results[id];
+        let (status, response) = match outcome {
+            Ok(reply) => {
+                result.cut = reply.cut;
+                ("ok", reply.text)
+            }
+            Err(error) => ("error", format!("Error: {}", Error::from(error))),
+        };
+        result.response = Some(response);
+        self.finish(id, status);
+    }
+
+    fn finish(&mut self, id: usize, status: &'static str) {
+        self.results[id].status = status;
+        self.finished += 1;
+        let total = self.most.min(self.results.len() + self.waiting.len());
+        user::progress(self.finished as u32, total as u32, &self.results[id].file);
+    }
+
+    fn into_report(self, mask: &str) -> Result<Value> {
+        if self.results.is_empty() {
+            bail!("every file that matches {mask} is binary");
+        }
+        let root = |root: &Root| json!({ "Name": root.name, "Path": root.path });
+        let mut report = json!({
+            "model": self.base.model,
+            "connection": self.base.connection.as_deref().unwrap_or("default"),
+            "placeholder": DATA,
+            "mask": mask,
+            "files": self.results.len(),
+            "roots": self.roots.iter().map(root).collect::<Vec<_>>(),
+            "results": self.results,
+        });
+        if !self.skipped.is_empty() {
+            let entry = |(file, reason): &(File, String)| json!({ "file": file.relative, "root": self.roots[file.root].name, "reason": reason });
+            report["skipped"] = self.skipped.iter().map(entry).collect();
+        }
+        if self.waiting.len() > 0 {
+            report["beyond_max_files"] = self.waiting.len().into();
+        }
+        Ok(report)
+    }
+}

@@ -1,0 +1,20 @@
+//! The tools that hand work to an Ollama model.
+
+mod batch;
+mod lists;
+mod mask;
+mod query;
+mod request;
+
+use toolpen_sdk::Effect::Reads;
+use toolpen_sdk::Plugin;
+
+toolpen_sdk::plugin!(
+    Plugin::default()
+        .tool("query_ollama", Reads, query::query_ollama)
+        .long_running()
+        .tool("query_ollama_with_files", Reads, batch::query_ollama_with_files)
+        .long_running()
+        .tool("list_ollama_connections", Reads, lists::list_ollama_connections)
+        .tool("list_ollama_models", Reads, lists::list_ollama_models)
+);

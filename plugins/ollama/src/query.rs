@@ -1,0 +1,30 @@
+//! `query_ollama`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toolpen_sdk::models::{self, Message, Role};
+use toolpen_sdk::{Result, bail};
+
+use crate::request::ModelArguments;
+
+/// Send a prompt to an Ollama model and get its reply.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Query {
+    prompt: String,
+    #[serde(flatten)]
+    model: ModelArguments,
+}
+
+pub fn query_ollama(arguments: Query) -> Result<String> {
+    if arguments.prompt.trim().is_empty() {
+        bail!("prompt is empty");
+    }
+    let mut request = arguments.model.into_request()?;
+    request.messages.push(Message::new(Role::User, arguments.prompt));
+    let reply = models::chat(&request)?;
+    if reply.cut {
+        return Ok(reply.text + "\n\n[The reply was cut: it reached num_predict.]");
+    }
+    Ok(reply.text)
+}

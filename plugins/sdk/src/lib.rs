@@ -1,0 +1,34 @@
+//! Write a toolpen plugin as typed functions.
+//!
+//! A tool takes one struct and returns a [`Result`]. The struct gives the schema, and its doc
+//! comments the descriptions. [`plugin!`] exports the list of tools.
+#![deny(missing_docs)]
+
+mod arguments;
+mod error;
+pub mod markdown;
+pub mod models;
+mod output;
+pub mod page;
+mod plugin;
+pub mod template;
+pub mod workspace;
+
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod bindings {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        pub_export_macro: true,
+        default_bindings_module: "toolpen_sdk::bindings",
+    });
+}
+
+pub use arguments::NoArguments;
+pub use bindings::exports::toolpen::plugin::provider::{Content, Effect, Media, Output};
+pub use bindings::toolpen::plugin::{diff, user};
+pub use error::{Error, Result};
+pub use output::{IntoOutput, Json};
+#[doc(hidden)]
+pub use plugin::Definition;
+pub use plugin::Plugin;

@@ -1,0 +1,27 @@
+//! Keeps long text within the user's page size.
+
+use crate::user;
+
+/// The start of `text` that fits one page. It ends after a line, unless the first line alone
+/// is longer than a page.
+pub fn first(text: &str) -> &str {
+    let page = first_chars(text, user::page_size() as usize);
+    match page.rfind('\n') {
+        Some(end) if page.len() < text.len() => &page[..=end],
+        _ => page,
+    }
+}
+
+/// At most `count` characters from the start of `text`.
+pub fn first_chars(text: &str, count: usize) -> &str {
+    if text.len() <= count {
+        return text;
+    }
+    let end = text.char_indices().nth(count);
+    end.map_or(text, |(end, _)| &text[..end])
+}
+
+/// The number of lines, of which the last may lack its line break.
+pub fn count_lines(text: &str) -> usize {
+    text.split_inclusive('\n').count()
+}
