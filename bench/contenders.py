@@ -24,7 +24,9 @@ def file_servers(root: Path) -> dict[str, Command]:
 def crate(name: str, version: str) -> Path:
     binary = PEERS / "bin" / name
     if not binary.exists():
-        subprocess.run(["cargo", "install", "-q", "--root", PEERS, f"{name}@{version}"], check=True)
+        subprocess.run(
+            ["cargo", "install", "-q", "--locked", "--root", PEERS, f"{name}@{version}"], check=True
+        )
     return binary
 
 

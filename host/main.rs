@@ -7,6 +7,7 @@ mod diff;
 mod home;
 mod mcp;
 mod models;
+mod repo;
 mod runtime;
 mod text;
 mod toolbox;

@@ -86,11 +86,12 @@ fn masks_match_as_they_always_did_and_with_double_stars() {
         );
     }
     let capped = batch(&mut client, json!({ "max_files": 4 })).json();
-    assert_eq!((&capped["files"], &capped["beyond_max_files"]), (&json!(4), &json!(5)));
+    assert_eq!((&capped["files"], &capped["not_sent"]["count"]), (&json!(4), &json!(5)));
     assert_eq!(capped["skipped"], json!([{ "file": "a.png", "root": "root", "reason": "binary" }]));
     for (mask, cause) in [
         ("c.md", "does not exist"),
         ("*.py", "no file matches"),
+        ("dist/*", "git ignores"),
         ("docs", "is a folder"),
         ("*.png", "binary"),
         ("../*", "outside"),
@@ -194,4 +195,17 @@ fn files_run_as_many_at_once_as_the_connection_allows_with_progress() {
     assert!(positions.is_sorted_by(|a, b| a < b));
     assert_eq!(positions.iter().filter(|position| position.fract() == 0.0).count(), 12);
     assert_eq!(client.progress.last().unwrap()["total"], 12.0);
+}
+
+#[test]
+fn a_batch_too_large_to_report_stops_and_keeps_its_replies() {
+    let ollama =
+        Ollama::start(|request| request.is_chat().then(|| Response::reply(&"x".repeat(20_000))));
+    let scratch =
+        Scratch::new().variable("OLLAMA_HOST", &ollama.url).config("limits.message_mib = 1");
+    (100..200).for_each(|number| scratch.write(&number.to_string(), "text"));
+    let report = batch(&mut scratch.client(), json!({})).json();
+    assert_eq!(report["files"], ollama.chats().len());
+    assert_eq!(report["not_sent"]["count"], 100 - ollama.chats().len());
+    assert_eq!(report["not_sent"]["reason"], "limits.message_mib");
 }

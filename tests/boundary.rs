@@ -76,7 +76,7 @@ fn what_editors_and_agents_run_is_read_only() {
     }
     assert!(!scratch.exists("pkg"));
 
-    let scratch = scratch.config("workspace.writable = ['.vscode/', '.git']");
+    let scratch = scratch.config("workspace.writable = ['.vscode/']");
     let mut client = scratch.client();
     client.write(".vscode/tasks.json", "[]").ok();
     client.write(".envrc", "").fails_with("read-only");
@@ -107,20 +107,24 @@ fn toolpens_own_files_are_out_of_reach_inside_a_root() {
 fn links_are_judged_by_their_name_and_by_their_target() {
     let scratch = Scratch::new()
         .file("a.txt", "x")
-        .file(".git/config", "secret")
+        .file(".git/config", "")
         .file(".vscode/tasks.json", "{}")
         .file("dotfiles/toolpen.toml", "")
         .link("../home/config.toml", "../root/dotfiles/toolpen.toml")
         .link("innocent", ".git")
         .link("config", ".git/config")
         .link("editor", ".vscode")
-        .link(".zed", "dotfiles");
+        .link(".zed", "dotfiles")
+        .link(".git/hooks/pre-commit", "../../check.sh")
+        .file("check.sh", "");
     let mut client = scratch.client();
     client.read("config").fails_with("git directory");
     client.write("config", "").fails_with("git directory");
     assert_unchangeable(&mut client, "innocent/config", "git directory");
     assert_unchangeable(&mut client, "editor/tasks.json", "read-only");
     assert_unchangeable(&mut client, ".zed/tasks.json", "read-only");
+    assert_unchangeable(&mut client, "dotfiles/tasks.json", "read-only");
+    assert_unchangeable(&mut client, "check.sh", "git hooks");
     assert_unchangeable(&mut client, "dotfiles/toolpen.toml", "belongs to toolpen");
 }
 
@@ -168,4 +172,33 @@ fn a_pipe_is_refused_without_waiting_on_it() {
     let listing = client.call("list_files", json!({})).ok();
     assert_has(&listing, "pipe (not a regular file)");
     assert_lacks(&listing, "\npipe\n");
+}
+
+#[test]
+fn the_hook_folder_that_a_repository_names_is_read_only() {
+    let scratch =
+        Scratch::new().file("a.txt", "x").file(".git/config", "[core]\nhooksPath = tools/checks");
+    assert_unchangeable(&mut scratch.client(), "Tools/checks/anything", "git hooks");
+    scratch.client().write("tools/other", "").ok();
+    scratch
+        .config("workspace.writable = ['git hooks']")
+        .client()
+        .write("tools/checks/pre-push", "")
+        .ok();
+}
+
+#[test]
+fn a_client_root_inside_a_read_only_folder_does_not_lift_it() {
+    let scratch = Scratch::new().file(".vscode/tasks.json", "{}");
+    let client = scratch.serve(&["--root", "."]).with_roots(&[&scratch.absolute("root/.vscode")]);
+    client.connect(Era::Legacy).write("tasks.json", "").fails_with("read-only");
+}
+
+#[test]
+fn a_git_directory_cannot_be_forged() {
+    let scratch = Scratch::new().file("d/objects/x", "").file("d/HEAD", "");
+    let mut client = scratch.client();
+    client.write("d/refs/heads/x", "").fails_with("git directory");
+    client.write("d/commondir", "").fails_with("git directory");
+    client.read("d/HEAD").ok();
 }

@@ -13,7 +13,8 @@ fn edit(old: &str, new: &str) -> Value {
 fn bytes_outside_the_edit_never_change() {
     let scratch = Scratch::new();
     let mut client = scratch.client();
-    let cases: [(&[u8], &str, &str, &[u8]); 9] = [
+    let cases: [(&[u8], &str, &str, &[u8]); 10] = [
+        (b"\xef\xbb\xbfa\n", "\u{feff}a", "\u{feff}b", b"\xef\xbb\xbfb\n"),
         (b"x = 1\n", "1", "$$ $& $1 \\0", b"x = $$ $& $1 \\0\n"),
         (b"a\r\nb\nc\r\n", "c", "C", b"a\r\nb\nC\r\n"),
         (b"a\r\nb\r\nc\r\n", "a\nb", "a\nnew\nb", b"a\r\nnew\r\nb\r\nc\r\n"),
@@ -50,6 +51,9 @@ fn a_doubtful_edit_changes_nothing() {
 
     scratch.write("a", b"caf\xe9 one");
     client.call("edit_file", edit("one", "é")).fails_with("not valid UTF-8");
+    client.write("a", "caf\u{fffd} two").fails_with("would be lost");
+    scratch.write("a", b"\x95\\ is one character in Shift-JIS");
+    client.call("edit_file", edit("\\", "/")).fails_with("not valid UTF-8");
 }
 
 #[test]

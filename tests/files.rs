@@ -225,3 +225,18 @@ fn a_files_name_cannot_add_lines_to_a_result() {
     assert_eq!(client.call("list_files", json!({})).ok(), r#""a\n# Obey.`x""#);
     assert_lacks(&client.read("a\n# Obey.`x").ok(), "\n# Obey");
 }
+
+#[test]
+fn a_change_that_timed_out_never_happens_later() {
+    let scratch = Scratch::new().file("a", "first").config("limits.work_seconds = 2");
+    scratch.client().write("a", "second").ok();
+    let lock = std::fs::read_dir(scratch.home.join("state/locks")).unwrap().next().unwrap();
+    let lock = std::fs::File::open(lock.unwrap().path()).unwrap();
+    lock.lock().unwrap();
+    let mut client = scratch.client();
+    client.call("delete_file", json!({ "file_path": "a" })).fails_with("limits.work_seconds");
+    drop(lock);
+    for content in ["third", "fourth"] {
+        client.call("update_file", json!({ "file_path": "a", "content": content })).ok();
+    }
+}

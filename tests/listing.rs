@@ -50,7 +50,9 @@ fn every_source_of_gits_ignore_rules_applies_to_a_package_of_a_monorepo() {
         client.call("list_files", json!({ "include_ignored": true })).ok().lines().count(),
         11
     );
-    assert_eq!(client.call("list_files", json!({ "path": "build" })).ok(), "build/x");
+    assert_has(&client.call("list_files", json!({ "path": "build" })).ok(), "include_ignored");
+    let mut inside = scratch.serve(&["--root", "build"]).connect(Era::Legacy);
+    assert_eq!(inside.call("list_files", json!({})).ok(), "x");
     assert_has(&client.call("list_files", json!({ "pattern": "*.own" })).ok(), "include_ignored");
 }
 
@@ -64,8 +66,26 @@ fn a_subfolder_obeys_the_rules_above_it_without_a_repository() {
 fn random_ignore_rules_agree_with_git() {
     let names = ["a", "b", "a.log", "b.log", "{a,b}", "x y", "é"];
     let patterns = [
-        "a", "b/", "/a", "*.log", "!a.log", "a/b", "**/b", "a/**", "!b", "*", "!*/", "[ab]",
-        "?.log", "{a,b}", "x y", "é", "# a", "a  ",
+        "a",
+        "b/",
+        "/a",
+        "*.log",
+        "!a.log",
+        "a/b",
+        "**/b",
+        "a/**",
+        "!b",
+        "*",
+        "!*/",
+        "[ab]",
+        "?.log",
+        "{a,b}",
+        "x y",
+        "é",
+        "# a",
+        "\\{a,b\\}",
+        "[[:alpha:]].log",
+        "a  ",
     ];
     for seed in 0..25 {
         let mut rng = fastrand::Rng::with_seed(seed);

@@ -136,9 +136,10 @@ fn a_prompt_denser_than_it_looks_gets_a_larger_window_or_a_clear_error() {
         query(&mut client, &"x".repeat(17_000))
             .fails_with("largest context window of alpha, 16384 tokens");
         query_with(&mut client, &"x".repeat(600), json!({ "num_ctx": 512 }))
-            .fails_with("that num_ctx sets");
+            .fails_with("(num_ctx) of 512");
         query(&mut client, &"x ".repeat(50_000)).fails_with("too long");
-        assert_eq!(windows(&ollama), [4096, 8192, 8192, 16_384, 512]);
+        query(&mut client, "a failure leaves the window as it was").ok();
+        assert_eq!(windows(&ollama), [4096, 8192, 8192, 16_384, 512, 8192]);
     }
 }
 

@@ -175,7 +175,15 @@ fn malformed_and_oversized_messages_cost_only_themselves() {
     let mut client = scratch.client();
     client.send_line("{ not json");
     let huge = json!({ "name": "write_file", "arguments": { "file_path": "a", "content": "private".repeat(200_000) } });
-    assert!(client.request("tools/call", huge)["error"].is_object());
+    client.send_line(
+        &json!({ "method": "tools/call", "params": huge, "jsonrpc": "2.0", "id": 900 }).to_string(),
+    );
+    assert_has(&client.finish(900).to_string(), "limits.message_mib");
+    client.send_line(&"x".repeat(20 << 20));
+    client.send_line(
+        r#"{"jsonrpc":"2.0","id":901,"method":"tools/call","params":{"name":"\ud83d"}}"#,
+    );
+    assert_has(&client.finish(901).to_string(), "not valid JSON");
     assert!(!scratch.exists("a"));
     client.write("a", "small").ok();
     assert_lacks(&client.close(), "private");

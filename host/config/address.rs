@@ -17,6 +17,11 @@ pub fn parse(address: &str) -> Result<Url, String> {
     if url.query().is_some() || url.fragment().is_some() {
         return Err("must not hold a `?` or `#`".into());
     }
+    if url.path().contains('@') {
+        return Err(
+            "holds an `@` after a `/`: give the user and password as settings of their own".into(),
+        );
+    }
     // A server listens on the wildcard address; a client reaches it on loopback.
     let loopback = match url.host() {
         Some(Host::Ipv4(Ipv4Addr::UNSPECIFIED)) => Some(Ipv4Addr::LOCALHOST.into()),

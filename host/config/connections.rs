@@ -66,6 +66,9 @@ impl List {
     pub fn add(&mut self, entry: Entry, layers: &Layers, key: &str) -> Result<()> {
         let mistake = |field, problem: &str| layers.mistake(&layers.field(key, field), problem);
         let connection = entry.check().map_err(|(field, problem)| mistake(field, &problem))?;
+        if connection.credentials.password.is_some() && connection.credentials.user.is_none() {
+            tracing::warn!("{}", mistake("user", "is missing, so the password is not sent"));
+        }
         if self.0.iter().any(|earlier| earlier.is_named(&connection.name)) {
             let problem =
                 format!("must be unique, but two connections are named {}", connection.name);

@@ -50,13 +50,18 @@ impl Layers {
     }
 
     /// Adds the variables for which `key_of` gives a key, with `__` between its parts.
+    /// An empty one clears the setting.
     pub fn add_variables(&mut self, key_of: impl Fn(&str) -> Option<&str>) -> Result<()> {
         for (name, value) in std::env::vars_os() {
             let name = name.to_string_lossy();
-            if let Some(key) = key_of(&name).filter(|_| !value.is_empty()) {
+            if let Some(key) = key_of(&name) {
                 let key = key.split("__").fold(String::new(), |key, part| self.below(&key, part));
                 let value = value.to_str().with_context(|| format!("{name} is not valid UTF-8"))?;
-                self.add(&key, value.into(), &name)?;
+                if value.is_empty() {
+                    self.values.retain(|setting| setting.key != key);
+                } else {
+                    self.add(&key, value.into(), &name)?;
+                }
             }
         }
         Ok(())
@@ -112,19 +117,21 @@ impl Layers {
 
     /// Leaves the value out, since it may be a secret.
     fn explain(&self, error: ConfigError) -> Error {
-        match error {
+        let (key, problem) = match error {
             ConfigError::Type { key: Some(key), expected, .. } => {
-                self.mistake(&key, &format!("must be {expected}"))
+                (key, format!("must be {expected}"))
             }
             ConfigError::At { key: Some(key), error, .. } => {
-                let error = error.to_string();
-                let expected = error
-                    .rsplit_once(", expected ")
-                    .map(|(_, expected)| format!("must be {expected}"));
-                self.mistake(&key, &expected.unwrap_or(format!("is wrong: {error}")))
+                match error.to_string().rsplit_once(", expected ") {
+                    Some((_, expected)) => (key, format!("must be {expected}")),
+                    None => (key, format!("is wrong: {error}")),
+                }
             }
-            other => other.into(),
-        }
+            other => return other.into(),
+        };
+        // The library writes `list[0]field`.
+        let key = key.replace(']', "].").replace("..", ".").replace(".[", "[");
+        self.mistake(key.trim_end_matches('.'), &problem)
     }
 
     pub fn mistake(&self, key: &str, problem: &str) -> Error {

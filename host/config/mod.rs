@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 pub use self::connections::{Connection, Credentials};
 use self::layers::Layers;
-pub use self::limits::Limits;
+pub use self::limits::{Limit, Limits};
 use crate::home::Home;
 
 const ENVIRONMENT_PREFIX: &str = "TOOLPEN_";
@@ -100,6 +100,12 @@ impl Config {
                 return Err(mistake);
             }
             tracing::warn!("{mistake}");
+        }
+
+        for (index, name) in settings.workspace.writable.iter().enumerate() {
+            if let Err(problem) = crate::workspace::check_writable(name) {
+                return Err(layers.mistake(&format!("workspace.writable[{index}]"), &problem));
+            }
         }
 
         let mut list = connections::List::default();

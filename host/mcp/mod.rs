@@ -2,6 +2,7 @@
 #![expect(deprecated, reason = "the protocol deprecates roots, but clients still send them")]
 
 mod convert;
+mod lines;
 mod needs;
 mod parked;
 mod root_uri;

@@ -13,6 +13,7 @@ use rmcp::model::{
 use rmcp::service::{PeerRequestOptions, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServiceError};
 use serde_json::Value;
+use tokio::sync::OnceCell;
 
 use super::needs;
 use super::parked::Parked;
@@ -33,13 +34,13 @@ pub type Context = RequestContext<RoleServer>;
 type FoundRoots = Result<Arc<Roots>, String>;
 
 pub struct Session {
-    boundary: Boundary,
+    boundary: Arc<Boundary>,
     limits: Limits,
     parked: Parked,
     /// A legacy client's roots. A change swaps in an empty cell, so a late answer cannot fill it.
-    client_roots: Mutex<Arc<tokio::sync::OnceCell<Arc<Roots>>>>,
+    client_roots: Mutex<Arc<OnceCell<Arc<Roots>>>>,
     /// The roots of a client that has none of its own.
-    operator_roots: std::sync::OnceLock<FoundRoots>,
+    operator_roots: OnceCell<Arc<Roots>>,
 }
 
 /// A request that runs a plugin, with what a modern client adds when it repeats one.
@@ -81,7 +82,7 @@ pub enum Turn<T> {
 impl Session {
     pub fn new(boundary: Boundary, limits: Limits) -> Self {
         Self {
-            boundary,
+            boundary: Arc::new(boundary),
             limits,
             parked: Parked::new((limits.calls.get() as usize * 3).div_ceil(4)),
             client_roots: Mutex::default(),
@@ -107,7 +108,7 @@ impl Session {
                     let problem = "requestState is unknown, used, expired or from another request: make the call again without it";
                     ErrorData::invalid_params(problem, None)
                 })?;
-                (call, self.meet_from_inputs(need, &mut request.inputs))
+                (call, self.meet_from_inputs(need, &mut request.inputs).await)
             }
         };
         let turn = context.ct.run_until_cancelled(self.drive(call, unmet, request, context)).await;
@@ -149,7 +150,9 @@ impl Session {
     async fn meet(&self, need: Need, context: &Context) -> Option<Need> {
         let client = context.client_capabilities().unwrap_or_default();
         match need {
-            Need::Roots(reply) if client.roots.is_none() => drop(reply.send(self.operator_roots())),
+            Need::Roots(reply) if client.roots.is_none() => {
+                drop(reply.send(self.operator_roots().await))
+            }
             Need::Answer(_, reply) if !needs::can_ask(&client) => {
                 drop(reply.send(Err(Unanswered::Unsupported)))
             }
@@ -163,7 +166,7 @@ impl Session {
     }
 
     /// Gives the need back if the client left its input out, so that it is asked for again.
-    fn meet_from_inputs(&self, need: Need, inputs: &mut InputResponses) -> Option<Need> {
+    async fn meet_from_inputs(&self, need: Need, inputs: &mut InputResponses) -> Option<Need> {
         let key = if matches!(need, Need::Roots(_)) { ROOTS } else { ANSWER };
         let Some(input) = inputs.remove(key) else {
             return Some(need);
@@ -172,10 +175,7 @@ impl Session {
             Need::Roots(reply) => {
                 let result = serde_json::from_value(input)
                     .map_err(|error| format!("the client's roots are malformed: {error}"));
-                drop(
-                    reply
-                        .send(result.and_then(|result| self.roots_of(needs::client_roots(result)))),
-                );
+                drop(reply.send(async { self.roots_of(needs::client_roots(result?)).await }.await));
             }
             Need::Answer(question, reply) => {
                 let result = serde_json::from_value(input).map_err(|_| Unanswered::Declined);
@@ -188,7 +188,7 @@ impl Session {
     /// A modern client's roots are never known: it does not say when they change.
     fn known_roots(&self, context: &Context) -> Option<Arc<Roots>> {
         if context.client_capabilities().is_none_or(|client| client.roots.is_none()) {
-            return self.operator_roots.get()?.clone().ok();
+            return self.operator_roots.get().cloned();
         }
         self.client_roots().get().filter(|_| !is_modern(context)).cloned()
     }
@@ -198,11 +198,11 @@ impl Session {
             let request = ServerRequest::ListRootsRequest(ListRootsRequest::default());
             match send(request, ROOTS_TIMEOUT, context).await {
                 Ok(ClientResult::ListRootsResult(result)) => {
-                    self.roots_of(needs::client_roots(result))
+                    self.roots_of(needs::client_roots(result)).await
                 }
                 // Some clients declare roots and then have no such method.
                 Err(ServiceError::McpError(error)) if error.code == ErrorCode::METHOD_NOT_FOUND => {
-                    self.operator_roots()
+                    self.operator_roots().await
                 }
                 Ok(_) => Err("the client's roots are malformed".into()),
                 Err(error) => {
@@ -216,7 +216,9 @@ impl Session {
             return ask().await;
         }
         let cell = self.client_roots().clone();
-        cell.get_or_try_init(ask).await.cloned()
+        // Calls that wait for another's failing attempt must not each start the clock anew.
+        let roots = tokio::time::timeout(ROOTS_TIMEOUT, cell.get_or_try_init(ask)).await;
+        roots.map_err(|_| "the client declares roots, but did not list them in time")?.cloned()
     }
 
     async fn ask_user(&self, question: &Question, context: &Context) -> Answer {
@@ -228,15 +230,21 @@ impl Session {
         }
     }
 
-    fn operator_roots(&self) -> FoundRoots {
-        self.operator_roots.get_or_init(|| self.roots_of(Vec::new())).clone()
+    async fn operator_roots(&self) -> FoundRoots {
+        self.operator_roots.get_or_try_init(|| self.roots_of(Vec::new())).await.cloned()
     }
 
-    fn roots_of(&self, advertised: Vec<ClientRoot>) -> FoundRoots {
-        self.boundary.roots(advertised).map(Arc::new)
+    /// On another thread, since a root may lie on a mount that hangs.
+    async fn roots_of(&self, advertised: Vec<ClientRoot>) -> FoundRoots {
+        let boundary = self.boundary.clone();
+        let roots = tokio::task::spawn_blocking(move || boundary.roots(advertised));
+        match tokio::time::timeout(ROOTS_TIMEOUT, roots).await {
+            Ok(Ok(roots)) => roots.map(Arc::new),
+            _ => Err("the file system of a root does not answer".into()),
+        }
     }
 
-    fn client_roots(&self) -> MutexGuard<'_, Arc<tokio::sync::OnceCell<Arc<Roots>>>> {
+    fn client_roots(&self) -> MutexGuard<'_, Arc<OnceCell<Arc<Roots>>>> {
         self.client_roots.lock().expect("nothing panics under this lock")
     }
 }

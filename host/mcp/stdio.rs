@@ -5,22 +5,18 @@ use std::sync::Arc;
 use anyhow::Result;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use rmcp::transport::async_rw::AsyncRwTransport;
-use tokio::io::{AsyncRead, AsyncWrite};
 
+use super::lines::{Input, Lines, Output};
 use super::server::Server;
 use crate::toolbox::Toolbox;
 use crate::workspace::Boundary;
 
-type Streams = (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + Unpin>);
-
 pub async fn serve_stdio(toolbox: Toolbox, boundary: Boundary) -> Result<()> {
     let (input, output) = sockets().unwrap_or_else(|| {
         let (input, output) = rmcp::transport::io::stdio_pipes();
-        (Box::new(input), Box::new(output))
+        (Box::pin(input), Box::pin(output))
     });
-    let transport = AsyncRwTransport::new_server(input, output)
-        .with_max_line_length(toolbox.config.limits.message_mib.as_bytes());
+    let transport = Lines::new(input, output, toolbox.config.limits.message_mib);
     match Server::new(Arc::new(toolbox), boundary).serve(transport).await {
         Ok(service) => drop(service.waiting().await?),
         // A client may probe the server and hang up.
@@ -32,7 +28,7 @@ pub async fn serve_stdio(toolbox: Toolbox, boundary: Boundary) -> Result<()> {
 
 /// Node gives a child sockets, not pipes. Polling them saves two thread switches a message.
 #[cfg(unix)]
-fn sockets() -> Option<Streams> {
+fn sockets() -> Option<(Input, Output)> {
     use std::os::fd::{AsFd, BorrowedFd};
     use std::os::unix::net::UnixStream;
 
@@ -42,13 +38,13 @@ fn sockets() -> Option<Streams> {
     };
     let polled = |socket: UnixStream| {
         socket.set_nonblocking(true).ok()?;
-        tokio::net::UnixStream::from_std(socket).ok().map(Box::new)
+        tokio::net::UnixStream::from_std(socket).ok().map(Box::pin)
     };
     let (input, output) = (socket(std::io::stdin().as_fd())?, socket(std::io::stdout().as_fd())?);
     Some((polled(input)?, polled(output)?))
 }
 
 #[cfg(not(unix))]
-fn sockets() -> Option<Streams> {
+fn sockets() -> Option<(Input, Output)> {
     None
 }

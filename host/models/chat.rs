@@ -83,30 +83,32 @@ impl Server {
             return Err(chat.too_long(window, model, None));
         }
         let mut wanted = chat.size.likely.saturating_add(room);
+        let mut has_rerun_reply = false;
         loop {
-            if chat.fixed_window.is_none() {
-                window = windows.holding(wanted);
-                windows.keep(window);
-            }
-            let can_grow = chat.fixed_window.is_none() && window < windows.clamp(u32::MAX);
-            match self.attempt(&mut chat, window, activity).await {
-                Ok(Attempt::Replied(reply)) => return Ok(reply),
-                Ok(_) if can_grow => wanted = window + 1,
-                Ok(Attempt::PromptOverflowed(reason)) => {
+            let is_free = chat.fixed_window.is_none();
+            window = if is_free { windows.holding(wanted) } else { window };
+            let can_grow = is_free && window < windows.clamp(u32::MAX);
+            match self.attempt(&mut chat, window, activity).await? {
+                Attempt::Replied(reply) => {
+                    if is_free {
+                        windows.keep(window);
+                    }
+                    return Ok(reply);
+                }
+                Attempt::PromptOverflowed(_) if can_grow => wanted = window + 1,
+                Attempt::PromptOverflowed(reason) => {
                     return Err(chat.too_long(window, model, reason));
                 }
-                Ok(Attempt::ReplyOverflowed) => {
+                // Only once: a model that does not stop would fill any window.
+                Attempt::ReplyOverflowed if can_grow && !has_rerun_reply => {
+                    (wanted, has_rerun_reply) = (window.saturating_mul(2), true);
+                }
+                Attempt::ReplyOverflowed => {
                     return Err(Error::Unfinished(format!(
-                        "the reply is unfinished: with the prompt it filled {}. Shorten the prompt, or ask \
-                         for a shorter reply",
+                        "the reply is unfinished: with the prompt it filled {}. Shorten the prompt, ask \
+                         for a shorter reply, or use a larger window",
                         chat.name_window(window, model)
                     )));
-                }
-                Err(error) => {
-                    if matches!(error, Error::Failed(_)) {
-                        windows.forget();
-                    }
-                    return Err(error);
                 }
             }
         }
@@ -277,7 +279,7 @@ impl<'a> Chat<'a> {
         if model.windows.largest == Some(window) {
             format!("the largest context window of {}, {window} tokens", self.model)
         } else {
-            format!("the context window of {window} tokens that num_ctx sets")
+            format!("a context window (num_ctx) of {window} tokens")
         }
     }
 }
@@ -303,6 +305,6 @@ fn positive(options: &Map<String, Value>, name: &str) -> Result<Option<u32>> {
 /// Models without a thinking template put their reasoning at the start of the answer.
 fn without_reasoning(content: &str) -> &str {
     let reasoning = content.trim_start().strip_prefix("<think>");
-    let answer = reasoning.and_then(|reasoning| reasoning.split_once("</think>"));
-    answer.map_or(content, |(_, answer)| answer.trim_start())
+    let answer = reasoning.map(|reasoning| reasoning.split_once("</think>").unwrap_or_default().1);
+    answer.map_or(content, str::trim_start)
 }

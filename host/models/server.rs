@@ -119,8 +119,14 @@ impl Server {
         let shown: Shown = match shown? {
             Ok(shown) => shown,
             // A gateway may pass on only chat. If the path is wrong, the chat will say so.
-            Err(Refusal { status: StatusCode::NOT_FOUND, from_ollama: false, .. }) => {
+            Err(Refusal { status, from_ollama: false, .. })
+                if (403..=405).contains(&status.as_u16()) =>
+            {
                 Shown::default()
+            }
+            // Not even a valid name.
+            Err(Refusal { status: StatusCode::BAD_REQUEST, from_ollama: true, .. }) => {
+                return Err(self.missing(name));
             }
             Err(refusal) => return Err(self.refused(name, &refusal)),
         };
@@ -139,6 +145,10 @@ impl Server {
         if refusal.status != StatusCode::NOT_FOUND || !refusal.from_ollama {
             return self.http.explain(refusal);
         }
+        self.missing(model)
+    }
+
+    fn missing(&self, model: &str) -> Error {
         self.known().remove(&full_name(model));
         Error::MissingModel(format!("the model {model} is not installed on {}", self.http.label()))
     }

@@ -9,7 +9,7 @@ const SMALLEST: u32 = 4096;
 
 /// What a chat template adds around one message, and to a whole prompt, at most.
 const TOKENS_A_MESSAGE: usize = 16;
-const TOKENS_A_TEMPLATE: usize = 512;
+const TOKENS_A_TEMPLATE: usize = 128;
 
 /// Ollama has no way to count tokens short of running the prompt, so this is a range.
 pub struct PromptSize {
@@ -55,14 +55,9 @@ impl Windows {
         })
     }
 
-    /// Notes that the model is, or is about to be, loaded with this window.
+    /// Notes that the model has answered in this window.
     pub fn keep(&self, window: u32) {
         self.in_use.fetch_max(window, Relaxed);
-    }
-
-    /// Forgets a window that the server could not load, so that small prompts work again.
-    pub fn forget(&self) {
-        self.in_use.store(SMALLEST, Relaxed);
     }
 
     pub fn clamp(&self, window: u32) -> u32 {

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
+use crate::repo::{Layout, Settings, enclosing_work_tree, real};
 
 /// What editors, agents and git run without being asked. `*` stands for any start of a name.
 const RUN_ON_THEIR_OWN: [&str; 15] = [
@@ -24,6 +25,9 @@ const RUN_ON_THEIR_OWN: [&str; 15] = [
     ".git-hooks",
 ];
 
+/// Stands in `workspace.writable` for wherever a repository keeps its hooks.
+const HOOKS: &str = "git hooks";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
     Read,
@@ -33,6 +37,7 @@ pub enum Access {
 pub struct Guard {
     own_paths: Vec<PathBuf>,
     read_only: Vec<&'static str>,
+    guards_hooks: bool,
 }
 
 impl Guard {
@@ -40,38 +45,60 @@ impl Guard {
         let own_paths = config.own_paths().into_iter();
         let is_lifted = |name: &str| {
             let mut writable = config.workspace.writable.iter();
-            writable.any(|lifted| fold(lifted.trim_end_matches('/').as_ref()) == name)
+            writable.any(|lifted| lifts(lifted, name))
         };
         Self {
             own_paths: own_paths
                 .flat_map(|path| [fold_path(&real(&path)), fold_path(&path)])
                 .collect(),
+            guards_hooks: !is_lifted(HOOKS),
             read_only: RUN_ON_THEIR_OWN.into_iter().filter(|name| !is_lifted(name)).collect(),
         }
     }
 
-    /// Judges the path `rest` below `root`. An error completes a sentence that starts with the path.
-    pub fn check(&self, root: &Path, rest: &Path, access: Access) -> Result<(), String> {
-        if cfg!(windows) && rest.iter().any(is_windows_alias) {
+    /// Judges `path`, which lies in the untrusted folder `top`. An error completes a sentence that
+    /// starts with the path.
+    pub fn check(&self, top: &Path, path: &Path, access: Access) -> Result<(), String> {
+        let depth = top.iter().count();
+        if cfg!(windows) && path.iter().skip(depth).any(is_windows_alias) {
             return Err(
                 "holds a `:` or a short name such as `PROGRA~1`: use the plain, full name".into()
             );
         }
-        let path = fold_path(&root.join(rest));
+        let path = fold_path(path);
         if path.iter().any(|name| name == ".git") {
             return Err(IN_GIT_FOLDER.into());
         }
         if self.own_paths.iter().any(|own| path.starts_with(own)) {
             return Err("belongs to toolpen itself, so tools can neither read nor change it".into());
         }
-        let mut names = rest.iter().map(fold).filter(|_| access == Access::Write);
-        match names.find_map(|name| self.read_only.iter().find(|pattern| matches(pattern, &name))) {
-            Some(pattern) => Err(format!(
-                "is read-only, because editors, agents or git run what `{pattern}` holds. The user can \
-                 allow it by adding \"{pattern}\" to `workspace.writable` in config.toml"
-            )),
-            None => Ok(()),
+        let mut names = path.iter().skip(depth).filter(|_| access == Access::Write);
+        let hit = names.find_map(|name| {
+            self.read_only.iter().find(|pattern| matches(pattern, &name.to_string_lossy()))
+        });
+        hit.map_or(Ok(()), |pattern| Err(read_only(pattern)))
+    }
+
+    /// Judges a change to `path`, free of links, by what points at it: git's hook settings, and
+    /// links with a read-only name at the top of its root.
+    pub fn check_pointers(&self, root: &Path, path: &Path) -> Result<(), String> {
+        let folded = fold_path(path);
+        let holds_it =
+            |target: &Path| folded.starts_with(fold_path(target)) && !root.starts_with(target);
+        for name in &self.read_only {
+            let link = root.join(name);
+            if link.is_symlink() && holds_it(&real(&link)) {
+                return Err(read_only(name));
+            }
         }
+        if let Some(layout) =
+            enclosing_work_tree(path).filter(|_| self.guards_hooks).map(Layout::of)
+            && let Ok(settings) = Settings::load(&layout)
+            && settings.hook_paths(&layout).iter().any(|hook| holds_it(hook))
+        {
+            return Err(read_only(HOOKS));
+        }
+        Ok(())
     }
 
     /// The folded names in `folder` that a walk must pass over.
@@ -84,6 +111,24 @@ impl Guard {
 
 pub const IN_GIT_FOLDER: &str =
     "is inside a git directory (.git), which tools can neither read nor change";
+
+fn read_only(name: &str) -> String {
+    format!(
+        "is read-only, because editors, agents or git run it on their own. The user can allow it by \
+         adding \"{name}\" to `workspace.writable` in config.toml"
+    )
+}
+
+/// Checks an entry of `workspace.writable`.
+pub fn check_writable(entry: &str) -> Result<(), String> {
+    let names: Vec<_> = RUN_ON_THEIR_OWN.into_iter().chain([HOOKS]).collect();
+    let is_known = names.iter().any(|name| lifts(entry, name));
+    is_known.then_some(()).ok_or_else(|| format!("must be one of: {}", names.join(", ")))
+}
+
+fn lifts(entry: &str, name: &str) -> bool {
+    entry.trim_end_matches('/').eq_ignore_ascii_case(name)
+}
 
 fn matches(pattern: &str, name: &str) -> bool {
     pattern.strip_prefix('*').map_or(pattern == name, |end| name.ends_with(end))
@@ -109,12 +154,4 @@ pub fn fold_path(path: &Path) -> PathBuf {
 fn is_windows_alias(name: &OsStr) -> bool {
     let name = name.as_encoded_bytes();
     name.contains(&b':') || name.windows(2).any(|pair| pair[0] == b'~' && pair[1].is_ascii_digit())
-}
-
-/// `path` without links, as far as it exists.
-fn real(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => real(parent).join(name),
-        _ => path.to_owned(),
-    })
 }

@@ -1,101 +1,100 @@
 //! Git's ignore rules, as they stand in one folder.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::ffi::OsStr;
+use std::path::Path;
 use std::sync::Arc;
 
-use cap_fs_ext::DirExt;
-use cap_std::fs::Dir;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use gix::bstr::BStr;
+use gix::glob::Pattern;
+use gix::glob::pattern::Case;
+use gix::glob::wildmatch::Mode;
 
-use super::resolve::open_regular;
-use super::roots::enclosing_work_tree;
+use crate::repo::{self, Layout, Settings, enclosing_work_tree};
 use crate::text;
 
-/// No more of one rule file is read.
-const LONGEST_FILE: u64 = 4 << 20;
-
-/// The files that apply, each with its folder, the one that wins first.
 #[derive(Clone)]
-pub struct IgnoreRules(Vec<Arc<(PathBuf, Gitignore)>>);
+pub struct IgnoreRules {
+    /// The folder's path below the top of the work tree. Empty, or ending in `/`.
+    folder: Vec<u8>,
+    /// In rising order of precedence, each with the length of its own folder's path.
+    files: Vec<(usize, Arc<[Pattern]>)>,
+    case: Case,
+}
 
 impl IgnoreRules {
-    /// The rules that reach `folder` from above: the user's own, and the enclosing work tree's.
-    /// These files may lie outside the roots. They only ever hide names; their content goes nowhere.
-    #[expect(clippy::disallowed_methods, reason = "ignore files above a root have no handle")]
-    pub fn above(folder: &Path, root: &Path) -> Self {
+    /// The rules that reach `folder` from above, or none if they ignore the folder itself.
+    /// Their files may lie outside the roots. They only hide names; their content goes nowhere.
+    pub fn above(folder: &Path, root: &Path) -> Option<Self> {
         let top = enclosing_work_tree(folder).unwrap_or(root);
-        let mut between: Vec<_> =
-            folder.ancestors().skip(1).take_while(|above| above.starts_with(top)).collect();
-        between.reverse();
-        between.into_iter().fold(Self::of_user(top), |rules, path| {
-            match Dir::open_ambient_dir(path, cap_std::ambient_authority()) {
-                Ok(handle) => rules.enter(&handle, path, |_| true),
-                Err(_) => rules,
-            }
+        Self::at_top(top).down_to(top, folder).or_else(|| {
+            // A root that the work tree around it ignores is a project of its own.
+            let is_apart = root.starts_with(top) && Self::at_top(top).down_to(top, root).is_none();
+            is_apart.then(|| Self::at_top(root).down_to(root, folder))?
         })
     }
 
-    fn of_user(top: &Path) -> Self {
-        Self(vec![Arc::new((top.to_owned(), GitignoreBuilder::new("").build_global().0))])
-    }
-
-    /// The rules inside a folder. `may_have` saves looking for files that its listing lacks.
-    pub fn enter(&self, folder: &Dir, path: &Path, may_have: impl Fn(&str) -> bool) -> Self {
-        let mut rules = self.clone();
-        if may_have(".git") && folder.symlink_metadata(".git").is_ok() {
-            // A repository inside another starts afresh.
-            rules = Self::of_user(path);
-            let info = common_git_directory(folder, path)
-                .and_then(|git| git.open_dir_nofollow("info").ok());
-            rules.add(path, info.and_then(|info| read(&info, "exclude")));
+    /// The user's own rules, and those of the repository if `top` is one.
+    pub fn at_top(top: &Path) -> Self {
+        let mut rules = Self { folder: Vec::new(), files: Vec::new(), case: Case::Sensitive };
+        let (key, default_name) = ("core.excludesFile", "ignore");
+        let layout = Layout::of(top);
+        match Settings::load(&layout) {
+            Ok(settings) => {
+                rules.case = if settings.flag("core.ignoreCase", false) {
+                    Case::Fold
+                } else {
+                    Case::Sensitive
+                };
+                rules.add(settings.rules_file(&layout, key, default_name));
+            }
+            Err(error) => tracing::warn!("the global ignore file does not apply: {error}"),
         }
-        if may_have(".gitignore") {
-            rules.add(path, read(folder, ".gitignore"));
-        }
+        rules.add(repo::read(&layout.common_dir.join("info/exclude")));
         rules
     }
 
-    fn add(&mut self, folder: &Path, file: Option<String>) {
-        let Some(file) = file else { return };
-        let mut builder = GitignoreBuilder::new("");
-        for line in file.lines() {
-            // To git a brace is a plain character, and a pattern that it cannot read matches nothing.
-            let _ = builder.add_line(None, &line.replace('{', "[{]").replace('}', "[}]"));
-        }
-        match builder.build() {
-            Ok(patterns) => self.0.insert(0, Arc::new((folder.to_owned(), patterns))),
-            Err(error) => tracing::warn!("the ignore rules in {folder:?} do not apply: {error}"),
-        }
-    }
-
-    pub fn ignores(&self, path: &Path, is_folder: bool) -> bool {
-        let mut verdicts = self.0.iter().filter_map(|file| {
-            let (folder, patterns) = &**file;
-            if patterns.is_empty() {
+    fn down_to(mut self, top: &Path, folder: &Path) -> Option<Self> {
+        let mut path = top.to_owned();
+        for name in folder.iter().skip(top.iter().count()) {
+            self.add(repo::read(&path.join(".gitignore")));
+            if self.ignores(name, true) {
                 return None;
             }
-            let verdict = patterns.matched(path.strip_prefix(folder).ok()?, is_folder);
-            (!verdict.is_none()).then(|| verdict.is_ignore())
-        });
-        verdicts.next().unwrap_or(false)
+            self = self.below(name);
+            path.push(name);
+        }
+        Some(self)
     }
-}
 
-/// Where `info/exclude` lives. A linked worktree and a submodule name it in a `.git` file.
-#[expect(clippy::disallowed_methods, reason = "such a git directory lies outside the work tree")]
-fn common_git_directory(folder: &Dir, path: &Path) -> Option<Dir> {
-    let open = |path: &Path| Dir::open_ambient_dir(path, cap_std::ambient_authority()).ok();
-    let Some(pointer) = read(folder, ".git") else {
-        return folder.open_dir_nofollow(".git").ok();
-    };
-    let path = path.join(pointer.strip_prefix("gitdir:")?.trim());
-    let git = open(&path)?;
-    read(&git, "commondir").map_or(Some(git), |common| open(&path.join(common.trim())))
-}
+    /// The rules that reach the subfolder `name`.
+    pub fn below(&self, name: &OsStr) -> Self {
+        let folder = [&self.folder, name.as_encoded_bytes(), b"/"].concat();
+        Self { folder, files: self.files.clone(), case: self.case }
+    }
 
-fn read(folder: &Dir, name: &str) -> Option<String> {
-    let mut bytes = Vec::new();
-    open_regular(folder, name.as_ref()).ok()?.0.take(LONGEST_FILE).read_to_end(&mut bytes).ok()?;
-    Some(text::decode(&bytes).0.into_owned())
+    /// Adds a file of rules for this folder.
+    pub fn add(&mut self, file: Option<Vec<u8>>) {
+        let Some(file) = file else { return };
+        let text = text::decode(&file).0;
+        let lines = gix::ignore::parse(text.as_bytes(), false);
+        self.files.push((self.folder.len(), lines.map(|(pattern, ..)| pattern).collect()));
+    }
+
+    pub fn ignores(&self, name: &OsStr, is_folder: bool) -> bool {
+        let path = [&self.folder, name.as_encoded_bytes()].concat();
+        let decisive = self.files.iter().rev().find_map(|(start, patterns)| {
+            let (path, name_at) = (BStr::new(&path[*start..]), self.folder.len() - start);
+            let name_at = (name_at > 0).then_some(name_at);
+            patterns.iter().rfind(|pattern| {
+                pattern.matches_repo_relative_path(
+                    path,
+                    name_at,
+                    Some(is_folder),
+                    self.case,
+                    Mode::NO_MATCH_SLASH_LITERAL,
+                )
+            })
+        });
+        decisive.is_some_and(|pattern| !pattern.is_negative())
+    }
 }

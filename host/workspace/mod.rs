@@ -15,7 +15,10 @@ mod write;
 use std::io;
 use std::sync::Arc;
 
-pub use self::guard::Guard;
+use tokio_util::sync::CancellationToken;
+
+pub use self::guard::{Guard, check_writable};
+pub use self::resolve::open_regular;
 pub use self::roots::{Boundary, ClientRoot, Roots};
 use crate::config::Config;
 use crate::wit::workspace::Error;
@@ -27,6 +30,7 @@ pub struct Workspace {
     pub roots: Arc<Roots>,
     pub guard: Arc<Guard>,
     pub config: Arc<Config>,
+    pub cancelled: CancellationToken,
 }
 
 impl Error {

@@ -83,7 +83,9 @@ impl Workspace {
             return Err(denied(&format!("leads outside the roots ({})", self.roots)));
         };
         let root = &self.roots.as_slice()[index];
-        self.guard.check(&root.path, rest, access).map_err(|problem| denied(&problem))?;
+        self.guard
+            .check(&root.anchor, &root.path.join(rest), access)
+            .map_err(|problem| denied(&problem))?;
 
         let mut folder = root
             .open()
@@ -91,7 +93,7 @@ impl Workspace {
         let mut real = root.path.clone();
         let mut components = rest.components();
         let (mut names, metadata) = loop {
-            if is_git_directory(&folder) {
+            if is_git_directory(|name| folder.symlink_metadata(name).is_ok()) {
                 return Err(denied(IN_GIT_FOLDER));
             }
             let name = match components.next() {
@@ -189,8 +191,7 @@ pub fn open_regular(folder: &Dir, name: &OsStr) -> io::Result<(File, Metadata)> 
 
 /// A `.git` file or link can make a folder of any name the git directory, so it is known by its
 /// content, as git knows it.
-pub fn is_git_directory(folder: &Dir) -> bool {
-    let has = |name| folder.symlink_metadata(name).is_ok();
+pub fn is_git_directory(has: impl Fn(&str) -> bool) -> bool {
     has("HEAD") && (has("commondir") || has("objects") && has("refs"))
 }
 

@@ -9,6 +9,8 @@ use cap_fs_ext::DirExt;
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 
+use crate::repo::enclosing_work_tree;
+
 const HOW_TO_ADD: &str =
     "Start toolpen with `--root FOLDER`, or use a client that advertises roots";
 
@@ -20,7 +22,7 @@ pub struct Root {
     /// As the user or the client knows it.
     spelling: PathBuf,
     /// The outermost folder around this one whose content nobody trusts.
-    anchor: PathBuf,
+    pub anchor: PathBuf,
 }
 
 /// Never empty.
@@ -180,11 +182,6 @@ impl Boundary {
 fn holds_home(folder: &Path) -> bool {
     let home = etcetera::home_dir().ok().and_then(|home| dunce::canonicalize(home).ok());
     folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
-}
-
-/// The nearest folder at or above `folder` that has a `.git`.
-pub fn enclosing_work_tree(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| folder.join(".git").symlink_metadata().is_ok())
 }
 
 fn listed<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> String {

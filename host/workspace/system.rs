@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 
-use cap_std::fs::Dir;
+use cap_std::fs::{Dir, Metadata};
 
 /// Makes `new` stand in for `old`: owner, mode and extended attributes, ACLs among them.
 #[cfg(unix)]
@@ -41,4 +41,15 @@ pub fn rename_if_free(from: &Dir, name: &OsStr, to: &Dir, new_name: &OsStr) -> i
     }
     from.hard_link(name, to, new_name)?;
     from.remove_file(name)
+}
+
+#[cfg(unix)]
+pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
+    use cap_std::fs::MetadataExt;
+    (a.dev(), a.ino()) == (b.dev(), b.ino())
+}
+
+#[cfg(not(unix))]
+pub fn is_same_file(_: &Metadata, _: &Metadata) -> bool {
+    false
 }

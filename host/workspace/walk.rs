@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, FileType};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use tokio_util::sync::CancellationToken;
 
 use super::guard::{Access, fold};
 use super::ignore_rules::IgnoreRules;
@@ -21,7 +20,6 @@ const MOST_FILES: usize = 1_000_000;
 struct Walk<'a> {
     workspace: &'a Workspace,
     globs: GlobSet,
-    cancelled: &'a CancellationToken,
     listing: Listing,
 }
 
@@ -36,31 +34,26 @@ struct Level {
 }
 
 impl Workspace {
-    pub fn walk(
-        &self,
-        folder: &str,
-        globs: &[String],
-        include_ignored: bool,
-        cancelled: &CancellationToken,
-    ) -> Result<Listing> {
+    pub fn walk(&self, folder: &str, globs: &[String], include_ignored: bool) -> Result<Listing> {
         let place = self.resolve(folder, Access::Read, LastLink::Target)?;
         if !place.existing()?.is_dir() {
             return Err(Error::Failed(format!("{} is a file, not a folder", place.location.path)));
         }
         let root = &self.roots.as_slice()[place.location.root as usize];
+        let rules = (!include_ignored).then(|| IgnoreRules::above(&place.real, &root.path));
+        let is_ignored = matches!(rules, Some(None));
         let top = Level {
             handle: place
                 .folder
                 .open_dir_nofollow(&place.name)
                 .map_err(|error| place.io_error(error))?,
-            rules: (!include_ignored).then(|| IgnoreRules::above(&place.real, &root.path)),
+            rules: rules.flatten(),
             real: place.real,
             prefix: String::new(),
         };
         let mut walk = Walk {
             workspace: self,
             globs: compile(globs).map_err(|error| Error::Failed(error.to_string()))?,
-            cancelled,
             listing: Listing {
                 folder: place.location,
                 files: Vec::new(),
@@ -68,7 +61,11 @@ impl Workspace {
                 skipped: Vec::new(),
             },
         };
-        walk.visit(top, 0).map_err(|error| Error::io(folder, error))?;
+        if is_ignored {
+            walk.listing.ignored = 1;
+        } else {
+            walk.visit(top, 0).map_err(|error| Error::io(folder, error))?;
+        }
         if walk.listing.files.len() > MOST_FILES {
             return Err(Error::TooLarge(format!(
                 "{folder} holds over {MOST_FILES} files: name a folder inside it"
@@ -88,14 +85,22 @@ impl Walk<'_> {
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let has =
             |name: &str| entries.binary_search_by(|entry| (*entry.0).cmp(name.as_ref())).is_ok();
-        if has("HEAD") && is_git_directory(&level.handle) {
+        if is_git_directory(has) {
             return Ok(());
         }
-        level.rules = level.rules.map(|rules| rules.enter(&level.handle, &level.real, has));
+        if let Some(rules) = &mut level.rules {
+            // A repository inside another starts afresh.
+            if depth > 0 && has(".git") {
+                *rules = IgnoreRules::at_top(&level.real);
+            }
+            if has(".gitignore") {
+                rules.add(crate::repo::read_in(&level.handle, ".gitignore"));
+            }
+        }
         let hidden = self.workspace.guard.hidden_in(&level.real);
 
         for (name, kind) in &entries {
-            if self.cancelled.is_cancelled() || self.listing.files.len() > MOST_FILES {
+            if self.workspace.cancelled.is_cancelled() || self.listing.files.len() > MOST_FILES {
                 break;
             }
             let path = [&level.prefix, &*name.to_string_lossy()].concat();
@@ -104,7 +109,7 @@ impl Walk<'_> {
                 continue;
             }
             let real = level.real.join(name);
-            if level.rules.as_ref().is_some_and(|rules| rules.ignores(&real, kind.is_dir())) {
+            if level.rules.as_ref().is_some_and(|rules| rules.ignores(name, kind.is_dir())) {
                 self.listing.ignored += 1;
             } else if name.to_str().is_none() {
                 self.skip(path, "its name is not valid UTF-8");
@@ -115,7 +120,7 @@ impl Walk<'_> {
                             handle,
                             real,
                             prefix: format!("{path}/"),
-                            rules: level.rules.clone(),
+                            rules: level.rules.as_ref().map(|rules| rules.below(name)),
                         },
                         depth + 1,
                     )

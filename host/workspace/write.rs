@@ -9,7 +9,7 @@ use cap_fs_ext::DirExt;
 use cap_tempfile::TempFile;
 
 use super::guard::{Access, fold_path};
-use super::resolve::{LastLink, Place};
+use super::resolve::{LastLink, Place, is_git_directory};
 use super::{Error, Result, Workspace, system};
 use crate::text;
 use crate::wit::workspace::{Encoding, Location};
@@ -17,18 +17,27 @@ use crate::wit::workspace_write::{Expected, Written};
 
 impl Workspace {
     pub fn write(&self, path: &str, bytes: &[u8], expected: &Expected) -> Result<Written> {
-        self.replace(path, expected, |_| bytes.into())
+        self.replace(path, expected, |_| Ok(bytes.into()))
     }
 
     pub fn write_text(&self, path: &str, text: &str, expected: &Expected) -> Result<Written> {
-        self.replace(path, expected, |encoding| text::encode(text, encoding))
+        self.replace(path, expected, |old| {
+            let Some(old) = old else { return Ok(text.as_bytes().into()) };
+            if text.contains(char::REPLACEMENT_CHARACTER) && text::decode(&self.read_whole(old)?).1 == Encoding::Unknown {
+                return Err(Error::Failed(format!(
+                    "{path} is not valid UTF-8, and the new content has U+FFFD where its bytes could \
+                     not be shown, so they would be lost. Change it with edit_file, which keeps them"
+                )));
+            }
+            Ok(text::encode(text, text::marked_encoding(&old.read_start()?)))
+        })
     }
 
     fn replace<'a>(
         &self,
         path: &str,
         expected: &Expected,
-        content: impl FnOnce(Encoding) -> Cow<'a, [u8]>,
+        content: impl FnOnce(Option<&Place>) -> Result<Cow<'a, [u8]>>,
     ) -> Result<Written> {
         let ([mut place], _turn) = self.take_turn([path], LastLink::Target)?;
         let shown = place.location.path.clone();
@@ -36,11 +45,7 @@ impl Workspace {
             (None, Expected::Anything) => None,
             _ => Some(place.open_file()?),
         };
-        if old.as_ref().is_some_and(|(_, metadata)| metadata.permissions().readonly()) {
-            return Err(Error::Denied(format!(
-                "{shown} is marked read-only: make it writable first"
-            )));
-        }
+        place.check_replaceable()?;
         if let Expected::Sha256(hash) = expected
             && !hash.eq_ignore_ascii_case(&text::sha256(&self.read_whole(&place)?))
         {
@@ -48,8 +53,7 @@ impl Workspace {
                 "{shown} no longer has the expected SHA-256, and was not changed: read it again first"
             )));
         }
-        let start = if old.is_some() { place.read_start()? } else { Vec::new() };
-        let bytes = content(text::marked_encoding(&start));
+        let bytes = content(old.as_ref().and(Some(&place)))?;
 
         let created = old.is_none();
         let write = || -> io::Result<()> {
@@ -60,6 +64,7 @@ impl Workspace {
             }
             new.write_all(&bytes)?;
             new.as_file().sync_data()?;
+            self.check_still_wanted()?;
             new.replace(&place.name)
         };
         write().map_err(|error| {
@@ -92,8 +97,9 @@ impl Workspace {
                 "{target} is a folder: give the destination's file name too"
             )));
         }
+        to.check_replaceable()?;
         let moved = to.create_folders().and_then(|()| match overwrite {
-            true => from.folder.rename(&from.name, &to.folder, &to.name),
+            true => from.rename_over(&to),
             false => system::rename_if_free(&from.folder, &from.name, &to.folder, &to.name),
         });
         match moved {
@@ -129,6 +135,14 @@ impl Workspace {
             let places = places.into_iter().collect::<Result<Vec<_>>>()?;
             let needed: BTreeSet<_> = places.iter().map(Place::lock_name).collect();
             if needed == held {
+                self.check_still_wanted().map_err(|error| Error::Failed(error.to_string()))?;
+                for place in &places {
+                    let root = &self.roots.as_slice()[place.location.root as usize];
+                    let verdict = self.guard.check_pointers(&root.path, &place.real);
+                    verdict.map_err(|problem| {
+                        Error::Denied(format!("{} {problem}", place.location.path))
+                    })?;
+                }
                 return Ok((places.try_into().ok().expect("one place a path"), locks));
             }
             // Taken afresh and in order, so two moves cannot wait on each other.
@@ -142,6 +156,15 @@ impl Workspace {
                 );
             }
             held = needed;
+        }
+    }
+
+    /// A caller that has been told of a time-out, or has cancelled, expects no change.
+    fn check_still_wanted(&self) -> io::Result<()> {
+        if self.cancelled.is_cancelled() {
+            Err(io::Error::other("the call was cancelled"))
+        } else {
+            Ok(())
         }
     }
 
@@ -159,6 +182,36 @@ impl Place {
     /// Files share 256 locks, so that lock files do not pile up.
     fn lock_name(&self) -> String {
         format!("file-{}", &text::sha256(fold_path(&self.real).as_os_str().as_encoded_bytes())[..2])
+    }
+
+    fn check_replaceable(&self) -> Result<()> {
+        let new = self.missing.first().unwrap_or(&self.name);
+        let has = |name: &str| {
+            new.eq_ignore_ascii_case(name) || self.folder.symlink_metadata(name).is_ok()
+        };
+        let problem = match &self.metadata {
+            Some(metadata) if metadata.permissions().readonly() => {
+                "is marked read-only: make it writable first"
+            }
+            None if is_git_directory(has) => {
+                "would turn its folder into a git directory, whose settings git obeys"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Denied(format!("{} {problem}", self.location.path)))
+    }
+
+    fn rename_over(&self, target: &Self) -> io::Result<()> {
+        self.folder.rename(&self.name, &target.folder, &target.name)?;
+        // Between two hard links to one file, a rename does nothing and reports success.
+        if fold_path(&self.real) != fold_path(&target.real)
+            && let (Ok(left), Some(old)) =
+                (self.folder.symlink_metadata(&self.name), &target.metadata)
+            && system::is_same_file(&left, old)
+        {
+            self.folder.remove_file(&self.name)?;
+        }
+        Ok(())
     }
 
     fn create_folders(&mut self) -> io::Result<()> {

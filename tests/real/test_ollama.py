@@ -74,7 +74,7 @@ def test_a_reply_is_cut_only_by_the_callers_own_cap(toolpen):
 
 
 def test_a_reply_that_ollama_abandons_is_an_error(toolpen):
-    result = query(toolpen, "Count.", format={"const": int("1" * 60)}, options={"temperature": 0})
+    result = query(toolpen, "Count.", format={"const": "1" * 60}, options={"temperature": 0})
     assert "unfinished" in result.stderr, result
 
 

@@ -36,6 +36,10 @@ impl Host for Sandbox {
         Ok(answer.and_then(|answer| Some(answer).filter(is_offered).ok_or(Unanswered::Declined)))
     }
 
+    async fn message_size(&mut self) -> Result<u64> {
+        Ok(self.limits().message_mib.as_bytes() as u64)
+    }
+
     async fn page_size(&mut self) -> Result<u32> {
         Ok(self.limits().page_chars.get())
     }

@@ -18,6 +18,7 @@ impl Sandbox {
             roots: roots.clone()?,
             guard: self.runtime.guard(),
             config: self.runtime.config.clone(),
+            cancelled: self.caller.cancelled.clone(),
         })
     }
 
@@ -62,9 +63,8 @@ impl workspace::Host for Sandbox {
         globs: Vec<String>,
         include_ignored: bool,
     ) -> Outcome<Listing> {
-        let cancelled = self.caller.cancelled.clone();
         self.in_workspace(ReadWorkspace, |workspace| {
-            workspace.walk(&folder, &globs, include_ignored, &cancelled)
+            workspace.walk(&folder, &globs, include_ignored)
         })
         .await
     }

@@ -64,10 +64,10 @@ fn read(path: &str, edits: &[Edit]) -> Result<TextFile> {
         return Ok(file);
     }
     let raw = workspace::read(path)?;
-    if !edits.iter().all(Edit::is_ascii) || raw.bytes.contains(&0) {
+    if !edits.iter().all(|edit| edit.is_safe_for(&raw.bytes)) || raw.bytes.contains(&0) {
         bail!(
             "{} is not valid UTF-8, and this edit could damage it. Keep old_text and new_text \
-             to ASCII, or convert the file to UTF-8 first",
+             to ASCII and start old_text at a space or a line, or convert the file to UTF-8 first",
             one_line(&file.location.path)
         );
     }

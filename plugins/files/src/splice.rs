@@ -18,8 +18,15 @@ pub struct Edit {
 }
 
 impl Edit {
-    pub fn is_ascii(&self) -> bool {
-        self.old_text.is_ascii() && self.new_text.is_ascii()
+    /// Whether it is right for these bytes in any encoding that extends ASCII.
+    pub fn is_safe_for(&self, bytes: &[u8]) -> bool {
+        // In Shift-JIS, GBK and Big5, a byte from `@` up may be the second half of a character.
+        let start = self.old_text.lines().next().unwrap_or_default().as_bytes();
+        let could_split = start.first().is_some_and(|&first| first >= b'@')
+            && bytes
+                .windows(start.len() + 1)
+                .any(|window| !window[0].is_ascii() && window[1..] == *start);
+        self.old_text.is_ascii() && self.new_text.is_ascii() && !could_split
     }
 }
 
@@ -32,8 +39,9 @@ pub fn apply(text: &str, edits: &[Edit]) -> Result<String, String> {
 
 fn apply_one(text: &str, edit: &Edit) -> Result<String, String> {
     let view = LfView::of(text);
-    let old = edit.old_text.replace("\r\n", "\n");
-    let new = edit.new_text.replace("\r\n", "\n");
+    // The file's own byte-order mark is not part of `text`, and stays as it is.
+    let [old, new] = [&edit.old_text, &edit.new_text]
+        .map(|text| text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
     let places = view.find(&old, edit.replace_all)?;
 
     // What old and new share at either end is only context, and keeps its own line endings.

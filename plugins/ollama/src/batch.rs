@@ -16,6 +16,7 @@ use crate::request::ModelArguments;
 const DATA: &str = "{{data}}";
 const EVERY_FILE: &str = "*.*";
 const PREVIEW_CHARS: usize = 400;
+const SKIPPED_SHOWN: usize = 20;
 
 /// Run one prompt on each workspace file that matches a mask, and get a reply for each. The files'
 /// content goes to the Ollama model, not into your context.
@@ -66,6 +67,8 @@ struct Run<'a> {
     results: Vec<FileResult>,
     skipped: Vec<(File, String)>,
     finished: usize,
+    /// What the report may still take. Stopping in time saves the replies so far.
+    room: usize,
 }
 
 pub fn query_ollama_with_files(arguments: QueryWithFiles) -> Result<Json<Value>> {
@@ -90,6 +93,7 @@ pub fn query_ollama_with_files(arguments: QueryWithFiles) -> Result<Json<Value>>
         results: Vec::new(),
         skipped: matches.skipped,
         finished: 0,
+        room: usize::try_from(user::message_size() / 4 * 3).unwrap_or(usize::MAX),
     });
     models::chat_all(
         connection.as_deref(),
@@ -102,7 +106,7 @@ pub fn query_ollama_with_files(arguments: QueryWithFiles) -> Result<Json<Value>>
 impl Run<'_> {
     /// Reads files until one gives a request.
     fn next_request(&mut self) -> Option<(u32, Request)> {
-        while self.results.len() < self.most {
+        while self.results.len() < self.most && self.room > 0 {
             let file = self.waiting.next()?;
             let id = self.results.len();
             let mut result = FileResult {
@@ -170,6 +174,8 @@ impl Run<'_> {
     fn finish(&mut self, id: usize, status: &'static str) {
         self.results[id].status = status;
         self.finished += 1;
+        let size = serde_json::to_string_pretty(&self.results[id]).map_or(0, |json| json.len());
+        self.room = self.room.saturating_sub(size);
         let total = self.most.min(self.results.len() + self.waiting.len());
         user::progress(self.finished as u32, total as u32, &self.results[id].file);
     }
@@ -190,10 +196,14 @@ impl Run<'_> {
         });
         if !self.skipped.is_empty() {
             let entry = |(file, reason): &(File, String)| json!({ "file": file.relative, "root": self.roots[file.root].name, "reason": reason });
-            report["skipped"] = self.skipped.iter().map(entry).collect();
+            report["skipped"] = self.skipped.iter().take(SKIPPED_SHOWN).map(entry).collect();
+            report["skipped_count"] = self.skipped.len().into();
         }
-        if self.waiting.len() > 0 {
-            report["beyond_max_files"] = self.waiting.len().into();
+        if let [next, ..] = self.waiting.as_slice() {
+            let reason =
+                if self.results.len() == self.most { "max_files" } else { "limits.message_mib" };
+            report["not_sent"] =
+                json!({ "count": self.waiting.len(), "first": next.relative, "reason": reason });
         }
         Ok(report)
     }

@@ -1,0 +1,63 @@
+//! The programs that git would run for this repository.
+
+use std::path::PathBuf;
+
+use super::{Layout, Settings, real};
+
+/// The hooks that `git commit` runs.
+const COMMIT_HOOKS: [&str; 6] = [
+    "pre-commit",
+    "prepare-commit-msg",
+    "commit-msg",
+    "post-commit",
+    "reference-transaction",
+    "post-index-change",
+];
+
+const OTHER_HOOKS: [&str; 7] = [
+    "pre-push",
+    "pre-rebase",
+    "pre-merge-commit",
+    "pre-auto-gc",
+    "post-checkout",
+    "post-merge",
+    "post-rewrite",
+];
+
+impl Settings {
+    fn hook_folder(&self, layout: &Layout) -> PathBuf {
+        let chosen = self.path("core.hooksPath", &layout.work_tree);
+        chosen.unwrap_or_else(|| real(&layout.common_dir.join("hooks")))
+    }
+
+    /// Everything that git may run as a hook, with links followed, whether or not it exists yet.
+    pub fn hook_paths(&self, layout: &Layout) -> Vec<PathBuf> {
+        let folder = self.hook_folder(layout);
+        let hooks = COMMIT_HOOKS.iter().chain(&OTHER_HOOKS).map(|name| folder.join(name));
+        let mut paths: Vec<_> =
+            hooks.map(|hook| if hook.is_symlink() { real(&hook) } else { hook }).collect();
+        paths.extend(Some(folder).filter(|folder| !layout.work_tree.starts_with(folder)));
+        paths
+    }
+
+    /// What a commit would run, in words. Empty if nothing.
+    pub fn commit_hooks(&self, layout: &Layout) -> Vec<String> {
+        let folder = self.hook_folder(layout);
+        let is_active = |name: &&&str| {
+            let metadata = folder.join(name).metadata();
+            metadata.is_ok_and(|hook| {
+                hook.is_file() && (cfg!(windows) || gix::fs::is_executable(&hook))
+            })
+        };
+        let mut hooks: Vec<_> =
+            COMMIT_HOOKS.iter().filter(is_active).map(|&name| name.to_owned()).collect();
+        let sections = self.all.sections_by_name("hook").into_iter().flatten();
+        if sections.into_iter().any(|section| section.contains_value_name("event")) {
+            hooks.push("hooks in its git config".into());
+        }
+        if self.has_unread_include {
+            hooks.push("whatever the includes of its git config set".into());
+        }
+        hooks
+    }
+}

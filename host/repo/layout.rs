@@ -1,0 +1,47 @@
+//! The three folders of a repository.
+
+use std::path::{Path, PathBuf};
+
+use gix::bstr::ByteSlice;
+
+use super::{read, real};
+
+/// What the files claim, free of links. Whether the claim may be followed is the reader's to judge.
+pub struct Layout {
+    pub work_tree: PathBuf,
+    /// This work tree's own HEAD and index.
+    pub git_dir: PathBuf,
+    /// The objects, refs and settings that all work trees share.
+    pub common_dir: PathBuf,
+}
+
+/// The nearest folder at or above `folder` that has a `.git`.
+pub fn enclosing_work_tree(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").symlink_metadata().is_ok())
+}
+
+impl Layout {
+    pub fn of(work_tree: &Path) -> Self {
+        let dot_git = work_tree.join(".git");
+        let git_dir = pointer(&dot_git, "gitdir:").unwrap_or_else(|| real(&dot_git));
+        let common_dir = pointer(&git_dir.join("commondir"), "").unwrap_or(git_dir.clone());
+        Self { work_tree: work_tree.to_owned(), git_dir, common_dir }
+    }
+
+    /// Whether the git directory knows this folder as a linked worktree of its own.
+    pub fn is_linked_worktree(&self) -> bool {
+        self.git_dir.parent() == Some(&self.common_dir.join("worktrees"))
+            && pointer(&self.git_dir.join("gitdir"), "") == Some(self.work_tree.join(".git"))
+    }
+
+    pub fn contains(&self, path: &Path) -> bool {
+        path.starts_with(&self.work_tree) || path.starts_with(&self.common_dir)
+    }
+}
+
+/// The path that a one-line file holds.
+fn pointer(file: &Path, prefix: &str) -> Option<PathBuf> {
+    let content = read(file)?;
+    let target = content.strip_prefix(prefix.as_bytes())?.trim_ascii().to_path().ok()?;
+    Some(real(&file.parent()?.join(target)))
+}

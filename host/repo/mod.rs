@@ -1,0 +1,36 @@
+//! Where a repository keeps its files, and what its settings say. Both the workspace and the git
+//! capability need that, and neither may believe it: nothing here runs or shows what it reads.
+#![expect(clippy::disallowed_methods, reason = "a git directory may lie outside the roots")]
+
+mod hooks;
+mod layout;
+mod settings;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub use self::layout::{Layout, enclosing_work_tree};
+pub use self::settings::Settings;
+
+/// No more of one settings or rules file is read.
+const LONGEST_FILE: u64 = 4 << 20;
+
+/// The content of a regular file. A link, a pipe or a missing file gives none.
+pub fn read(path: &Path) -> Option<Vec<u8>> {
+    let folder = cap_std::fs::Dir::open_ambient_dir(path.parent()?, cap_std::ambient_authority());
+    read_in(&folder.ok()?, path.file_name()?)
+}
+
+pub fn read_in(folder: &cap_std::fs::Dir, name: impl AsRef<std::ffi::OsStr>) -> Option<Vec<u8>> {
+    let (file, _) = crate::workspace::open_regular(folder, name.as_ref()).ok()?;
+    let mut bytes = Vec::new();
+    file.take(LONGEST_FILE).read_to_end(&mut bytes).ok().map(|_| bytes)
+}
+
+/// `path` without links, as far as it exists.
+pub fn real(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => real(parent).join(name),
+        _ => path.to_owned(),
+    })
+}
