@@ -30,6 +30,15 @@ def crate(name: str, version: str) -> Path:
     return binary
 
 
+def python_program(name: str, version: str) -> Path:
+    """In an environment of its own, since peers pin different versions of the MCP library."""
+    folder = PEERS / name
+    if not (folder / "bin" / name).exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "-q", f"{name}=={version}"], check=True)
+    return folder / "bin" / name
+
+
 def django(folder: Path) -> Path:
     """Unpacks Django's source release into `folder`."""
     archive = PEERS / "django-5.2.7.tar.gz"

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from client import Client, Json
-from contenders import NODE_MODULES, TOOLPEN, Command, django, file_servers
+from contenders import NODE_MODULES, TOOLPEN, Command, django, file_servers, python_program
 from measure import medians, megabytes, report
 
 
@@ -142,17 +143,58 @@ def models(root: Path) -> None:
         report(f"{files}-file batch, mock with {slots} slots", figures)
 
 
-BENCHMARKS: list[Callable[[Path], None]] = [start, read, edit, listing, models]
+def git(root: Path) -> None:
+    tree = django(root)
+
+    def run(command: str) -> None:
+        identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
+        subprocess.run(["git", *identity, *command.split()], cwd=tree, check=True)
+
+    def change(files: int, lines: int) -> None:
+        run("reset -q --hard")
+        sources = sorted(path for path in tree.glob("django/**/*.py") if path.stat().st_size > 4000)
+        for path in sources[:: len(sources) // files][:files]:
+            path.write_text(path.read_text() + "".join(f"added_{line} = {line}\n" for line in range(lines)))
+        run("add -A")
+
+    for command in ["init -q", "add -A", "commit -q -m first", "gc -q"]:
+        run(command)
+    servers: dict[str, Command] = {
+        "toolpen": [TOOLPEN, "--root", tree],
+        "mcp-server-git": [python_program("mcp-server-git", "2026.10.19")],
+    }
+    staged = {
+        "toolpen": ("get_staged_diff", {}),
+        "mcp-server-git": ("git_diff_staged", {"repo_path": str(tree)}),
+    }
+    for title, files, lines, runs in [
+        ("20 files", 20, 5, 20),
+        ("5,000 lines", 20, 250, 5),
+        ("50,000 lines", 200, 250, 2),
+    ]:
+        change(files, lines)
+        with connected(servers, TOOLPEN_LIMITS__PAGE_CHARS="10000000") as clients:
+            report(
+                f"staged diff in Django, {title}", race(clients, staged, "+added_4 = 4", turns=10, runs=runs)
+            )
+            report(
+                "peak memory after those", {name: it.peak_bytes() for name, it in clients.items()}, megabytes
+            )
+
+
+BENCHMARKS: list[Callable[[Path], None]] = [start, read, edit, listing, models, git]
 
 
 def main(names: list[str]) -> None:
     by_name = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}
     if unknown := set(names) - set(by_name):
         sys.exit(f"no benchmark named {', '.join(unknown)}; there are {', '.join(by_name)}")
+    # rust-mcp-filesystem runs out of descriptors on a large tree.
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     print("| | toolpen | peers (ratio to toolpen) |\n|-|-|-|")
     with tempfile.TemporaryDirectory() as home:
         os.environ["TOOLPEN_HOME"] = home
-        for tool in ["list_files", "list_ollama_connections"]:
+        for tool in ["list_files", "list_ollama_connections", "list_profiles"]:
             subprocess.check_output([TOOLPEN, "call", tool, "--root", Path(__file__).parent])
         for name in names or by_name:
             with tempfile.TemporaryDirectory() as root:

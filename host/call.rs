@@ -26,6 +26,8 @@ pub enum Need {
 
 pub enum Event<T> {
     Need(Need),
+    /// Leave to do something outside the sandbox. Only a person at a terminal can give it.
+    Consent(String, oneshot::Sender<bool>),
     Progress(Progress),
     Done(Result<T, String>),
 }
@@ -39,10 +41,11 @@ pub struct Progress {
 
 enum Message {
     Need(Need),
+    Consent(String, oneshot::Sender<bool>),
     Step { done: u32, total: u32, message: String },
 }
 
-/// What the call's model requests are doing.
+/// What the call is waiting for: a model, or a hook.
 #[derive(Default)]
 pub struct Activity {
     requests: AtomicU32,
@@ -106,6 +109,7 @@ impl<T: Send + 'static> Call<T> {
             biased;
             Some(message) = self.messages.recv() => match message {
                 Message::Need(need) => Event::Need(need),
+                Message::Consent(question, reply) => Event::Consent(question, reply),
                 Message::Step { done, total, message } => self.step(done, total, message),
             },
             outcome = &mut self.outcome => {
@@ -130,7 +134,7 @@ impl<T: Send + 'static> Call<T> {
         self.reports_since_step += 1;
         if self.activity.requests.load(Relaxed) > 0 {
             return self.progress(match self.activity.tokens.load(Relaxed) {
-                0 => "waiting for the model".into(),
+                0 => "waiting".into(),
                 tokens => format!("the model has written {tokens} tokens"),
             });
         }
@@ -154,22 +158,26 @@ impl<T: Send + 'static> Call<T> {
 
 impl Caller {
     pub async fn roots(&self) -> Result<Arc<Roots>, String> {
-        let roots = self.need(Need::Roots).await;
+        let roots = self.request(|reply| Message::Need(Need::Roots(reply))).await;
         roots.unwrap_or_else(|| Err("the client did not give its roots".into()))
     }
 
     pub async fn ask(&self, question: Question) -> Answer {
-        let answer = self.need(|reply| Need::Answer(question, reply)).await;
+        let answer = self.request(|reply| Message::Need(Need::Answer(question, reply))).await;
         answer.unwrap_or(Err(Unanswered::TimedOut))
+    }
+
+    pub async fn consent(&self, question: String) -> bool {
+        self.request(|reply| Message::Consent(question, reply)).await == Some(true)
     }
 
     pub async fn step(&self, done: u32, total: u32, message: String) {
         let _ = self.messages.send(Message::Step { done, total, message }).await;
     }
 
-    async fn need<T>(&self, need: impl FnOnce(oneshot::Sender<T>) -> Need) -> Option<T> {
+    async fn request<T>(&self, message: impl FnOnce(oneshot::Sender<T>) -> Message) -> Option<T> {
         let (reply, answer) = oneshot::channel();
-        self.messages.send(Message::Need(need(reply))).await.ok()?;
+        self.messages.send(message(reply)).await.ok()?;
         answer.await.ok()
     }
 }

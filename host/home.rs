@@ -79,6 +79,14 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// A missing file is no error.
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        outcome => outcome.with_context(|| format!("cannot delete {}", path.display())),
+    }
+}
+
 fn unless_missing<T>(outcome: io::Result<T>, path: &Path) -> Result<Option<T>> {
     match outcome {
         Err(error)

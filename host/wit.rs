@@ -5,7 +5,10 @@ wasmtime::component::bindgen!({
     world: "plugin",
     imports: { default: async | trappable },
     exports: { default: async },
-    with: { "toolpen:plugin/models.batch": crate::models::Batch },
+    with: {
+        "toolpen:plugin/git.repository": crate::git::Repository,
+        "toolpen:plugin/models.batch": crate::models::Batch,
+    },
     additional_derives: [serde::Serialize, serde::Deserialize],
 });
 

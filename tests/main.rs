@@ -4,14 +4,24 @@
 mod batch;
 mod boundary;
 mod cli;
+mod commit;
 mod config;
 mod edit;
 mod files;
+#[cfg(unix)]
+mod git_property;
+mod git_shapes;
+#[cfg(unix)]
+mod git_traps;
 mod listing;
 mod models;
 #[cfg(unix)]
 mod path_property;
 mod protocol;
+mod review;
+mod review_cli;
+mod review_tools;
 mod roots;
 mod sandbox;
+mod secrets;
 mod support;

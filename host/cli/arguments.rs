@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use serde::Deserialize;
 
 /// An MCP server whose tools run in a sandbox. With no command, it serves on stdio.
 #[derive(Parser)]
@@ -50,6 +51,15 @@ pub enum Command {
     },
     /// Call one tool. Without --root, the root is the enclosing work tree, else this folder
     Call(Call),
+    /// Review a change with a local model: by default, what is staged
+    #[command(
+        after_help = "Exit codes: 0 success, 1 findings at or above --fail-on, 2 an error or an incomplete review"
+    )]
+    Review(Review),
+    /// Have a local model write the message for what is staged, and commit
+    Commit(Commit),
+    /// Let commits made by toolpen run this repository's hooks
+    Trust(Trust),
     /// Print what a component offers, as host/builtin stores it
     #[command(hide = true)]
     Describe { component: PathBuf },
@@ -66,4 +76,118 @@ pub struct Call {
     /// The arguments as one JSON object; pairs override it
     #[arg(long, value_name = "JSON")]
     pub args: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Review {
+    #[command(flatten)]
+    pub scope: Scope,
+
+    /// The model [default: the `model` setting, else the only local one]
+    #[arg(long, short)]
+    pub model: Option<String>,
+
+    /// What to concentrate on, such as security or performance
+    #[arg(long, short)]
+    pub profile: Option<String>,
+
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: Format,
+
+    /// Exit with 1 if a finding is this severe, or worse
+    #[arg(long, value_enum, value_name = "SEVERITY", ignore_case = true)]
+    pub fail_on: Option<Severity>,
+
+    #[command(flatten)]
+    pub prompt: PromptOnly,
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+pub struct Scope {
+    /// Review what is staged
+    #[arg(long)]
+    pub staged: bool,
+
+    /// Review what is not staged, untracked files included
+    #[arg(long)]
+    pub unstaged: bool,
+
+    /// Review one commit
+    #[arg(long, value_name = "REV")]
+    pub commit: Option<String>,
+
+    /// Review what HEAD changed since it left REV
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+
+    /// Review these files or folders whole
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Commit {
+    /// The model [default: the `model` setting, else the only local one]
+    #[arg(long, short)]
+    pub model: Option<String>,
+
+    /// Commit without asking
+    #[arg(long, short)]
+    pub yes: bool,
+
+    #[command(flatten)]
+    pub prompt: PromptOnly,
+}
+
+#[derive(Args)]
+pub struct PromptOnly {
+    /// Print the whole prompt, and call no model
+    #[arg(long)]
+    pub print_prompt: bool,
+
+    /// Copy the whole prompt to the clipboard, and call no model
+    #[arg(long)]
+    pub copy: bool,
+}
+
+#[derive(Args)]
+pub struct Trust {
+    #[arg(default_value = ".")]
+    pub path: PathBuf,
+
+    /// Take the trust back
+    #[arg(long)]
+    pub revoke: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+    Sarif,
+}
+
+/// The worst comes first.
+#[derive(Clone, Copy, Deserialize, PartialEq, PartialOrd, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Critical,
+    High,
+    Medium,
+    Low,
+    Info,
+}
+
+impl PromptOnly {
+    pub fn is_wanted(&self) -> bool {
+        self.print_prompt || self.copy
+    }
+}
+
+impl std::fmt::Display for Severity {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(self.to_possible_value().expect("no severity is hidden").get_name())
+    }
 }

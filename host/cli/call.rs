@@ -3,15 +3,14 @@
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::arguments::{Call, Options};
-use super::terminal;
+use super::arguments::Call;
+use super::terminal::{self, Terminal};
 use crate::mcp;
 use crate::toolbox::{Arguments, Toolbox};
 use crate::wit::provider::Content;
 
-pub async fn run(toolbox: &Toolbox, options: &Options, call: Call) -> Result<()> {
-    let output =
-        terminal::call_tool(toolbox, options, &call.tool, arguments(toolbox, &call)?).await?;
+pub async fn run(terminal: &Terminal<'_>, call: Call) -> Result<()> {
+    let output = terminal.call_tool(&call.tool, arguments(terminal.toolbox, &call)?).await?;
     for content in output.content {
         match content {
             Content::Text(text) => terminal::print(&text)?,

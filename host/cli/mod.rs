@@ -2,8 +2,12 @@
 
 mod arguments;
 mod call;
+mod clipboard;
+mod commit;
+mod review;
 mod terminal;
 mod tools;
+mod trust;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -12,6 +16,7 @@ use anyhow::Result;
 use clap::Parser;
 
 use self::arguments::{Arguments, Command, Options};
+use self::terminal::Terminal;
 use crate::config::{Config, Files};
 use crate::home::Home;
 use crate::toolbox::Toolbox;
@@ -24,7 +29,7 @@ pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     start_logging();
     match run_to_end(arguments) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         // The reader has all that it wants, as with `| head`.
         Err(error)
             if error
@@ -40,7 +45,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run_to_end(arguments: Arguments) -> Result<()> {
+fn run_to_end(arguments: Arguments) -> Result<ExitCode> {
     // One thread carries the messages; each call has another. `limits.calls` caps those.
     let runtime = tokio::runtime::Builder::new_current_thread()
         .max_blocking_threads(1 << 16)
@@ -52,13 +57,14 @@ fn run_to_end(arguments: Arguments) -> Result<()> {
     outcome
 }
 
-async fn run(Arguments { command, options, version }: Arguments) -> Result<()> {
+async fn run(Arguments { command, options, version }: Arguments) -> Result<ExitCode> {
     if version {
-        return print_version(&options);
+        return print_version(&options).map(|()| ExitCode::SUCCESS);
     }
     let config = Config::load(options.config.as_deref())?;
     let toolbox = Toolbox::load(config, &options.plugins, options.read_only).await?;
-    match command.unwrap_or(Command::Serve) {
+    let terminal = || Terminal::new(&toolbox, &options);
+    let outcome = match command.unwrap_or(Command::Serve) {
         Command::Serve => {
             let boundary = Boundary::new(&options.roots)?;
             if io::stdin().is_terminal() {
@@ -69,11 +75,15 @@ async fn run(Arguments { command, options, version }: Arguments) -> Result<()> {
             mcp::serve_stdio(toolbox, boundary).await
         }
         Command::Tools { json } => tools::list(&toolbox, json),
-        Command::Call(call) => call::run(&toolbox, &options, call).await,
+        Command::Call(call) => call::run(&terminal()?, call).await,
+        Command::Review(review) => return review::run(&terminal()?, review).await,
+        Command::Commit(commit) => commit::run(&terminal()?, commit).await,
+        Command::Trust(trust) => trust::run(&toolbox.config.home, trust),
         Command::Describe { component } => terminal::print(&serde_json::to_string_pretty(
             &toolbox.describe_file(&component).await?,
         )?),
-    }
+    };
+    outcome.map(|()| ExitCode::SUCCESS)
 }
 
 fn print_version(options: &Options) -> Result<()> {

@@ -7,41 +7,99 @@ use anyhow::{Context, Result, anyhow};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
 
-use super::arguments::Options;
-use crate::call::{Answer, Event, Need, Progress};
+use super::arguments::{Options, PromptOnly};
+use super::clipboard;
+use crate::call::{Answer, Call, Event, Need, Progress};
 use crate::text::printable;
 use crate::toolbox::Toolbox;
-use crate::wit::provider::Output;
+use crate::wit::provider::{Content, Output};
 use crate::wit::user::{Question, Unanswered};
 use crate::workspace::Boundary;
 
-pub async fn call_tool(
-    toolbox: &Toolbox,
-    options: &Options,
-    name: &str,
-    arguments: Value,
-) -> Result<Output> {
-    let boundary = if options.roots.is_empty() {
-        Boundary::of_current_folder()?
-    } else {
-        Boundary::new(&options.roots)?
-    };
-    let call = toolbox.call_tool(name, arguments.to_string(), None);
-    let mut call =
-        call.with_context(|| format!("there is no tool named {name}: `toolpen tools` lists them"))?;
-    let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
-    loop {
-        match call.next().await {
-            Event::Done(outcome) => return outcome.map_err(|problem| anyhow!(problem)),
-            Event::Need(Need::Roots(reply)) => {
-                drop(reply.send(boundary.roots(Vec::new()).map(Arc::new)))
+pub struct Terminal<'a> {
+    pub toolbox: &'a Toolbox,
+    boundary: Boundary,
+}
+
+impl<'a> Terminal<'a> {
+    pub fn new(toolbox: &'a Toolbox, options: &Options) -> Result<Self> {
+        let roots = &options.roots;
+        Ok(Self {
+            toolbox,
+            boundary: if roots.is_empty() {
+                Boundary::of_current_folder()?
+            } else {
+                Boundary::new(roots)?
+            },
+        })
+    }
+
+    pub async fn call_tool(&self, name: &str, arguments: Value) -> Result<Output> {
+        let call = self.toolbox.call_tool(name, arguments.to_string(), None);
+        self.finish(call.with_context(|| {
+            format!("there is no tool named {name}: `toolpen tools` lists them")
+        })?)
+        .await
+    }
+
+    pub async fn call_for_text(&self, name: &str, arguments: Value) -> Result<String> {
+        Ok(text_of(self.call_tool(name, arguments).await?.content))
+    }
+
+    /// Prints or copies one of the MCP prompts, for a model elsewhere.
+    pub async fn hand_over_prompt(
+        &self,
+        name: &str,
+        arguments: Value,
+        how: &PromptOnly,
+    ) -> Result<()> {
+        let call = self.toolbox.get_prompt(name, arguments.to_string(), None);
+        let prompt = text_of(
+            self.finish(call.with_context(|| format!("--plugins leaves out {name}"))?).await?,
+        );
+        if how.copy {
+            clipboard::copy(&prompt)?;
+            eprintln!("The prompt is on the clipboard ({} characters).", prompt.chars().count());
+        }
+        if how.print_prompt { print(&prompt) } else { Ok(()) }
+    }
+
+    async fn finish<T: Send + 'static>(&self, mut call: Call<T>) -> Result<T> {
+        let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
+        loop {
+            match call.next().await {
+                Event::Done(outcome) => return outcome.map_err(|problem| anyhow!(problem)),
+                Event::Need(Need::Roots(reply)) => {
+                    drop(reply.send(self.boundary.roots(Vec::new()).map(Arc::new)))
+                }
+                Event::Need(Need::Answer(question, reply)) => {
+                    drop(reply.send(bar.suspend(|| ask(&question))))
+                }
+                Event::Consent(question, reply) => {
+                    let _ = reply.send(is_interactive() && bar.suspend(|| confirm(&question)));
+                }
+                Event::Progress(progress) => show(&bar, progress),
             }
-            Event::Need(Need::Answer(question, reply)) => {
-                drop(reply.send(bar.suspend(|| ask(&question))))
-            }
-            Event::Progress(progress) => show(&bar, progress),
         }
     }
+}
+
+fn text_of(content: Vec<Content>) -> String {
+    content
+        .into_iter()
+        .filter_map(|content| if let Content::Text(text) = content { Some(text) } else { None })
+        .collect()
+}
+
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Anything but a yes is a no.
+pub fn confirm(question: &str) -> bool {
+    eprint!("{} [y/N] ", printable(question));
+    let answer = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }
 
 fn show(bar: &ProgressBar, progress: Progress) {
@@ -60,7 +118,7 @@ fn show(bar: &ProgressBar, progress: Progress) {
 }
 
 fn ask(question: &Question) -> Answer {
-    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+    if !is_interactive() {
         return Err(Unanswered::Unsupported);
     }
     let prompt = printable(&question.message);
@@ -77,12 +135,12 @@ fn ask(question: &Question) -> Answer {
 
 /// Prints data and ends its line. A terminal is shown control characters; a pipe gets them as they are.
 pub fn print(text: &str) -> Result<()> {
+    if io::stdout().is_terminal() { print_styled(&printable(text)) } else { print_styled(text) }
+}
+
+/// Prints text whose untrusted parts are escaped already, and ends its line.
+pub fn print_styled(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    let end = if text.ends_with('\n') { "" } else { "\n" };
-    if stdout.is_terminal() {
-        write!(stdout, "{}{end}", printable(text))?;
-    } else {
-        write!(stdout, "{text}{end}")?;
-    }
+    write!(stdout, "{text}{}", if text.ends_with('\n') { "" } else { "\n" })?;
     Ok(stdout.flush()?)
 }

@@ -60,7 +60,10 @@ impl Layers {
                 if value.is_empty() {
                     self.values.retain(|setting| setting.key != key);
                 } else {
-                    self.add(&key, value.into(), &name)?;
+                    // The host does not know the types in a plugin's table, so it cannot convert them later.
+                    let typed =
+                        serde_json::from_str(value).ok().filter(|_| key.starts_with("plugins."));
+                    self.add(&key, typed.unwrap_or(value.into()), &name)?;
                 }
             }
         }

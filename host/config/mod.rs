@@ -28,6 +28,10 @@ pub struct Config {
     /// Never empty.
     pub connections: Vec<Connection>,
     pub default_connection: usize,
+    /// For the tools that choose a model themselves.
+    pub model: Option<String>,
+    /// A table for each plugin, which only that plugin can check.
+    pub plugins: serde_json::Map<String, serde_json::Value>,
     pub limits: Limits,
     pub workspace: WorkspaceSettings,
 }
@@ -43,6 +47,8 @@ pub struct Files {
 #[serde(default)]
 struct Settings {
     default_connection: Option<String>,
+    model: Option<String>,
+    plugins: serde_json::Map<String, serde_json::Value>,
     connections: Vec<connections::Entry>,
     limits: Limits,
     workspace: WorkspaceSettings,
@@ -122,6 +128,8 @@ impl Config {
             files,
             connections,
             default_connection,
+            model: settings.model,
+            plugins: settings.plugins,
             limits: settings.limits,
             workspace: settings.workspace,
         })

@@ -129,6 +129,8 @@ impl Session {
             unmet = match call.next().await {
                 Event::Done(outcome) => return Turn::Done(outcome),
                 Event::Need(need) => self.meet(need, context).await,
+                // A client may answer for its user, so it is not asked.
+                Event::Consent(..) => None,
                 Event::Progress(progress) => {
                     report(progress, context).await;
                     None

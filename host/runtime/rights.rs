@@ -4,7 +4,13 @@
 pub enum Right {
     ReadWorkspace,
     WriteWorkspace,
+    ReadGit,
+    Commit,
+    /// Only where the user trusts the repository, and never for a plugin from elsewhere.
+    RunHooks,
     UseModels,
+    /// Another plugin's table of settings.
+    ReadSettings(&'static str),
 }
 
 #[derive(Default)]
@@ -15,13 +21,17 @@ pub struct Rights {
 
 impl Right {
     fn changes_workspace(self) -> bool {
-        self == Self::WriteWorkspace
+        matches!(self, Self::WriteWorkspace | Self::Commit)
     }
 
     fn in_words(self) -> &'static str {
         match self {
             Self::ReadWorkspace => "read the workspace",
             Self::WriteWorkspace => "change the workspace",
+            Self::ReadGit => "read git repositories",
+            Self::Commit => "commit or draft a commit",
+            Self::RunHooks => "run commit hooks",
+            Self::ReadSettings(_) => "read another plugin's settings",
             Self::UseModels => "use models",
         }
     }
@@ -35,6 +45,18 @@ impl Rights {
     /// Whether `--read-only` has taken a right away.
     pub fn are_reduced(&self) -> bool {
         self.read_only && self.granted.iter().any(|right| right.changes_workspace())
+    }
+
+    pub fn check_settings(&self, plugin: &str, table: &str) -> Result<(), String> {
+        let is_granted = self
+            .granted
+            .iter()
+            .any(|right| matches!(right, Right::ReadSettings(granted) if *granted == table));
+        if plugin == table || is_granted {
+            Ok(())
+        } else {
+            self.check(plugin, Right::ReadSettings(""))
+        }
     }
 
     pub fn check(&self, plugin: &str, right: Right) -> Result<(), String> {

@@ -1,6 +1,6 @@
 //! The plugins that ship inside the binary. `just build-plugins` writes their files.
 
-use crate::runtime::Right::{self, ReadWorkspace, UseModels, WriteWorkspace};
+use crate::runtime::Right::{self, *};
 
 pub struct Builtin {
     pub name: &'static str,
@@ -24,4 +24,6 @@ macro_rules! builtin {
 pub static BUILTINS: &[Builtin] = &[
     builtin!("ollama", ReadWorkspace, UseModels),
     builtin!("files", ReadWorkspace, WriteWorkspace),
+    builtin!("review", ReadWorkspace, ReadGit, UseModels),
+    builtin!("commit", ReadGit, Commit, RunHooks, UseModels, ReadSettings("review")),
 ];

@@ -79,6 +79,11 @@ impl Guard {
         hit.map_or(Ok(()), |pattern| Err(read_only(pattern)))
     }
 
+    /// Whether tools may learn of this path, which lies in a root.
+    pub fn may_show(&self, path: &Path) -> bool {
+        self.check(path, path, Access::Read).is_ok()
+    }
+
     /// Judges a change to `path`, free of links, by what points at it: git's hook settings, and
     /// links with a read-only name at the top of its root.
     pub fn check_pointers(&self, root: &Path, path: &Path) -> Result<(), String> {

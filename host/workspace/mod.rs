@@ -20,12 +20,14 @@ use tokio_util::sync::CancellationToken;
 pub use self::guard::{Guard, check_writable};
 pub use self::resolve::open_regular;
 pub use self::roots::{Boundary, ClientRoot, Roots};
+pub use self::system::Stamp;
 use crate::config::Config;
 use crate::wit::workspace::Error;
 
 type Result<T> = std::result::Result<T, Error>;
 
 /// One call's view of the files.
+#[derive(Clone)]
 pub struct Workspace {
     pub roots: Arc<Roots>,
     pub guard: Arc<Guard>,
@@ -33,7 +35,25 @@ pub struct Workspace {
     pub cancelled: CancellationToken,
 }
 
+impl Workspace {
+    /// A caller that has been told of a time-out, or has cancelled, expects no more to happen.
+    pub fn check_still_wanted(&self) -> io::Result<()> {
+        if self.cancelled.is_cancelled() {
+            Err(io::Error::other("the call was cancelled"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
 impl Error {
+    pub fn into_message(self) -> String {
+        use Error::*;
+        let (NotFound(message) | Denied(message) | Conflict(message) | TooLarge(message)
+        | Binary(message) | Failed(message)) = self;
+        message
+    }
+
     fn io(path: &str, error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::NotFound => Self::missing(path),

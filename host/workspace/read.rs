@@ -1,8 +1,9 @@
 //! Reading one file.
 
 use std::io::Read;
+use std::path::PathBuf;
 
-use cap_std::fs::File;
+use cap_std::fs::{Dir, File};
 
 use super::guard::Access;
 use super::resolve::{LastLink, Place};
@@ -20,6 +21,16 @@ impl Workspace {
             _ => Kind::Other,
         };
         Ok(Entry { kind, size: metadata.len(), location: place.location })
+    }
+
+    /// The path of a folder, free of links.
+    pub fn real_folder(&self, path: &str) -> Result<PathBuf> {
+        let place = self.resolve(path, Access::Read, LastLink::Target)?;
+        place.open_folder().map(|_| place.real)
+    }
+
+    pub fn open_folder(&self, path: &str) -> Result<Dir> {
+        self.resolve(path, Access::Read, LastLink::Target)?.open_folder()
     }
 
     pub fn read(&self, path: &str) -> Result<RawFile> {

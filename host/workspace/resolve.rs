@@ -162,6 +162,13 @@ impl Place {
         self.metadata.as_ref().ok_or_else(|| Error::missing(&self.location.path))
     }
 
+    pub fn open_folder(&self) -> Result<Dir> {
+        if !self.existing()?.is_dir() {
+            return Err(Error::Failed(format!("{} is a file, not a folder", self.location.path)));
+        }
+        self.folder.open_dir_nofollow(&self.name).map_err(|error| self.io_error(error))
+    }
+
     pub fn open_file(&self) -> Result<(File, Metadata)> {
         let path = &self.location.path;
         match self.existing()? {

@@ -70,6 +70,11 @@ impl Roots {
         &self.0
     }
 
+    /// `path` is free of links.
+    pub fn contains(&self, path: &Path) -> bool {
+        self.0.iter().any(|root| path.starts_with(&root.path))
+    }
+
     /// The index of the innermost root that holds `path`, and the rest of the path.
     pub fn pick<'a>(&self, path: &'a Path) -> Option<(usize, &'a Path)> {
         let rests = self.0.iter().enumerate().filter_map(|(index, root)| {

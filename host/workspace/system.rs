@@ -53,3 +53,37 @@ pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
 pub fn is_same_file(_: &Metadata, _: &Metadata) -> bool {
     false
 }
+
+/// What git records of a file besides its content. Times are seconds and nanoseconds.
+pub struct Stamp {
+    pub modified: (i64, i64),
+    /// None where the platform does not keep it.
+    pub changed: Option<(i64, i64)>,
+    pub is_executable: Option<bool>,
+}
+
+impl Stamp {
+    #[cfg(unix)]
+    pub fn of(metadata: &Metadata) -> Self {
+        use cap_std::fs::MetadataExt;
+        Self {
+            modified: (metadata.mtime(), metadata.mtime_nsec()),
+            changed: Some((metadata.ctime(), metadata.ctime_nsec())),
+            is_executable: Some(metadata.mode() & 0o100 != 0),
+        }
+    }
+
+    #[cfg(not(unix))]
+    pub fn of(metadata: &Metadata) -> Self {
+        let age = metadata
+            .modified()
+            .ok()
+            .and_then(|time| time.into_std().duration_since(std::time::UNIX_EPOCH).ok());
+        let age = age.unwrap_or_default();
+        Self {
+            modified: (age.as_secs() as i64, age.subsec_nanos().into()),
+            changed: None,
+            is_executable: None,
+        }
+    }
+}

@@ -36,21 +36,11 @@ struct Level {
 impl Workspace {
     pub fn walk(&self, folder: &str, globs: &[String], include_ignored: bool) -> Result<Listing> {
         let place = self.resolve(folder, Access::Read, LastLink::Target)?;
-        if !place.existing()?.is_dir() {
-            return Err(Error::Failed(format!("{} is a file, not a folder", place.location.path)));
-        }
+        let handle = place.open_folder()?;
         let root = &self.roots.as_slice()[place.location.root as usize];
         let rules = (!include_ignored).then(|| IgnoreRules::above(&place.real, &root.path));
         let is_ignored = matches!(rules, Some(None));
-        let top = Level {
-            handle: place
-                .folder
-                .open_dir_nofollow(&place.name)
-                .map_err(|error| place.io_error(error))?,
-            rules: rules.flatten(),
-            real: place.real,
-            prefix: String::new(),
-        };
+        let top = Level { handle, rules: rules.flatten(), real: place.real, prefix: String::new() };
         let mut walk = Walk {
             workspace: self,
             globs: compile(globs).map_err(|error| Error::Failed(error.to_string()))?,

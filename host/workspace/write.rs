@@ -159,15 +159,6 @@ impl Workspace {
         }
     }
 
-    /// A caller that has been told of a time-out, or has cancelled, expects no change.
-    fn check_still_wanted(&self) -> io::Result<()> {
-        if self.cancelled.is_cancelled() {
-            Err(io::Error::other("the call was cancelled"))
-        } else {
-            Ok(())
-        }
-    }
-
     fn resolve_for_change(&self, path: &str, last_link: LastLink) -> Result<Place> {
         if path.is_empty() || path.ends_with(std::path::is_separator) {
             return Err(Error::Failed(format!(

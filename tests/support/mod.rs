@@ -1,4 +1,5 @@
 mod client;
+mod git;
 mod ollama;
 mod scratch;
 

@@ -1,6 +1,9 @@
 //! The host's side of each imported interface: check the right, then hand over to the capability.
 
 mod diff;
+mod git;
 mod models;
+mod settings;
+mod store;
 mod user;
 mod workspace;

@@ -31,6 +31,10 @@ impl Host for Sandbox {
         Ok(self.server(&connection).map(|server| server.describe()))
     }
 
+    async fn preferred_model(&mut self) -> Outcome<Option<String>> {
+        Ok(self.models().map(|_| self.runtime.config.model.clone()))
+    }
+
     async fn installed(&mut self, connection: Option<String>) -> Outcome<Vec<Model>> {
         let server = self.server(&connection);
         Ok(async { server?.installed().await }.await)

@@ -8,7 +8,7 @@ use crate::workspace::Workspace;
 type Outcome<T> = wasmtime::Result<Result<T, Error>>;
 
 impl Sandbox {
-    async fn workspace(&mut self, right: Right) -> Result<Workspace, String> {
+    pub(super) async fn workspace(&mut self, right: Right) -> Result<Workspace, String> {
         self.check(right)?;
         let roots = match &self.roots {
             Some(roots) => roots,

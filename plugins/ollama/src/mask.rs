@@ -102,8 +102,7 @@ fn in_each_root<T>(
     roots: &[Root],
     look: impl Fn(&str) -> Result<T, Error>,
 ) -> Result<Vec<T>> {
-    let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
-    if is_absolute {
+    if workspace::is_absolute(path) {
         return Ok(vec![look(path)?]);
     }
     let (mut found, mut missing) = (Vec::new(), None);

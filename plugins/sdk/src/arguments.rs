@@ -26,6 +26,18 @@ pub(crate) fn parse<A: DeserializeOwned + JsonSchema>(json: &str) -> Result<A> {
     })
 }
 
+/// The user's table `[plugins.<name>]`.
+pub fn settings<T: DeserializeOwned>(name: &str) -> Result<T> {
+    let table = serde_json::from_str(&crate::bindings::toolpen::plugin::settings::get(name)?)?;
+    from_value(table)
+        .map_err(|error| format!("a mistake under [plugins.{name}] in config.toml: {error}").into())
+}
+
+/// Reads a JSON value. An error names the key at fault.
+pub fn from_value<T: DeserializeOwned>(value: Value) -> Result<T> {
+    serde_path_to_error::deserialize(value).map_err(|error| error.to_string().into())
+}
+
 fn given(json: &str) -> Result<Map<String, Value>> {
     let mut arguments: Map<String, Value> = serde_json::from_str(json)?;
     // Models often send null for an argument that they mean to leave out.

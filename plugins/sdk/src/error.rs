@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::{models, workspace};
+use crate::{git, models, workspace};
 
 /// Why a tool failed, in words that the calling model can act on.
 #[derive(Debug)]
@@ -52,6 +52,14 @@ impl From<models::Error> for Error {
         | TooLong(message)
         | Unfinished(message)
         | Failed(message)) = error;
+        Self(message)
+    }
+}
+
+impl From<git::Error> for Error {
+    fn from(error: git::Error) -> Self {
+        use git::Error::*;
+        let (NotARepository(message) | Denied(message) | Failed(message)) = error;
         Self(message)
     }
 }

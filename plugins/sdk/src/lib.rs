@@ -6,6 +6,7 @@
 
 mod arguments;
 mod error;
+pub mod git;
 pub mod markdown;
 pub mod models;
 mod output;
@@ -24,9 +25,9 @@ pub mod bindings {
     });
 }
 
-pub use arguments::NoArguments;
+pub use arguments::{NoArguments, from_value, settings};
 pub use bindings::exports::toolpen::plugin::provider::{Content, Effect, Media, Output};
-pub use bindings::toolpen::plugin::{diff, user};
+pub use bindings::toolpen::plugin::{diff, store, user};
 pub use error::{Error, Result};
 pub use output::{IntoOutput, Json};
 #[doc(hidden)]

@@ -13,6 +13,16 @@ pub fn join(folder: &str, name: &str) -> String {
     }
 }
 
+/// Whether the path is absolute on any platform.
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '\\']) || path.get(1..2) == Some(":")
+}
+
+/// `path` as it is if it is absolute, else below `folder`.
+pub fn resolve(folder: &str, path: &str) -> String {
+    if is_absolute(path) { path.to_owned() } else { join(folder, path) }
+}
+
 /// The last component of a path.
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)

@@ -1,0 +1,28 @@
+//! `toolpen commit`.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::arguments::Commit;
+use super::terminal::{self, Terminal};
+
+pub async fn run(terminal: &Terminal<'_>, commit: Commit) -> Result<()> {
+    if commit.prompt.is_wanted() {
+        return terminal.hand_over_prompt("commit", json!({}), &commit.prompt).await;
+    }
+    let message = terminal
+        .call_for_text("generate_commit_message", json!({ "model_name": commit.model }))
+        .await?;
+    terminal::print(&message)?;
+    if !commit.yes
+        && !(terminal::is_interactive() && terminal::confirm("\nCommit with this message?"))
+    {
+        eprintln!("Nothing was committed. With --yes, toolpen commits without asking.");
+        return Ok(());
+    }
+    let result =
+        terminal.call_for_text("create_commit", json!({ "commit_message": message })).await?;
+    let result: Value = serde_json::from_str(&result)?;
+    eprintln!("Committed {}.", result["commitSha"].as_str().unwrap_or_default());
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! A review for people to read. Every text in it came from a model or a workspace, and is escaped.
+
+use console::{Style, style};
+
+use super::{Coverage, Finding, Report};
+use crate::cli::arguments::Severity;
+use crate::text::printable;
+
+const UNVERIFIED: &str = "Unverified: the model quoted code that is not in the change";
+
+pub fn text(report: &Report) -> String {
+    let line = |text: &str| printable(text).replace('\n', " ");
+    let finding = |finding: &Finding| {
+        let colour = match finding.severity {
+            Severity::Critical | Severity::High => Style::new().red(),
+            Severity::Medium => Style::new().yellow(),
+            Severity::Low | Severity::Info => Style::new().cyan(),
+        };
+        let (severity, place) =
+            (colour.bold().apply_to(finding.severity), style(line(&place(finding))).bold());
+        let mut text = format!("{severity} {place}\n  {}\n", line(&finding.message));
+        for (sign, code, colour) in [
+            ("-", &finding.quote, Style::new().red()),
+            ("+", &finding.suggestion, Style::new().green()),
+        ] {
+            for code in printable(code.as_deref().unwrap_or_default()).lines() {
+                text += &format!("  {}\n", colour.apply_to(format!("{sign} {code}")));
+            }
+        }
+        text
+    };
+    let mut sections: Vec<_> = report.findings.iter().map(finding).collect();
+    if !report.unverified.is_empty() {
+        let items = report
+            .unverified
+            .iter()
+            .map(|finding| format!("  {}: {}\n", line(&finding.file), line(&finding.message)));
+        sections.push(format!(
+            "{}\n{}",
+            style(UNVERIFIED).bold(),
+            style(items.collect::<String>()).dim()
+        ));
+    }
+    let notes: String = notes(report).map(|note| line(&note) + "\n").collect();
+    sections.push(format!("{notes}{}", style(line(&summary(report))).bold()));
+    sections.join("\n")
+}
+
+pub fn markdown(report: &Report) -> String {
+    let finding = |finding: &Finding| {
+        let code = |label: &str, code: &Option<String>| {
+            // An indented block needs no fence that the code could close.
+            let indented = code.as_ref().map(|code| code.replace('\r', "").replace('\n', "\n    "));
+            indented.map(|code| format!("\n\n{label}\n\n    {code}")).unwrap_or_default()
+        };
+        let (quote, suggestion) =
+            (code("The line:", &finding.quote), code("Suggestion:", &finding.suggestion));
+        format!(
+            "### {}: {}\n\n{}{quote}{suggestion}",
+            finding.severity,
+            escape(&place(finding)),
+            escape(&finding.message)
+        )
+    };
+    let bullets = |items: Vec<String>| {
+        items.iter().map(|item| format!("- {}", escape(item))).collect::<Vec<_>>().join("\n")
+    };
+    let mut sections = vec![format!("## Review\n\n{}", escape(&summary(report)))];
+    sections.extend(report.findings.iter().map(finding));
+    let unverified =
+        report.unverified.iter().map(|finding| format!("{}: {}", finding.file, finding.message));
+    for (heading, items) in
+        [(UNVERIFIED, unverified.collect::<Vec<_>>()), ("Notes", notes(report).collect())]
+    {
+        sections
+            .extend((!items.is_empty()).then(|| format!("### {heading}\n\n{}", bullets(items))));
+    }
+    sections.join("\n\n")
+}
+
+fn escape(text: &str) -> String {
+    let escape = |character: char| match character {
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '#' | '|' | '~' | '&' | '!' | '@' => {
+            format!("\\{character}")
+        }
+        control if control.is_control() => " ".into(),
+        plain => plain.into(),
+    };
+    text.chars().map(escape).collect()
+}
+
+fn place(finding: &Finding) -> String {
+    finding.line.map_or(finding.file.clone(), |line| format!("{}:{line}", finding.file))
+}
+
+/// What was not reviewed whole, and the warnings.
+pub fn notes(report: &Report) -> impl Iterator<Item = String> {
+    let gap = |Coverage { file, status, reason }: &Coverage| {
+        Some(format!("{status}: {file} ({})", reason.as_ref()?))
+    };
+    report
+        .coverage
+        .iter()
+        .filter_map(gap)
+        .chain(report.warnings.iter().map(|warning| format!("warning: {warning}")))
+}
+
+fn summary(report: &Report) -> String {
+    if report.coverage.is_empty() {
+        return "There are no changes to review.".into();
+    }
+    let count = report.findings.len();
+    let reviewed = report.coverage.iter().filter(|file| file.status == "reviewed").count();
+    let by = report.model.as_ref().map(|model| format!(" by {model}")).unwrap_or_default();
+    let verdict = match report.score {
+        Some(score) => format!(" Score {score}/100."),
+        None if report.complete => String::new(),
+        None => " The review is INCOMPLETE.".into(),
+    };
+    let plural = if count == 1 { "" } else { "s" };
+    format!(
+        "{count} finding{plural}. {reviewed} of {} files reviewed{by}.{verdict}",
+        report.coverage.len()
+    )
+}

@@ -1,0 +1,175 @@
+//! Commits what is staged, as `git commit` would in a repository without hooks.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use gix::ObjectId;
+use gix::actor::Signature;
+use gix::bstr::ByteSlice;
+use gix::date::Time;
+use gix::objs::Commit;
+use gix::refs::Target;
+use gix::refs::transaction::{PreviousValue, RefEdit};
+
+use super::Repository;
+use super::compare::Change;
+use super::draft::{DRAFT, MARK};
+use crate::repo;
+
+/// The files of an operation in progress, which a commit concludes.
+const CONCLUDED: [&str; 8] = [
+    "MERGE_HEAD",
+    "MERGE_MSG",
+    "MERGE_MODE",
+    "AUTO_MERGE",
+    "CHERRY_PICK_HEAD",
+    "REVERT_HEAD",
+    DRAFT,
+    MARK,
+];
+
+impl Repository {
+    /// What is staged on top of `head`, if it may be committed.
+    pub(super) fn committable(&self, head: Option<ObjectId>) -> Result<Vec<Change>> {
+        self.check_reflogs()?;
+        let changes = self.staged(head, &self.index()?)?;
+        let hidden = changes.iter().filter(|change| !self.shows(change.path.as_ref())).count();
+        ensure!(
+            hidden == 0,
+            "{hidden} staged paths lie outside the roots. Unstage them, or commit with git itself"
+        );
+        if let Some(conflict) = changes.iter().find(|change| change.skipped.is_some()) {
+            bail!(
+                "{:?} has an unresolved merge conflict: resolve it and `git add` it",
+                conflict.path[self.base.len()..].as_bstr()
+            );
+        }
+        ensure!(
+            !changes.is_empty() || !self.ids_in("MERGE_HEAD")?.is_empty(),
+            "nothing is staged: `git add` the changes first"
+        );
+        Ok(changes)
+    }
+
+    pub fn commit_staged(&self, message: &str) -> Result<ObjectId> {
+        let index_path = self.layout.git_dir.join("index");
+        let _staging_stopped = gix::lock::Marker::acquire_to_hold_resource(
+            index_path,
+            Default::default(),
+            None,
+            Default::default(),
+        )
+        .map_err(|_| {
+            anyhow!(
+                "git's index is locked: wait for the other git to end, or delete a stale index.lock"
+            )
+        })?;
+        let head = self.head()?;
+        let changes = self.committable(head)?;
+        let committer = self.identity("committer")?;
+        let author = match self.ids_in("CHERRY_PICK_HEAD")?.first() {
+            Some(&picked) => self.commit(picked)?.author,
+            None => self.identity("author")?,
+        };
+        let commit = self.sign(Commit {
+            tree: self.write_tree(head, &changes)?,
+            parents: head.into_iter().chain(self.ids_in("MERGE_HEAD")?).collect(),
+            author,
+            committer: committer.clone(),
+            encoding: None,
+            message: message.into(),
+            extra_headers: Vec::new(),
+        })?;
+        let id = self.git.write_object(&commit)?.detach();
+
+        self.workspace.check_still_wanted()?;
+        let expected = head.map_or(PreviousValue::MustNotExist, |head| {
+            PreviousValue::MustExistAndMatch(Target::Object(head))
+        });
+        let note = gix::reference::log::message("commit", message.into(), commit.parents.len());
+        let update = RefEdit::update("HEAD".try_into()?, id, expected, note).with_deref(true);
+        let moved =
+            self.git.edit_references_as([update], Some(committer.to_ref(&mut Default::default())));
+        moved.context("the branch could not be moved, so nothing was committed")?;
+        self.conclude();
+        Ok(id)
+    }
+
+    pub(super) fn conclude(&self) {
+        let Ok(folder) = self.git_folder() else { return };
+        // Most of them are not there.
+        CONCLUDED.iter().for_each(|name| drop(folder.remove_file(name)));
+    }
+
+    fn write_tree(&self, head: Option<ObjectId>, changes: &[Change]) -> Result<ObjectId> {
+        let tree = head.map(|head| self.commit(head)).transpose()?.map(|commit| commit.tree);
+        let mut editor =
+            self.git.edit_tree(tree.unwrap_or(ObjectId::empty_tree(self.git.object_hash())))?;
+        // Deletions go first, since a folder may have become a file or a file a folder.
+        for change in changes.iter().filter(|change| change.new.is_none()) {
+            editor.remove(&change.path)?;
+        }
+        for (path, new) in
+            changes.iter().filter_map(|change| Some((&change.path, change.new.as_ref()?)))
+        {
+            editor.upsert(path, new.kind, new.id)?;
+        }
+        Ok(editor.write()?.detach())
+    }
+
+    /// The repository may ask for a signature, but only the user's own settings say how to sign.
+    fn sign(&self, commit: Commit) -> Result<Commit> {
+        let is_wanted_by_user = self
+            .settings
+            .user
+            .boolean("commit.gpgSign")
+            .context("commit.gpgSign is not a boolean")?;
+        if is_wanted_by_user != Some(true) && !self.settings.flag("commit.gpgSign", false) {
+            return Ok(commit);
+        }
+        let mut git = self.git.clone();
+        let mut settings = git.config_snapshot_mut();
+        *settings = self.settings.user.clone();
+        let Signature { name, email, .. } = &commit.committer;
+        settings.append_config(
+            [format!("committer.name={name}"), format!("committer.email={email}")],
+            gix::config::Source::Api,
+        )?;
+        let signed =
+            settings.commit()?.commit_signing_options().and_then(|options| commit.sign(options));
+        signed.context("the commit must be signed, and that failed, so nothing was committed. Only your own git config chooses the signer and key")
+    }
+
+    /// `role` is `author` or `committer`.
+    fn identity(&self, role: &str) -> Result<Signature> {
+        let variable =
+            |field: &str| std::env::var(format!("GIT_{role}_{field}").to_uppercase()).ok();
+        let setting = |field: &str| {
+            let configured = || {
+                self.settings
+                    .text(&format!("{role}.{field}"))
+                    .or_else(|| self.settings.text(&format!("user.{field}")))
+            };
+            let value =
+                variable(field).or_else(configured).filter(|value| !value.trim().is_empty());
+            value.with_context(|| {
+                format!("git does not know the {role}: run `git config --global user.{field} ...`")
+            })
+        };
+        let time = variable("date")
+            .map(|date| gix::date::parse(&date, None))
+            .transpose()
+            .context("the date in the environment is invalid")?;
+        Ok(Signature {
+            name: setting("name")?.trim().into(),
+            email: setting("email")?.trim().into(),
+            time: time.unwrap_or_else(Time::now_local_or_utc),
+        })
+    }
+
+    fn ids_in(&self, name: &str) -> Result<Vec<ObjectId>> {
+        let content = repo::read(&self.layout.git_dir.join(name)).unwrap_or_default();
+        content
+            .lines()
+            .map(|line| ObjectId::from_hex(line.trim()).map_err(|_| anyhow!("{name} is damaged")))
+            .collect()
+    }
+}

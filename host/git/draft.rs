@@ -1,0 +1,50 @@
+//! The draft of a commit message, kept in the file that `git commit` and editors start from.
+#![expect(clippy::disallowed_methods, reason = "the git directory was checked when it was opened")]
+
+use std::io::{self, Write};
+
+use anyhow::{Context, Result, ensure};
+use cap_std::fs::Dir;
+use cap_tempfile::TempFile;
+
+use super::Repository;
+use crate::{repo, text};
+
+pub const DRAFT: &str = "SQUASH_MSG";
+
+/// Holds the hashes of our last drafts, which tell one from the message of a real squash.
+pub const MARK: &str = "TOOLPEN_DRAFT";
+
+impl Repository {
+    pub fn set_draft(&self, message: &str) -> Result<()> {
+        let _turn = self.workspace.config.home.lock("git-draft")?;
+        let folder = self.git_folder()?;
+        ensure!(
+            !folder.exists("MERGE_MSG") && !folder.exists("MERGE_HEAD"),
+            "a merge, cherry-pick or revert is in progress, and its message was kept. Finish or abort it first"
+        );
+        let present = repo::read_in(&folder, DRAFT).map(|draft| text::sha256(&draft));
+        let ours =
+            String::from_utf8_lossy(&repo::read_in(&folder, MARK).unwrap_or_default()).into_owned();
+        ensure!(
+            present.as_ref().is_none_or(|present| ours.contains(present)),
+            "a squash is in progress, and its message was kept. Commit it, or delete {DRAFT} in the git directory"
+        );
+        // The mark names both drafts, so a crash between the two writes leaves either as ours.
+        let mark =
+            format!("{}\n{}\n", text::sha256(message.as_bytes()), present.unwrap_or_default());
+        replace(&folder, MARK, &mark)
+            .and_then(|()| replace(&folder, DRAFT, message))
+            .context("cannot write the draft")
+    }
+
+    pub(super) fn git_folder(&self) -> io::Result<Dir> {
+        Dir::open_ambient_dir(&self.layout.git_dir, cap_std::ambient_authority())
+    }
+}
+
+fn replace(folder: &Dir, name: &str, content: &str) -> io::Result<()> {
+    let mut file = TempFile::new(folder)?;
+    file.write_all(content.as_bytes())?;
+    file.replace(name)
+}

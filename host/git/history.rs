@@ -1,0 +1,152 @@
+//! Commits, the files in them, and remotes.
+
+use anyhow::{Result, anyhow, bail, ensure};
+use gix::ObjectId;
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::objs::tree::EntryKind;
+use gix::objs::{Commit, CommitRef, Kind};
+
+use super::Repository;
+use super::compare::Version;
+use crate::text;
+use crate::wit::git::{CommitInfo, Remote};
+
+const LONGEST_REVISION: usize = 1000;
+const LONGEST_LOG: u32 = 1000;
+
+impl Repository {
+    pub fn branch(&self) -> Option<String> {
+        Some(self.git.head_name().ok()??.shorten().to_string())
+    }
+
+    pub fn head(&self) -> Result<Option<ObjectId>> {
+        let head = self.git.head().and_then(|mut head| head.try_peel_to_id());
+        Ok(head
+            .map_err(|_| anyhow!("the repository's HEAD is damaged: `git status` shows how"))?
+            .map(|id| id.detach()))
+    }
+
+    pub(super) fn commit_named(&self, revision: &str) -> Result<ObjectId> {
+        let revision = revision.trim();
+        // A `:` would search messages or look into trees, which may lie outside the roots.
+        let is_plain = revision.len() <= LONGEST_REVISION
+            && !revision.contains(':')
+            && !revision.contains("^{/");
+        let id =
+            is_plain.then(|| self.git.rev_parse_single(&*format!("{revision}^{{commit}}")).ok());
+        id.flatten().map(|id| id.detach()).ok_or_else(|| {
+            anyhow!(
+                "{:?} names no single commit in this repository: give a branch, a tag or a hash",
+                text::excerpt(revision)
+            )
+        })
+    }
+
+    pub(super) fn commit(&self, id: ObjectId) -> Result<Commit> {
+        Ok(CommitRef::from_bytes(&self.object(id, Kind::Commit)?, id.kind())?.into_owned()?)
+    }
+
+    /// As for git, a commit at the edge of a shallow clone has no parent.
+    pub(super) fn parent_of(&self, id: ObjectId) -> Result<Option<ObjectId>> {
+        let is_edge = self.git.shallow_commits()?.is_some_and(|edge| edge.contains(&id));
+        Ok(self.commit(id)?.parents.first().copied().filter(|_| !is_edge))
+    }
+
+    pub fn log(&self, revision: &str, count: u32) -> Result<Vec<CommitInfo>> {
+        ensure!(count <= LONGEST_LOG, "a log holds at most {LONGEST_LOG} commits");
+        let mut next = Some(self.commit_named(revision)?);
+        let mut log = Vec::new();
+        while let Some(id) = next.filter(|_| log.len() < count as usize) {
+            let Commit { message, author, .. } = self.commit(id)?;
+            log.push(CommitInfo {
+                id: id.to_string(),
+                message: message.to_string(),
+                author: author.name.to_string(),
+                unix_seconds: author.time.seconds,
+            });
+            next = self.parent_of(id)?;
+        }
+        Ok(log)
+    }
+
+    pub fn read_text(&self, revision: &str, path: &str) -> Result<Option<String>> {
+        let Some(version) = self.entry(revision, path)? else {
+            return Ok(None);
+        };
+        ensure!(version.is_file(), "{path} is a link or a folder, not a file");
+        let bytes =
+            self.content(&version)?.map_err(|reason| anyhow!("{path} cannot be read: {reason}"))?;
+        ensure!(!text::is_binary(&bytes), "{path} is not text");
+        Ok(Some(text::decode(&bytes).0.into_owned()))
+    }
+
+    pub fn list_folder(&self, revision: &str, path: &str) -> Result<Vec<String>> {
+        let Some(folder) = self.entry(revision, path)? else {
+            return Ok(Vec::new());
+        };
+        ensure!(folder.kind == EntryKind::Tree, "{path} is not a folder");
+        let is_shown =
+            |name: &BString| self.shows(self.full_path(&format!("{path}/{name}")).as_ref());
+        let names = self.tree_entries(folder.id)?.into_iter().map(|(name, _)| name);
+        let mut names: Vec<_> = names.filter(is_shown).map(|name| name.to_string()).collect();
+        names.sort_unstable();
+        Ok(names)
+    }
+
+    fn entry(&self, revision: &str, path: &str) -> Result<Option<Version>> {
+        let full_path = self.full_path(path);
+        if !self.shows(full_path.as_ref()) {
+            bail!("{path} is outside the roots");
+        }
+        let tree = self.commit(self.commit_named(revision)?)?.tree;
+        let mut version = Version::stored(EntryKind::Tree, tree);
+        for name in full_path.split_str("/").filter(|name| !name.is_empty()) {
+            let entries = if version.kind == EntryKind::Tree {
+                self.tree_entries(version.id)?
+            } else {
+                Vec::new()
+            };
+            match entries.into_iter().find(|(entry, _)| entry == name) {
+                Some((_, found)) => version = found,
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(version))
+    }
+
+    fn full_path(&self, path: &str) -> BString {
+        let names: Vec<_> =
+            path.split('/').filter(|name| !name.is_empty() && *name != ".").collect();
+        [&self.base[..], names.join("/").as_bytes()].concat().into()
+    }
+
+    pub fn remotes(&self) -> Vec<Remote> {
+        let mut remotes = Vec::new();
+        for section in self.settings.all.sections_by_name("remote").into_iter().flatten() {
+            let name = section.header().subsection_name().unwrap_or_default().to_string();
+            let urls = ["url", "pushurl"].into_iter().flat_map(|key| section.values(key));
+            remotes.extend(
+                urls.map(|url| Remote {
+                    name: name.clone(),
+                    url: without_credentials(url.as_ref()),
+                }),
+            );
+        }
+        remotes
+    }
+}
+
+/// A token may stand in for the user or sit in the query, so both go. The `git@` of SSH stays.
+fn without_credentials(url: &BStr) -> String {
+    let url = url.to_string();
+    let Some((scheme, rest)) = url.split_once("://") else {
+        return url;
+    };
+    let (user, place) = rest.rsplit_once('@').unwrap_or(("", rest));
+    let user = if scheme == "ssh" && !user.is_empty() && !user.contains(':') {
+        format!("{user}@")
+    } else {
+        String::new()
+    };
+    format!("{scheme}://{user}{}", place.split(['?', '#']).next().unwrap_or_default())
+}

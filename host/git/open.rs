@@ -1,0 +1,242 @@
+//! Finds the repository, and refuses one whose files point out of the roots.
+#![expect(clippy::disallowed_methods, reason = "gix takes paths, so they are checked here first")]
+
+use std::path::Path;
+
+use anyhow::{Context, anyhow};
+use gix::bstr::{BString, ByteSlice};
+use gix::index::State;
+
+use super::Repository;
+use crate::repo::{Layout, Settings, enclosing_work_tree, real};
+use crate::wit::git::Error;
+use crate::workspace::Workspace;
+
+/// No object or index may make gix allocate more than this at once.
+const MOST_BYTES: usize = 512 << 20;
+
+/// The repository extensions that need nothing from us, or that gix implements.
+const KNOWN_EXTENSIONS: [&str; 7] = [
+    "noop",
+    "noop-v1",
+    "objectformat",
+    "partialclone",
+    "preciousobjects",
+    "relativeworktrees",
+    "worktreeconfig",
+];
+
+impl Repository {
+    pub fn open(workspace: Workspace, folder: &str) -> Result<Self, Error> {
+        let folder =
+            workspace.real_folder(folder).map_err(|error| Error::Denied(error.into_message()))?;
+        let work_tree = enclosing_work_tree(&folder).ok_or_else(|| {
+            Error::NotARepository(format!(
+                "{} is not in a git work tree: give repository_path, or run `git init`",
+                folder.display()
+            ))
+        })?;
+        let layout = Layout::of(work_tree);
+        let settings = Settings::load(&layout)?;
+        let refused = |problem| {
+            Error::Denied(format!(
+                "the repository at {} is not opened: {problem}",
+                work_tree.display()
+            ))
+        };
+        check_pointers(&workspace, &layout, &settings).map_err(refused)?;
+        check_format(&settings)?;
+
+        let options = gix::open::Options::isolated()
+            .open_path_as_is(true)
+            .with_enforced_trust(gix::sec::Trust::Full)
+            .filter_config_section(|section| {
+                !matches!(
+                    section.source,
+                    gix::config::Source::Local | gix::config::Source::Worktree
+                )
+            })
+            .config_overrides([format!("gitoxide.objects.allocLimit={MOST_BYTES}")]);
+        let git = gix::open_opts(&layout.git_dir, options).map_err(|error| {
+            anyhow!("{} is not a usable git directory: {error}", layout.git_dir.display())
+        })?;
+        check_alternates(&workspace, &layout, &git).map_err(refused)?;
+
+        let visible = visible_folders(&workspace, work_tree);
+        let base = shared_folder(&visible);
+        let repository = Self { git, layout, settings, workspace, visible, base };
+        repository.check_not_in_submodule(&folder)?;
+        Ok(repository)
+    }
+
+    pub(super) fn index(&self) -> anyhow::Result<State> {
+        // In a hook of `git commit -a`, git names the index that is about to be committed.
+        let chosen = std::env::var_os("GIT_INDEX_FILE").map(|path| real(path.as_ref()));
+        let path = chosen.filter(|path| path.parent() == Some(&self.layout.git_dir));
+        let path = path.unwrap_or_else(|| self.layout.git_dir.join("index"));
+        let options = gix::index::decode::Options {
+            thread_limit: Some(1),
+            alloc_limit_bytes: Some(MOST_BYTES),
+            ..Default::default()
+        };
+        let index = gix::index::File::at_or_default(path, self.git.object_hash(), true, options);
+        Ok(index.context("git's index is damaged, or in a format that toolpen cannot read")?.into())
+    }
+
+    /// A commit appends to the reflogs, so they must not be links either.
+    pub(super) fn check_reflogs(&self) -> anyhow::Result<()> {
+        let folders = [&self.layout.git_dir, &self.layout.common_dir];
+        folders
+            .iter()
+            .try_for_each(|folder| check_links(&self.layout, &folder.join("logs"), Depth::All))
+            .map_err(|problem| anyhow!(problem))
+    }
+
+    /// In the empty folder of a submodule, the parent repository would answer.
+    fn check_not_in_submodule(&self, folder: &Path) -> Result<(), Error> {
+        let path = inner_path(&self.layout.work_tree, folder);
+        let is_empty = folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+        if let Some(path) = path.strip_suffix(b"/").filter(|_| is_empty)
+            && self
+                .index()?
+                .entry_by_path(path.as_bstr())
+                .is_some_and(|entry| entry.mode.is_submodule())
+        {
+            let folder = folder.display();
+            return Err(Error::NotARepository(format!(
+                "{folder} is a submodule that is not checked out: run `git submodule update --init`"
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn check_pointers(
+    workspace: &Workspace,
+    layout: &Layout,
+    settings: &Settings,
+) -> Result<(), String> {
+    let Layout { work_tree, git_dir, common_dir } = layout;
+    let named_work_tree =
+        settings.path("core.worktree", git_dir).filter(|_| !layout.is_linked_worktree());
+    if named_work_tree.as_ref().is_some_and(|named| named != work_tree) {
+        return Err("its core.worktree names another folder".into());
+    }
+    let is_own = *git_dir == work_tree.join(".git") || workspace.roots.contains(git_dir);
+    if !(is_own || layout.is_linked_worktree() || named_work_tree.is_some()) {
+        return Err(
+            "its .git points outside the roots, to a git directory that does not point back".into(),
+        );
+    }
+    if !(common_dir == git_dir
+        || layout.is_linked_worktree()
+        || workspace.roots.contains(common_dir))
+    {
+        return Err("its commondir points outside the roots".into());
+    }
+    for folder in std::iter::once(git_dir).chain((common_dir != git_dir).then_some(common_dir)) {
+        check_links(layout, folder, Depth::Top)?;
+        check_links(layout, &folder.join("refs"), Depth::All)?;
+    }
+    check_links(layout, &common_dir.join("objects"), Depth::Top)?;
+    ["objects/pack", "objects/info"]
+        .iter()
+        .try_for_each(|name| check_links(layout, &common_dir.join(name), Depth::All))
+}
+
+fn check_alternates(
+    workspace: &Workspace,
+    layout: &Layout,
+    git: &gix::Repository,
+) -> Result<(), String> {
+    let alternates = git
+        .objects
+        .store_ref()
+        .alternate_db_paths()
+        .map_err(|_| "its object store cannot be read")?;
+    if alternates.iter().any(|path| !workspace.roots.contains(&real(path))) {
+        return Err("it borrows objects from outside the roots (alternates). Add that repository as a root, or \
+            copy the objects in with `git repack -a -d` and delete objects/info/alternates".into());
+    }
+    alternates.iter().try_for_each(|alternate| check_links(layout, alternate, Depth::All))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    Top,
+    All,
+}
+
+/// Loose objects are too many to list on every call, so each is checked when it is read.
+fn check_links(layout: &Layout, folder: &Path, depth: Depth) -> Result<(), String> {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        let Ok(kind) = entry.file_type() else { continue };
+        if kind.is_dir() && depth == Depth::All {
+            check_links(layout, &entry.path(), depth)?;
+        } else if !kind.is_dir() && !kind.is_file() {
+            let (name, path) = (entry.file_name(), entry.path());
+            // Hooks have rules of their own, and the socket is that of git's file watcher.
+            let is_unused = name == "hooks" || name == "fsmonitor--daemon.ipc";
+            let target = real(&path);
+            let is_inner_link =
+                kind.is_symlink() && target.starts_with(layout.common_dir.join("refs"));
+            if !is_unused && !is_inner_link {
+                return Err(format!(
+                    "{} is a link or a special file, and is not followed",
+                    path.display()
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_format(settings: &Settings) -> anyhow::Result<()> {
+    for section in settings.all.sections_by_name("extensions").into_iter().flatten() {
+        for name in section.value_names() {
+            let value = section.value(&name).unwrap_or_default();
+            let name = name.to_lowercase();
+            anyhow::ensure!(
+                KNOWN_EXTENSIONS.contains(&&*name) || (name == "refstorage" && value == "files"),
+                "the repository uses extensions.{name} = {value}, a format that toolpen cannot read{}",
+                if value == "reftable" {
+                    ". `git refs migrate --ref-format=files` converts it"
+                } else {
+                    ""
+                }
+            );
+        }
+    }
+    Ok(())
+}
+
+fn visible_folders(workspace: &Workspace, work_tree: &Path) -> Vec<BString> {
+    if workspace.roots.contains(work_tree) {
+        return vec![BString::default()];
+    }
+    let roots = workspace.roots.as_slice().iter().filter(|root| root.path.starts_with(work_tree));
+    roots.map(|root| inner_path(work_tree, &root.path)).collect()
+}
+
+/// `folder` as git spells it below `top`: empty, or ending in `/`.
+fn inner_path(top: &Path, folder: &Path) -> BString {
+    let names = folder.iter().skip(top.iter().count());
+    names
+        .flat_map(|name| [name.as_encoded_bytes(), b"/"])
+        .flatten()
+        .copied()
+        .collect::<Vec<_>>()
+        .into()
+}
+
+fn shared_folder(folders: &[BString]) -> BString {
+    let first = &folders[0];
+    let mut prefixes = (0..=first.len())
+        .rev()
+        .map(|end| &first[..end])
+        .filter(|prefix| prefix.is_empty() || prefix.ends_with(b"/"));
+    prefixes
+        .find(|prefix| folders.iter().all(|folder| folder.starts_with(prefix)))
+        .unwrap_or_default()
+        .into()
+}

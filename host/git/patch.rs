@@ -1,0 +1,210 @@
+//! From changed paths to patches in git's format.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use anyhow::Result;
+use gix::bstr::{BStr, ByteSlice};
+use gix::objs::Kind;
+use gix::objs::tree::EntryKind;
+
+use super::compare::{Change, Version};
+use super::{MISSING, Repository};
+use crate::wit::git::{Content, FileChange, Status};
+use crate::{diff, text};
+
+/// A plugin holds a diff several times over, so one may take this share of its memory.
+const SHARE_OF_MEMORY: usize = 8;
+
+/// One file of the patch.
+struct Pair<'a> {
+    old: Option<&'a Version>,
+    new: Option<&'a Version>,
+    path: &'a BStr,
+    /// The old path, and how similar the content is.
+    renamed: Option<(&'a BStr, usize)>,
+    skipped: Option<&'a str>,
+}
+
+impl Repository {
+    pub(super) fn patches(&self, mut changes: Vec<Change>) -> Result<Vec<FileChange>> {
+        changes.sort_by(|a, b| a.path.cmp(&b.path));
+        let mut pairs: Vec<_> = changes.iter().map(|change| Some(self.pair(change))).collect();
+        for rename in self.find_renames(&changes)? {
+            if let (Some(from), Some(to)) = (pairs[rename.from].take(), &mut pairs[rename.to]) {
+                (to.old, to.renamed) = (from.old, Some((from.path, rename.similarity)));
+            }
+        }
+
+        let mut room = self.room_for_diff();
+        let mut files = Vec::new();
+        for pair in pairs.into_iter().flatten().flat_map(Pair::split_type_change) {
+            self.workspace.check_still_wanted()?;
+            let content = match self.compare_content(&pair)? {
+                Content::Hunks(hunks) if hunks.len() > room => Content::Skipped(TOO_MUCH.into()),
+                content => content,
+            };
+            room -= if let Content::Hunks(hunks) = &content { hunks.len() } else { 0 };
+            files.push(pair.into_file(content));
+        }
+        Ok(files)
+    }
+
+    pub(super) fn room_for_diff(&self) -> usize {
+        self.workspace.config.limits.memory_mib.as_bytes() / SHARE_OF_MEMORY
+    }
+
+    fn pair<'a>(&self, change: &'a Change) -> Pair<'a> {
+        Pair {
+            old: change.old.as_ref(),
+            new: change.new.as_ref(),
+            path: change.path[self.base.len()..].as_bstr(),
+            renamed: None,
+            skipped: change.skipped.as_deref(),
+        }
+    }
+
+    fn compare_content(&self, pair: &Pair) -> Result<Content> {
+        if let Some(reason) = pair.skipped {
+            return Ok(Content::Skipped(reason.into()));
+        }
+        if pair.keeps_content() {
+            return Ok(Content::Hunks(String::new()));
+        }
+        let load = |version: Option<_>| {
+            version.map_or(Ok(Ok(Cow::default())), |version| self.content(version))
+        };
+        let (old, new) = match (load(pair.old)?, load(pair.new)?) {
+            (Ok(old), Ok(new)) => (old, new),
+            (Err(reason), _) | (_, Err(reason)) => return Ok(Content::Skipped(reason)),
+        };
+        if text::is_binary(&old) || text::is_binary(&new) {
+            return Ok(Content::Binary);
+        }
+        let hunks = diff::hunks(&without_utf16(old), &without_utf16(new));
+        Ok(Content::Hunks(
+            String::from_utf8(hunks).unwrap_or_else(|error| error.as_bytes().to_str_lossy().into()),
+        ))
+    }
+
+    /// The bytes that a diff compares, or why there are none.
+    pub(super) fn content<'a>(
+        &self,
+        version: &'a Version,
+    ) -> Result<Result<Cow<'a, [u8]>, String>> {
+        if let Some(bytes) = &version.unstored {
+            return Ok(Ok(Cow::Borrowed(bytes)));
+        }
+        if version.kind == EntryKind::Commit {
+            return Ok(Ok(format!("Subproject commit {}\n", version.id).into_bytes().into()));
+        }
+        Ok(match self.git.try_find_header(version.id)? {
+            None => Err(format!("its content {MISSING}")),
+            Some(header) => match self.check_size(header.size()) {
+                Ok(()) => Ok(self.object(version.id, Kind::Blob)?.into()),
+                Err(reason) => Err(reason),
+            },
+        })
+    }
+
+    pub(super) fn check_size(&self, size: u64) -> Result<(), String> {
+        let limit = self.workspace.config.limits.message_mib;
+        if size > limit.as_bytes() as u64 {
+            Err(format!("it is larger than {limit} MiB (limits.message_mib)"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+pub const TOO_MUCH: &str = "the change is too large to hold at once (limits.memory_mib)";
+
+/// Git calls UTF-16 binary. Here it is text, so that it can be reviewed.
+fn without_utf16(bytes: Cow<[u8]>) -> Cow<[u8]> {
+    use crate::wit::workspace::Encoding::{Utf16Be, Utf16Le};
+    match text::marked_encoding(&bytes) {
+        Utf16Le | Utf16Be => text::decode(&bytes).0.into_owned().into_bytes().into(),
+        _ => bytes,
+    }
+}
+
+impl Pair<'_> {
+    /// Git shows a file that became a link, or the like, as one deleted and one added.
+    fn split_type_change(self) -> Vec<Self> {
+        match (self.old, self.new) {
+            (Some(old), Some(new)) if old.kind != new.kind && !(old.is_file() && new.is_file()) => {
+                vec![Self { new: None, ..self }, Self { old: None, ..self }]
+            }
+            _ => vec![self],
+        }
+    }
+
+    fn keeps_content(&self) -> bool {
+        self.old.map(|old| old.id) == self.new.map(|new| new.id)
+    }
+
+    fn into_file(self, content: Content) -> FileChange {
+        FileChange {
+            path: self.path.to_string(),
+            old_path: self.renamed.map(|(path, _)| path.to_string()),
+            status: match (self.old, self.new) {
+                _ if self.renamed.is_some() => Status::Renamed,
+                (None, _) => Status::Added,
+                (_, None) => Status::Deleted,
+                _ => Status::Modified,
+            },
+            header: self.header(&content).expect("a String takes any write"),
+            content,
+        }
+    }
+
+    fn header(&self, content: &Content) -> Result<String, std::fmt::Error> {
+        let old_path = self.renamed.map_or(self.path, |(path, _)| path);
+        let (a, b) = (quoted("a/", old_path), quoted("b/", self.path));
+        let mut header = format!("diff --git {a} {b}\n");
+        let mode = |version: Option<&Version>| version.map(|version| version.kind.as_octal_str());
+        let mut same_mode = String::new();
+        match (mode(self.old), mode(self.new)) {
+            (None, Some(new)) => writeln!(header, "new file mode {new}")?,
+            (Some(old), None) => writeln!(header, "deleted file mode {old}")?,
+            (Some(old), Some(new)) if old != new => {
+                writeln!(header, "old mode {old}\nnew mode {new}")?
+            }
+            (old, _) => same_mode = format!(" {}", old.unwrap_or_default()),
+        }
+        if let Some((_, similarity)) = self.renamed {
+            let (from, to) = (quoted("", old_path), quoted("", self.path));
+            writeln!(header, "similarity index {similarity}%\nrename from {from}\nrename to {to}")?;
+        }
+        if !self.keeps_content() {
+            let id = |version: Option<&Version>| {
+                version
+                    .map_or("0000000".into(), |version| version.id.to_hex_with_len(7).to_string())
+            };
+            writeln!(header, "index {}..{}{same_mode}", id(self.old), id(self.new))?;
+        }
+
+        let (a, b) = (self.old.map_or("/dev/null", |_| &a), self.new.map_or("/dev/null", |_| &b));
+        // The tab tells `patch` where a name with spaces ends.
+        let end = |name: &str| if name.contains(' ') { "\t" } else { "" };
+        match content {
+            Content::Hunks(hunks) if !hunks.is_empty() => {
+                writeln!(header, "--- {a}{}\n+++ {b}{}", end(a), end(b))?
+            }
+            Content::Binary => writeln!(header, "Binary files {a} and {b} differ")?,
+            _ => {}
+        }
+        Ok(header)
+    }
+}
+
+/// As git quotes a path with `core.quotePath` off: other scripts stay readable.
+fn quoted(prefix: &str, path: &BStr) -> String {
+    let path = [prefix.as_bytes(), path].concat();
+    match path.to_str() {
+        Ok(plain) if !plain.contains(|c: char| c.is_control() || c == '"' || c == '\\') => {
+            plain.into()
+        }
+        _ => gix::quote::ansi_c::quote(path.as_bstr()).to_string(),
+    }
+}

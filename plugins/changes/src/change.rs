@@ -1,0 +1,244 @@
+//! A change, filtered and with its credentials masked. No other form of it reaches a prompt.
+
+use serde::Serialize;
+use toolpen_sdk::git::{self, Content, FileChange, Repository, Scope, Status};
+use toolpen_sdk::markdown::one_line;
+use toolpen_sdk::workspace::{self, Kind, file_name};
+use toolpen_sdk::{Error, Result, bail, diff};
+
+use crate::filter;
+use crate::guidance::Guidance;
+use crate::lines::{self, Line, Sign};
+use crate::secrets::Scanner;
+
+pub struct Change {
+    pub repository: Option<Repository>,
+    /// The commit that holds the change, if it is committed.
+    pub commit: Option<String>,
+    pub files: Vec<File>,
+    pub guidance: Guidance,
+}
+
+pub struct File {
+    pub path: String,
+    pub old_path: Option<String>,
+    pub status: Status,
+    header: String,
+    pub content: Content,
+    pub dropped: Option<Dropped>,
+    /// The credentials on added lines: each line's number, and what it holds.
+    pub secrets: Vec<(u32, &'static str)>,
+}
+
+/// Why the filter leaves a file out.
+pub enum Dropped {
+    Glob(String),
+    FormattingOnly,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Stats {
+    pub total_files: usize,
+    pub included_files: usize,
+    pub filtered_files: Vec<String>,
+    pub large_files: Vec<String>,
+}
+
+pub fn open(repository_path: Option<&str>) -> Result<Repository> {
+    Ok(Repository::open(repository_path.map(str::trim))?)
+}
+
+impl Change {
+    pub fn of_scope(repository_path: Option<&str>, scope: &Scope) -> Result<Self> {
+        let repository = open(repository_path)?;
+        let changes = repository.diff(scope)?;
+        let mut guidance = Guidance::load(changes.base.as_deref().map(|base| (&repository, base)))?;
+        if changes.outside_roots > 0 {
+            guidance.warnings.push(format!(
+                "{} more changed files lie outside the roots, and are not shown",
+                changes.outside_roots
+            ));
+        }
+        let files =
+            changes.files.into_iter().map(|file| File::new(file, &guidance, true)).collect();
+        Ok(Self { repository: Some(repository), commit: changes.target, files, guidance })
+    }
+
+    /// Whole files, as if each were new. A folder stands for the files in it.
+    pub fn of_files(repository_path: Option<&str>, paths: &[String]) -> Result<Self> {
+        let repository = match Repository::open(repository_path) {
+            Err(git::Error::NotARepository(_)) => None,
+            repository => Some(repository?),
+        };
+        let head = repository.as_ref().map(Repository::head).transpose()?.flatten();
+        let guidance = Guidance::load(repository.as_ref().zip(head.as_deref()))?;
+        let mut files = Vec::new();
+        for path in paths {
+            let entry =
+                workspace::stat(&workspace::resolve(repository_path.unwrap_or_default(), path))?;
+            if entry.kind != Kind::Folder {
+                // A file that is asked for by name is wanted, whatever the filter says.
+                files.push(File::new(whole_file(entry.location.path, None), &guidance, false));
+                continue;
+            }
+            let listing = workspace::walk(&entry.location.path, &[], false)?;
+            let listed = listing.files.into_iter().map(|path| (path, None));
+            let unlisted =
+                listing.skipped.into_iter().map(|skipped| (skipped.path, Some(skipped.reason)));
+            for (path, problem) in listed.chain(unlisted) {
+                files.push(File::new(
+                    whole_file(workspace::join(&listing.folder.path, &path), problem),
+                    &guidance,
+                    true,
+                ));
+            }
+        }
+        if files.is_empty() {
+            bail!(
+                "paths names no file: give at least one file, or a folder that git does not ignore"
+            );
+        }
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        files.dedup_by(|a, b| a.path == b.path);
+        Ok(Self { repository, commit: None, files, guidance })
+    }
+
+    pub fn included(&self) -> impl Iterator<Item = &File> {
+        self.files.iter().filter(|file| file.dropped.is_none())
+    }
+
+    /// Takes the filter back if it left nothing, for work that needs something to describe.
+    pub fn or_unfiltered(mut self) -> Self {
+        if self.included().next().is_none() {
+            self.files.iter_mut().for_each(|file| file.dropped = None);
+        }
+        self
+    }
+
+    /// The included files, in git's format.
+    pub fn patch(&self) -> String {
+        let shown = self.included().filter(|file| !matches!(file.content, Content::Skipped(_)));
+        shown.flat_map(|file| [&file.header, file.hunks()]).collect()
+    }
+
+    pub fn stats(&self) -> Stats {
+        let dropped = |file: &File| match file.dropped.as_ref()? {
+            Dropped::Glob(_) => Some(file.path.clone()),
+            Dropped::FormattingOnly => Some(format!("{} (formatting only)", file.path)),
+        };
+        let large = |file: &File| {
+            let changed = file.lines().filter(|line| line.sign != Sign::Context).count();
+            (changed > self.guidance.settings.diff_filter.large_lines())
+                .then(|| format!("{} ({changed} lines)", file.path))
+        };
+        Stats {
+            total_files: self.files.len(),
+            included_files: self.included().count(),
+            filtered_files: self.files.iter().filter_map(dropped).collect(),
+            large_files: self.included().filter_map(large).collect(),
+        }
+    }
+
+    /// The warnings, as a section of a prompt.
+    pub fn notes(&self) -> Option<String> {
+        let warnings = self.warnings();
+        (!warnings.is_empty())
+            .then(|| format!("## Notes on this diff\n\n- {}", warnings.join("\n- ")))
+    }
+
+    /// All that the patch does not show as it is.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = self.guidance.warnings.clone();
+        for file in &self.files {
+            let path = one_line(&file.path);
+            if let (Content::Skipped(reason), None) = (&file.content, &file.dropped) {
+                warnings.push(format!("{path} was skipped: {reason}"));
+            }
+            warnings.extend(
+                file.secrets
+                    .iter()
+                    .map(|(line, kind)| format!("{path}:{line} adds {kind}, which is masked")),
+            );
+        }
+        warnings
+    }
+}
+
+impl File {
+    fn new(change: FileChange, guidance: &Guidance, is_filtered: bool) -> Self {
+        let FileChange { path, old_path, status, header, content } = change;
+        let mut file =
+            Self { path, old_path, status, header, content, dropped: None, secrets: Vec::new() };
+        let (filter, scanner) = (&guidance.settings.diff_filter, &guidance.settings.secret_scanner);
+        if is_filtered {
+            let is_formatting = || {
+                filter.ignore_formatting_only == Some(true)
+                    && filter::is_formatting_only(&file.path, file.lines())
+            };
+            let glob = filter.glob_for(&file.path).map(|glob| Dropped::Glob(glob.into()));
+            file.dropped = glob.or_else(|| is_formatting().then_some(Dropped::FormattingOnly));
+        }
+        if scanner.enabled {
+            file.mask_secrets();
+            let path = file.path.to_lowercase();
+            if scanner
+                .exclude_patterns
+                .iter()
+                .any(|glob| filter::matches(glob, &path) || filter::matches(glob, file_name(&path)))
+            {
+                file.secrets.clear();
+            }
+        }
+        file
+    }
+
+    pub fn hunks(&self) -> &str {
+        if let Content::Hunks(hunks) = &self.content { hunks } else { "" }
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> + Clone {
+        lines::parse(self.hunks())
+    }
+
+    /// The path and what happened to it, for a model.
+    pub fn title(&self) -> String {
+        let what = match (self.status, &self.old_path) {
+            (_, Some(old)) => format!(" (renamed from {})", one_line(old)),
+            (Status::Added, _) => " (new)".into(),
+            (Status::Deleted, _) => " (deleted)".into(),
+            _ => String::new(),
+        };
+        format!("File: {}{what}", one_line(&self.path))
+    }
+
+    /// Masks removed and unchanged lines too: an old credential may still work.
+    fn mask_secrets(&mut self) {
+        let hunks = self.hunks();
+        let (mut scanner, mut masked, mut copied, mut secrets) =
+            (Scanner::default(), String::new(), 0, Vec::new());
+        for line in self.lines() {
+            let Some((text, kind)) = scanner.mask(line.text) else { continue };
+            let start = line.text.as_ptr().addr() - hunks.as_ptr().addr();
+            masked.extend([&hunks[copied..start], &text]);
+            copied = start + line.text.len();
+            secrets
+                .extend(kind.filter(|_| line.sign == Sign::Added).map(|kind| (line.number, kind)));
+        }
+        if copied > 0 {
+            self.content = Content::Hunks(masked + &hunks[copied..]);
+        }
+        self.secrets = secrets;
+    }
+}
+
+fn whole_file(path: String, problem: Option<String>) -> FileChange {
+    let content =
+        problem.map(Content::Skipped).unwrap_or_else(|| match workspace::read_text(&path) {
+            Ok(file) => Content::Hunks(diff::hunks("", &file.text)),
+            Err(workspace::Error::Binary(_)) => Content::Binary,
+            Err(error) => Content::Skipped(Error::from(error).to_string()),
+        });
+    let header = format!("--- /dev/null\n+++ b/{}\n", one_line(&path));
+    FileChange { path, old_path: None, status: Status::Added, header, content }
+}

@@ -1,0 +1,10 @@
+//! What the review and commit plugins share: a change as a model may see it, and the model to ask.
+
+pub mod change;
+pub mod condense;
+mod filter;
+pub mod guidance;
+pub mod lines;
+pub mod model;
+pub mod secrets;
+pub mod settings;

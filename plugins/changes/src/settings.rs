@@ -1,0 +1,161 @@
+//! The user's `[plugins.review]` table, with the repository's `.ollama-review.yaml` on top.
+
+use heck::ToSnakeCase;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use toolpen_sdk::Result;
+
+pub const REPOSITORY_FILE: &str = ".ollama-review.yaml";
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub temperature: f64,
+    /// The window to review in. None fits it to the model.
+    pub num_ctx: Option<u32>,
+    pub profile: String,
+    pub custom_profiles: Vec<Profile>,
+    pub frameworks: Vec<String>,
+    pub default_base_branch: String,
+    pub prompts: Prompts,
+    pub diff_filter: DiffFilter,
+    pub knowledge_base: KnowledgeBase,
+    pub secret_scanner: SecretScanner,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Prompts {
+    pub review: Option<String>,
+    pub commit_message: Option<String>,
+}
+
+/// The lists add to the built-in ones.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DiffFilter {
+    pub ignore_paths: Vec<String>,
+    pub ignore_patterns: Vec<String>,
+    pub max_file_lines: Option<usize>,
+    pub ignore_formatting_only: Option<bool>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all(serialize = "camelCase"))]
+pub struct KnowledgeBase {
+    pub enabled: bool,
+    pub max_entries: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SecretScanner {
+    pub enabled: bool,
+    /// Globs for files whose credentials are no finding. They are still masked.
+    pub exclude_patterns: Vec<String>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Profile {
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    #[serde(default)]
+    pub focus_areas: Vec<String>,
+    #[serde(default)]
+    pub severity: Strictness,
+    pub include_explanations: Option<bool>,
+    pub group: Option<String>,
+    pub compliance_context: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Strictness {
+    Lenient,
+    #[default]
+    Balanced,
+    Strict,
+}
+
+/// What a repository may set. Its file has other keys too, for other tools.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct RepositorySettings {
+    prompts: Prompts,
+    frameworks: Option<Vec<String>>,
+    diff_filter: DiffFilter,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            temperature: 0.0,
+            num_ctx: None,
+            profile: "general".into(),
+            custom_profiles: Vec::new(),
+            frameworks: Vec::new(),
+            default_base_branch: String::new(),
+            prompts: Prompts::default(),
+            diff_filter: DiffFilter::default(),
+            knowledge_base: KnowledgeBase::default(),
+            secret_scanner: SecretScanner::default(),
+        }
+    }
+}
+
+impl Default for KnowledgeBase {
+    fn default() -> Self {
+        Self { enabled: true, max_entries: 10 }
+    }
+}
+
+impl Default for SecretScanner {
+    fn default() -> Self {
+        Self { enabled: true, exclude_patterns: Vec::new() }
+    }
+}
+
+impl Settings {
+    pub fn of_user() -> Result<Self> {
+        toolpen_sdk::settings("review")
+    }
+
+    pub fn apply(&mut self, repository: RepositorySettings) {
+        let RepositorySettings { prompts, frameworks, diff_filter } = repository;
+        let given =
+            |template: Option<String>| template.filter(|template| !template.trim().is_empty());
+        self.prompts.review = given(prompts.review).or(self.prompts.review.take());
+        self.prompts.commit_message =
+            given(prompts.commit_message).or(self.prompts.commit_message.take());
+        self.frameworks = frameworks.unwrap_or(std::mem::take(&mut self.frameworks));
+        let filter = &mut self.diff_filter;
+        filter.ignore_paths.extend(diff_filter.ignore_paths);
+        filter.ignore_patterns.extend(diff_filter.ignore_patterns);
+        filter.max_file_lines = diff_filter.max_file_lines.or(filter.max_file_lines);
+        filter.ignore_formatting_only =
+            diff_filter.ignore_formatting_only.or(filter.ignore_formatting_only);
+    }
+}
+
+/// Reads YAML whose keys may be in any letter case, and whose empty values count as absent.
+/// Its texts go into prompts, so credentials in them are masked.
+pub fn parse_yaml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    let value: Value = yaml_serde::from_str(text).map_err(|error| error.to_string())?;
+    let value = if value.is_null() { Map::new().into() } else { tidy(value) };
+    toolpen_sdk::from_value(value).map_err(|error| error.to_string())
+}
+
+fn tidy(value: Value) -> Value {
+    match value {
+        Value::Object(fields) => {
+            let given = fields.into_iter().filter(|(_, value)| !value.is_null());
+            given.map(|(key, value)| (key.to_snake_case(), tidy(value))).collect()
+        }
+        Value::Array(items) => items.into_iter().filter(|item| !item.is_null()).map(tidy).collect(),
+        Value::String(text) => crate::secrets::mask_text(&text).into(),
+        scalar => scalar,
+    }
+}

@@ -1,0 +1,37 @@
+//! `set_commit_message` and `create_commit`.
+
+use changes::change::open;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toolpen_sdk::{Json, Result, git};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    commit_message: String,
+    /// A folder of the repository. Default: the first root.
+    repository_path: Option<String>,
+}
+
+/// Leave a draft message that `git commit` and the editor's commit box pick up. Never commits.
+#[derive(Deserialize, JsonSchema)]
+pub struct SetMessage(Arguments);
+
+/// Commit exactly what is staged. Stages nothing, and pushes nothing.
+#[derive(Deserialize, JsonSchema)]
+pub struct CreateCommit(Arguments);
+
+pub fn set_commit_message(SetMessage(arguments): SetMessage) -> Result<String> {
+    let repository = open(arguments.repository_path.as_deref())?;
+    if arguments.commit_message.trim().is_empty() {
+        return Ok("commit_message is empty, so no draft was set.".into());
+    }
+    git::set_draft(&repository, &arguments.commit_message)?;
+    Ok("The commit message is set as a draft. Nothing was committed.".into())
+}
+
+pub fn create_commit(CreateCommit(arguments): CreateCommit) -> Result<Json<Value>> {
+    let repository = open(arguments.repository_path.as_deref())?;
+    Ok(Json(json!({ "commitSha": git::commit(&repository, &arguments.commit_message)? })))
+}

@@ -1,0 +1,55 @@
+//! The review tools: diffs and prompts for the client's own model, and reviews by a local one.
+
+mod finding;
+mod history;
+mod profiles;
+mod prompt;
+mod prose_findings;
+mod run;
+mod scope;
+mod score;
+mod tools;
+
+use toolpen_sdk::Effect::Reads;
+use toolpen_sdk::Plugin;
+
+use crate::tools::{bundles, config, diffs, model, text};
+
+const JSON: &str = "application/json";
+
+toolpen_sdk::plugin!(
+    Plugin::default()
+        .tool("review_changes", Reads, model::review_changes)
+        .long_running()
+        .tool("explain_changes", Reads, model::explain_changes)
+        .long_running()
+        .tool("summarize_changes", Reads, model::summarize_changes)
+        .long_running()
+        .tool("get_staged_diff", Reads, diffs::get_staged_diff)
+        .tool("get_commit_diff", Reads, diffs::get_commit_diff)
+        .tool("get_branch_diff", Reads, diffs::get_branch_diff)
+        .tool("get_review_prompt", Reads, bundles::get_review_prompt)
+        .tool("get_staged_review_bundle", Reads, bundles::get_staged_review_bundle)
+        .tool("get_branch_review_bundle", Reads, bundles::get_branch_review_bundle)
+        .tool("get_commit_review_bundle", Reads, bundles::get_commit_review_bundle)
+        .tool("score_review", Reads, text::score_review)
+        .tool("parse_findings", Reads, text::parse_findings)
+        .tool("list_profiles", Reads, config::list_profiles)
+        .tool("get_config", Reads, config::get_config)
+        .tool("get_repo_config", Reads, config::get_repo_config)
+        .resource(
+            "review://config",
+            "extension-config",
+            "The review settings",
+            JSON,
+            config::resource
+        )
+        .resource(
+            "review://scores",
+            "review-scores",
+            "The scores of the latest reviews",
+            JSON,
+            history::resource
+        )
+        .prompt("review", bundles::review)
+);

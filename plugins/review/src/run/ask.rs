@@ -1,0 +1,225 @@
+//! Splits a change into parts that fit the model, and gets the model's claims about each.
+
+use changes::change::Change;
+use changes::lines::{self, Line, Sign};
+use changes::model::{Model, json_in};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use toolpen_sdk::markdown::fence;
+use toolpen_sdk::models::{self, Reply, Request};
+use toolpen_sdk::store::{self, Shelf};
+use toolpen_sdk::{Error, Result, user};
+
+use super::locate::{self, Claim};
+use crate::prompt;
+
+/// How often a part is halved when it proves too much for the model.
+const MOST_SPLITS: u32 = 3;
+
+/// A finding at the schema's longest, and the most that one reply may hold.
+const TOKENS_A_FINDING: u32 = 280;
+const MOST_FINDINGS: u32 = 10;
+
+/// Lines of one file. A file never shares a part, so editing one leaves the others cached.
+#[derive(Clone)]
+pub struct Part<'a> {
+    /// An index into the change's files.
+    pub file: usize,
+    pub lines: Vec<Line<'a>>,
+    splits: u32,
+}
+
+pub struct Outcome<'a> {
+    pub part: Part<'a>,
+    /// An error says why the part was not reviewed.
+    pub claims: Result<Vec<Claim>, String>,
+}
+
+pub struct Reviewer<'a> {
+    change: &'a Change,
+    model: &'a Model,
+    instructions: String,
+    schema: Value,
+    most_findings: usize,
+    /// The bytes that one part may take, with its title and notes.
+    room: usize,
+}
+
+/// Why a reply gave no claims.
+enum Failure {
+    /// A smaller part may succeed.
+    TooMuch(String),
+    Final(String),
+}
+
+impl<'a> Reviewer<'a> {
+    pub fn new(change: &'a Change, model: &'a Model, profile: &str) -> Result<Self> {
+        let instructions = prompt::shared(change, profile);
+        let most_findings = (model.reply_tokens / TOKENS_A_FINDING).clamp(1, MOST_FINDINGS);
+        // The limits make even a model that rambles close its JSON within the room for the reply.
+        let text = |most: u32| json!({ "type": "string", "maxLength": most });
+        let finding = json!({
+            "type": "object",
+            "properties": {
+                "quote": text(160),
+                "message": text(300),
+                "severity": { "enum": ["critical", "high", "medium", "low", "info"] },
+                "suggestion": text(200),
+            },
+            "required": ["quote", "message", "severity", "suggestion"],
+        });
+        let findings = json!({ "type": "array", "items": finding, "maxItems": most_findings });
+        Ok(Self {
+            room: model.room_beside(&instructions)?,
+            schema: json!({ "type": "object", "properties": { "findings": findings }, "required": ["findings"] }),
+            most_findings: most_findings as usize,
+            change,
+            model,
+            instructions,
+        })
+    }
+
+    pub fn review_all(&self) -> Result<Vec<Outcome<'a>>> {
+        let included =
+            self.change.files.iter().enumerate().filter(|(_, file)| file.dropped.is_none());
+        let mut waiting: Vec<Part> = Vec::new();
+        for (index, file) in included {
+            let notes = self.change.guidance.knowledge_for(file.hunks(), self.room_for_notes());
+            let reserved =
+                file.title().len() + 24 + if notes.is_empty() { 0 } else { self.room_for_notes() };
+            waiting.extend(parts(
+                index,
+                file.lines(),
+                self.room.saturating_sub(reserved).max(self.room / 4),
+                0,
+            ));
+        }
+
+        let (mut outcomes, mut done) = (Vec::new(), 0);
+        while !waiting.is_empty() {
+            let round = std::mem::take(&mut waiting);
+            let replies = self.ask_all(&round, done)?;
+            done += round.len();
+            for (part, reply) in round.into_iter().zip(replies) {
+                let is_too_much = match &reply {
+                    // A reply that is full of real findings may have had no room for more.
+                    Ok(claims) => locate::count_places(claims, &part) >= self.most_findings,
+                    Err(failure) => matches!(failure, Failure::TooMuch(_)),
+                };
+                let is_split = is_too_much && part.splits < MOST_SPLITS && part.size() > 200;
+                if is_split {
+                    waiting.extend(parts(
+                        part.file,
+                        part.lines.iter().copied(),
+                        part.size() * 3 / 5,
+                        part.splits + 1,
+                    ));
+                }
+                match reply {
+                    Ok(claims) => outcomes.push(Outcome { part, claims: Ok(claims) }),
+                    Err(_) if is_split => {}
+                    Err(Failure::TooMuch(problem) | Failure::Final(problem)) => {
+                        outcomes.push(Outcome { part, claims: Err(problem) })
+                    }
+                }
+            }
+        }
+        Ok(outcomes)
+    }
+
+    /// The claims about each part, from the cache where it has them.
+    fn ask_all(
+        &self,
+        parts: &[Part],
+        done_before: usize,
+    ) -> Result<Vec<Result<Vec<Claim>, Failure>>> {
+        let keys: Vec<_> = parts.iter().map(|part| self.cache_key(&self.request(part))).collect();
+        let cached = |key: &String| {
+            Claim::parse_all(&serde_json::from_slice(&store::get(Shelf::Cache, key).ok()??).ok()?)
+        };
+        let mut replies: Vec<_> = keys.iter().map(|key| cached(key).map(Ok)).collect();
+        let missing: Vec<_> = (0..parts.len()).filter(|&index| replies[index].is_none()).collect();
+
+        let mut done = done_before + parts.len() - missing.len();
+        let requests = missing.iter().map(|&index| (index as u32, self.request(&parts[index])));
+        models::chat_all(self.model.connection.as_deref(), requests, |id, reply| {
+            let index = id as usize;
+            replies[index] = Some(understand(reply).map(|(claims, json)| {
+                if let Err(problem) =
+                    store::set(Shelf::Cache, &keys[index], json.to_string().as_bytes())
+                {
+                    user::log(user::Level::Warning, &format!("a review was not cached: {problem}"));
+                }
+                claims
+            }));
+            done += 1;
+            user::progress(
+                done as u32,
+                (done_before + parts.len()) as u32,
+                &self.change.files[parts[index].file].path,
+            );
+        })?;
+        Ok(replies.into_iter().map(|reply| reply.expect("every request has an outcome")).collect())
+    }
+
+    fn request(&self, part: &Part) -> Request {
+        let code = lines::render(&part.lines);
+        let notes = self.change.guidance.knowledge_for(&code, self.room_for_notes());
+        let text = prompt::join([
+            notes,
+            format!("{}\n{}", self.change.files[part.file].title(), fence("diff", &code)),
+        ]);
+        self.model.request(&self.instructions, text, Some(&self.schema), self.model.reply_tokens)
+    }
+
+    fn room_for_notes(&self) -> usize {
+        self.room / 4
+    }
+
+    fn cache_key(&self, request: &Request) -> String {
+        let texts = request.messages.iter().map(|message| &message.content);
+        let texts = texts
+            .chain([&self.model.digest, &request.model])
+            .chain(&request.format)
+            .chain(&request.options);
+        let hash = texts.fold(Sha256::new(), |hash, text| {
+            hash.chain_update(text.len().to_le_bytes()).chain_update(text)
+        });
+        hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+impl Part<'_> {
+    fn size(&self) -> usize {
+        lines::render(&self.lines).len()
+    }
+}
+
+/// A run that holds only unchanged lines has nothing to review.
+fn parts<'a>(
+    file: usize,
+    lines: impl Iterator<Item = Line<'a>>,
+    most: usize,
+    splits: u32,
+) -> impl Iterator<Item = Part<'a>> {
+    let runs = lines::split(lines, most)
+        .into_iter()
+        .filter(|run| run.iter().any(|line| line.sign != Sign::Context));
+    runs.map(move |lines| Part { file, lines, splits })
+}
+
+fn understand(reply: Result<Reply, models::Error>) -> Result<(Vec<Claim>, Value), Failure> {
+    let reply = reply.map_err(|error| match error {
+        models::Error::TooLong(problem) => Failure::TooMuch(problem),
+        // Ollama ends a reply that repeats itself, and a smaller part leads the model elsewhere.
+        models::Error::Unfinished(problem) => Failure::TooMuch(problem),
+        other => Failure::Final(Error::from(other).to_string()),
+    })?;
+    match json_in(&reply.text).and_then(|json| Some((Claim::parse_all(&json)?, json))) {
+        Some(understood) => Ok(understood),
+        None if reply.cut => {
+            Err(Failure::TooMuch("the model's reply ran too long, and was cut".into()))
+        }
+        None => Err(Failure::Final("the model's reply is not the JSON that was asked for".into())),
+    }
+}

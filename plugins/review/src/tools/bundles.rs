@@ -1,0 +1,127 @@
+//! The tools that hand the client's own model a prompt.
+
+use changes::change::Change;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toolpen_sdk::git::{Range, Scope};
+use toolpen_sdk::{Json, Result, bail};
+
+use super::diffs::commit_of;
+use crate::prompt;
+use crate::scope::ScopeArguments;
+
+pub const NO_CHANGES: &str = "There are no changes to review.";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Staged {
+    /// A folder of the repository. Default: the first root.
+    repository_path: Option<String>,
+}
+
+/// Get a prompt for reviewing the staged change yourself, with the team's rules.
+#[derive(Deserialize, JsonSchema)]
+pub struct GetPrompt(Staged);
+
+/// Get the staged diff, its review prompt and statistics as JSON.
+#[derive(Deserialize, JsonSchema)]
+pub struct StagedBundle(Staged);
+
+/// Get a branch's diff, its review prompt and statistics as JSON.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BranchBundle {
+    base_ref: String,
+    target_ref: String,
+    prompt_mode: Option<PromptMode>,
+    /// What a light check looks for.
+    light_check_criteria: Option<Vec<String>>,
+    repository_path: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+enum PromptMode {
+    Default,
+    LightCheck,
+}
+
+/// Get a commit's message, diff, review prompt and statistics as JSON.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CommitBundle {
+    commit_sha: String,
+    repository_path: Option<String>,
+}
+
+/// Review a change: by default, what is staged.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SlashCommand {
+    #[serde(flatten)]
+    scope: ScopeArguments,
+    /// Files or folders to review whole, one a line.
+    #[serde(default)]
+    paths: String,
+    /// From list_profiles.
+    profile: Option<String>,
+}
+
+pub fn get_review_prompt(GetPrompt(staged): GetPrompt) -> Result<String> {
+    let change = Change::of_scope(staged.repository_path.as_deref(), &Scope::Staged)?;
+    if change.files.is_empty() { Ok(NO_CHANGES.into()) } else { prompt::whole(&change, None, None) }
+}
+
+pub fn review(arguments: SlashCommand) -> Result<String> {
+    let paths: Vec<_> =
+        arguments.paths.lines().filter(|path| !path.is_empty()).map(Into::into).collect();
+    let change = arguments.scope.load(&paths)?;
+    if change.files.is_empty() {
+        bail!("{NO_CHANGES}");
+    }
+    prompt::whole(&change, arguments.profile.as_deref(), None)
+}
+
+pub fn get_staged_review_bundle(StagedBundle(staged): StagedBundle) -> Result<Json<Value>> {
+    bundle(json!({}), &Change::of_scope(staged.repository_path.as_deref(), &Scope::Staged)?, None)
+}
+
+pub fn get_branch_review_bundle(arguments: BranchBundle) -> Result<Json<Value>> {
+    let scope = Scope::Branch(Range { base: arguments.base_ref, target: arguments.target_ref });
+    let change = Change::of_scope(arguments.repository_path.as_deref(), &scope)?;
+    let criteria = arguments.light_check_criteria.unwrap_or_default();
+    bundle(
+        json!({}),
+        &change,
+        (arguments.prompt_mode == Some(PromptMode::LightCheck)).then_some(&criteria),
+    )
+}
+
+pub fn get_commit_review_bundle(arguments: CommitBundle) -> Result<Json<Value>> {
+    let change = Change::of_scope(
+        arguments.repository_path.as_deref(),
+        &Scope::Commit(arguments.commit_sha.clone()),
+    )?;
+    let message = if change.files.is_empty() { String::new() } else { commit_of(&change)?.1 };
+    bundle(json!({ "commitSha": arguments.commit_sha, "commitMessage": message }), &change, None)
+}
+
+fn bundle(
+    mut bundle: Value,
+    change: &Change,
+    light_checks: Option<&[String]>,
+) -> Result<Json<Value>> {
+    bundle["filteredDiff"] = change.patch().into();
+    if change.files.is_empty() {
+        bundle["promptText"] = "".into();
+        bundle["error"] = NO_CHANGES.into();
+    } else {
+        bundle["promptText"] = prompt::whole(change, None, light_checks)?.into();
+        bundle["stats"] = serde_json::to_value(change.stats())?;
+    }
+    if let warnings @ [_, ..] = &change.warnings()[..] {
+        bundle["warnings"] = warnings.into();
+    }
+    Ok(Json(bundle))
+}

@@ -1,0 +1,81 @@
+//! The tools that show the settings.
+
+use changes::settings::{Profile, Settings};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toolpen_sdk::{Json, Result, models, workspace};
+
+use crate::profiles;
+
+/// List the review profiles.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListProfiles {}
+
+/// Show the user's review settings.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GetConfig {}
+
+/// Show the default base branch for a repository.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GetRepoConfig {
+    repository_path: String,
+}
+
+pub fn list_profiles(_: ListProfiles) -> Result<Json<Vec<Value>>> {
+    let describe = |profile: Profile| {
+        json!({
+            "name": profile.name,
+            "description": profile.description,
+            "focusAreas": profile.focus_areas,
+            "severity": profile.severity,
+            "group": profile.group.as_deref().unwrap_or("built-in"),
+        })
+    };
+    Ok(Json(profiles::all(&Settings::of_user()?).into_iter().map(describe).collect()))
+}
+
+pub fn get_config(_: GetConfig) -> Result<Json<Value>> {
+    let settings = Settings::of_user()?;
+    let filter = &settings.diff_filter;
+    Ok(Json(json!({
+        "model": models::preferred_model()?.unwrap_or_default(),
+        "customModel": "",
+        "endpoint": format!("{}/api/generate", models::find_connection(None)?.base_url),
+        "temperature": settings.temperature,
+        "frameworks": settings.frameworks,
+        "diffFilter": {
+            "ignorePaths": filter.paths().collect::<Vec<_>>(),
+            "ignorePatterns": filter.names().collect::<Vec<_>>(),
+            "maxFileLines": filter.large_lines(),
+            "ignoreFormattingOnly": filter.ignore_formatting_only == Some(true),
+        },
+        "knowledgeBase": settings.knowledge_base,
+        // Clients read these fields. They stand for features that toolpen does not have, so all are off.
+        "contextGathering": { "enabled": false },
+        "agentMode": {},
+        "mcp": {
+            "enabled": false,
+            "port": 19840,
+            "autoKillPortConflicts": false,
+            "allowedOrigins": [],
+            "authTokenConfigured": false,
+            "semblePythonPathConfigured": false,
+        },
+    })))
+}
+
+pub fn resource() -> Result<String> {
+    let Json(mut config) = get_config(GetConfig {})?;
+    let shown = ["model", "endpoint", "temperature", "frameworks", "mcp"]
+        .map(|key| (key, config[key].take()));
+    Ok(serde_json::to_string_pretty(&Value::from_iter(shown))?)
+}
+
+pub fn get_repo_config(arguments: GetRepoConfig) -> Result<Json<Value>> {
+    workspace::stat(&arguments.repository_path)?;
+    Ok(Json(json!({ "defaultBaseBranch": Settings::of_user()?.default_base_branch })))
+}

@@ -1,0 +1,140 @@
+//! The tools that show a diff.
+
+use changes::change::Change;
+use changes::secrets::mask_text;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toolpen_sdk::git::{Range, Scope};
+use toolpen_sdk::markdown::{fence, one_line};
+use toolpen_sdk::{Result, bail, page};
+
+/// How many items of a list above the diff are named before the rest are only counted.
+const ITEMS_SHOWN: usize = 200;
+
+#[derive(Deserialize, JsonSchema)]
+struct Page {
+    /// A folder of the repository. Default: the first root.
+    repository_path: Option<String>,
+    /// To continue a long diff.
+    #[serde(default)]
+    offset: usize,
+}
+
+/// Show the staged diff, without lock files and build output. Credentials are masked.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StagedDiff {
+    #[serde(flatten)]
+    page: Page,
+}
+
+/// Show one commit's message and its filtered diff against its first parent.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CommitDiff {
+    /// A hash, branch or tag.
+    commit_sha: String,
+    #[serde(flatten)]
+    page: Page,
+}
+
+/// Show what target_ref changed since it left base_ref, filtered.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BranchDiff {
+    base_ref: String,
+    target_ref: String,
+    #[serde(flatten)]
+    page: Page,
+}
+
+pub fn get_staged_diff(StagedDiff { page }: StagedDiff) -> Result<String> {
+    let change = page.load(&Scope::Staged)?;
+    page.show(&change, "No changes are staged.", "## Staged Changes (Filtered)", "")
+}
+
+pub fn get_commit_diff(CommitDiff { commit_sha, page }: CommitDiff) -> Result<String> {
+    let change = page.load(&Scope::Commit(commit_sha))?;
+    let (id, message) = commit_of(&change)?;
+    let heading = format!(
+        "## Commit {}\n\n**Message:** {}",
+        &id[..8],
+        page::first(&message).replace('\n', "\n> ")
+    );
+    page.show(&change, &format!("The commit {} has no changes.", &id[..8]), &heading, "")
+}
+
+pub fn get_branch_diff(BranchDiff { base_ref, target_ref, page }: BranchDiff) -> Result<String> {
+    let empty = format!("{target_ref} has no changes since it left {base_ref}.");
+    let heading = format!("## Branch Diff: {base_ref} → {target_ref}");
+    let change = page.load(&Scope::Branch(Range { base: base_ref, target: target_ref }))?;
+    let heading = format!("{heading}\n\n**Files changed:** {}", change.files.len());
+    let paths = listed(change.files.iter().map(|file| &file.path), "\n- ");
+    page.show(&change, &empty, &heading, &format!("\n\n**Changed files:**\n- {paths}"))
+}
+
+/// The id and the message of the commit that holds the change.
+pub fn commit_of(change: &Change) -> Result<(String, String)> {
+    let (Some(repository), Some(id)) = (&change.repository, &change.commit) else {
+        bail!("the change is not committed");
+    };
+    let commit = repository.log(id, 1)?.swap_remove(0);
+    Ok((commit.id, mask_text(commit.message.trim())))
+}
+
+impl Page {
+    fn load(&self, scope: &Scope) -> Result<Change> {
+        Change::of_scope(self.repository_path.as_deref(), scope)
+    }
+
+    fn show(
+        &self,
+        change: &Change,
+        if_empty: &str,
+        heading: &str,
+        after_stats: &str,
+    ) -> Result<String> {
+        let warnings = match change.warnings() {
+            none if none.is_empty() => String::new(),
+            warnings => format!("\n**Warning:** {}", listed(warnings.iter(), "\n**Warning:** ")),
+        };
+        if change.files.is_empty() {
+            return Ok(format!("{if_empty}{warnings}"));
+        }
+        let stats = change.stats();
+        let mut result = format!(
+            "{heading}\n\n**Stats:** {} of {} files included",
+            stats.included_files, stats.total_files
+        );
+        let lists =
+            [("left out", &stats.filtered_files), ("large, but included", &stats.large_files)];
+        let lists = lists.iter().filter(|(_, paths)| !paths.is_empty());
+        let lists: Vec<_> =
+            lists.map(|(what, paths)| format!("{what}: {}", listed(paths.iter(), ", "))).collect();
+        if !lists.is_empty() {
+            result += &format!("\n**Filtered:** {}", lists.join("; "));
+        }
+
+        let patch = change.patch();
+        let Some(rest) =
+            patch.get(self.offset..).filter(|rest| self.offset == 0 || !rest.is_empty())
+        else {
+            bail!("offset {} is not a place in this diff: start again without it", self.offset);
+        };
+        let shown = page::first(rest);
+        result.extend([&warnings, after_stats, "\n\n", &fence("diff", shown)]);
+        if shown.len() < rest.len() {
+            let (left, next) = (page::count_lines(&rest[shown.len()..]), self.offset + shown.len());
+            result += &format!("\n\n{left} more lines were left out. Continue with offset={next}.");
+        }
+        Ok(result)
+    }
+}
+
+fn listed<'a>(mut items: impl Iterator<Item = &'a String>, separator: &str) -> String {
+    let mut shown: Vec<_> = items.by_ref().take(ITEMS_SHOWN).map(|item| one_line(item)).collect();
+    shown.extend(
+        Some(items.count()).filter(|&more| more > 0).map(|more| format!("and {more} more").into()),
+    );
+    shown.join(separator)
+}

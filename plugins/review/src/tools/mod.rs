@@ -1,0 +1,5 @@
+pub mod bundles;
+pub mod config;
+pub mod diffs;
+pub mod model;
+pub mod text;

@@ -1,0 +1,4 @@
+//! Git repositories in the workspace. Reading and committing are separate rights.
+
+pub use crate::bindings::toolpen::plugin::git::*;
+pub use crate::bindings::toolpen::plugin::git_commit::{commit, set_draft};
