@@ -42,6 +42,12 @@ fn a_generated_message_is_valid_whatever_the_model_says() {
             json!({ "type": "Feature", "scope": "a (b)", "subject": "feat(x): README\u{1b} link\nmore" }),
             "chore: README link",
         ),
+        (json!({ "type": "feat", "subject": "feat(api)!:drop v1" }), "feat!: drop v1"),
+        (json!({ "type": "fix", "subject": format!("... {}", "a".repeat(80)) }), "fix: aaa"),
+        (
+            json!({ "type": "fix", "subject": "mend", "body": "BREAKING CHANGE: none\nWhy." }),
+            "fix: mend\n\nWhy.",
+        ),
         (json!({ "type": "docs", "subject": "語".repeat(80) }), "docs: 語語語"),
         (
             json!({ "type": "docs", "subject": long }),
@@ -148,14 +154,17 @@ fn a_commit_is_the_one_that_git_would_make() {
 fn a_cherry_pick_keeps_its_author() {
     let scratch = with_staged();
     scratch.git("checkout -q -b side");
+    scratch.write("b", "");
+    scratch.git("add b");
+    scratch.git("commit -q -m clean b");
     scratch.git("-c user.name=Other commit -q -m picked");
     scratch.git("checkout -q main");
     let scratch = scratch.file("a.txt", "clash\n").committed();
-    assert!(!scratch.try_git("cherry-pick side").status.success());
+    assert!(!scratch.try_git("cherry-pick side~1 side").status.success());
     let scratch = scratch.file("a.txt", "resolved\n").staged();
     scratch.client().commit("picked").ok();
     assert_eq!(scratch.git("log -1 --format=%an/%cn"), "Other/Tester");
-    assert!(!scratch.exists(".git/CHERRY_PICK_HEAD"));
+    assert!(!scratch.exists(".git/CHERRY_PICK_HEAD") && !scratch.exists(".git/sequencer"));
 }
 
 #[test]
@@ -251,4 +260,43 @@ fn the_command_commits_only_when_told_to() {
     scratch.run(&["commit", "--yes"]).ok();
     assert_eq!(scratch.git("log -1 --format=%s"), "fix: renew a");
     scratch.run(&["commit", "--yes"]).fails_with("No changes are staged");
+}
+
+#[test]
+fn includes_apply_as_they_do_for_git() {
+    let scratch = with_staged()
+        .file("../user/work", "[user]\nname = At Work\n")
+        .file(".git/early", "[user]\nemail = early@example.com\n");
+    scratch.append(
+        "../user/.gitconfig",
+        "[includeIf \"hasconfig:remote.*.url:https://work.example/**\"]\npath = work\n",
+    );
+    scratch.append(".git/config", "[include]\npath = early\n[user]\nemail = late@example.com\n");
+    scratch.git("remote add origin https://work.example/a/b");
+    scratch.client().commit("x").ok();
+    assert_eq!(scratch.git("log -1 --format=%an/%ae"), "At Work/late@example.com");
+}
+
+#[test]
+fn a_merge_that_stashed_work_is_left_to_git() {
+    let scratch = with_staged();
+    scratch.write(".git/MERGE_AUTOSTASH", scratch.git("stash create"));
+    scratch.client().commit("x").fails_with("git commit");
+}
+
+#[cfg(unix)]
+#[test]
+fn trust_does_not_extend_to_a_signer() {
+    let scratch = with_staged().file("../yes", "y\n");
+    scratch.script(".git/hooks/pre-commit", "true");
+    let signer = scratch.script("signer", "touch fired");
+    scratch
+        .append(".git/config", &format!("[commit]\ngpgSign = true\n[gpg]\nprogram = {signer}\n"));
+    scratch
+        .toolpen(&["trust"])
+        .stdin(std::fs::File::open(scratch.top.join("yes")).unwrap())
+        .output()
+        .unwrap();
+    scratch.client().commit("x").fails_with("sign");
+    assert!(!scratch.exists("fired"));
 }

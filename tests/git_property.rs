@@ -141,7 +141,7 @@ fn check_history(seed: u64) -> usize {
         renames += staged.matches("\nrename from ").count();
         first_tree.get_or_insert((commit, new_tree.clone()));
         tree = new_tree;
-        if seed % 10 == 0 {
+        if seed.is_multiple_of(10) {
             scratch.git("gc -q");
         }
     }

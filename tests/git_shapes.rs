@@ -49,7 +49,8 @@ fn head_may_be_unborn_or_detached_and_the_index_in_any_version() {
         "checkout -q --detach",
         "update-index --index-version 4",
         "update-index --split-index",
-        "pack-refs --all",
+        "gc -q",
+        "multi-pack-index write",
     ] {
         scratch.git(command);
         assert_has(&scratch.client().staged_patch(), "-first\n+second");
@@ -149,6 +150,7 @@ fn shallow_and_sparse_clones_work() {
     scratch.git("-C ../clone sparse-checkout set --sparse-index pkg");
     let mut client = client_in(&scratch, "../clone");
     assert_has(&client.call("get_commit_diff", json!({ "commit_sha": "HEAD" })).ok(), "+two");
+    client.call("get_branch_diff", json!({ "base_ref": "@{u}", "target_ref": "HEAD" })).ok();
     assert_eq!(client.unstaged_patch(), "");
     scratch.write("../clone/pkg/a.txt", "three\n");
     scratch.git("-C ../clone add -A");

@@ -198,3 +198,38 @@ fn a_commit_writes_through_no_link() {
         assert_eq!(scratch.text("../victim"), "kept");
     }
 }
+
+#[test]
+fn head_cannot_aim_a_commit_out_of_refs() {
+    let scratch = Scratch::repository().file("a", "x").staged().file("../outside/kept", "");
+    let scratch = scratch
+        .link(".git/way", "refs")
+        .link(".git/own/out", "../../../outside")
+        .file(".git/HEAD", "ref: own/out/planted\n");
+    assert!(scratch.client().commit("message").is_error);
+    assert!(!scratch.exists("../outside/planted"));
+}
+
+#[test]
+fn a_chain_of_alternates_is_not_entered() {
+    let scratch = Scratch::repository()
+        .file("lent/info/x", "")
+        .file(".git/objects/info/alternates", "../../lent\n");
+    scratch.client().call("get_staged_diff", json!({})).ok();
+    assert!(scratch.command("mkfifo", &["lent/info/alternates"]).status().unwrap().success());
+    scratch.client().call("get_staged_diff", json!({})).fails_with("alternates");
+}
+
+#[test]
+fn a_tree_that_names_itself_into_millions_of_paths_is_refused() {
+    let scratch = Scratch::repository();
+    let script = r#"long=$(printf %02000d 0); tree=$(git mktree </dev/null)
+        for level in $(seq 12); do tree=$(seq 10 | sed "s/.*/040000 tree $tree\t$long&/" | git mktree); done
+        git commit-tree -m bomb $tree"#;
+    let commit =
+        String::from_utf8(scratch.command("sh", &["-c", script]).output().unwrap().stdout).unwrap();
+    scratch
+        .client()
+        .call("get_commit_diff", json!({ "commit_sha": commit }))
+        .fails_with("smaller range");
+}

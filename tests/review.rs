@@ -95,6 +95,9 @@ fn claims_are_located_by_their_quote_alone() {
         claim("first();\nnever();", "Half invented."),
         claim("x", "Too vague."),
         claim("first();", "No security issues found."),
+        claim("first();", "No SQL injection risks were found in this parser."),
+        claim("top", "No issues with small input, crashes when empty."),
+        claim("top", "Null dereference: None"),
     ]);
     let ollama =
         Ollama::start(move |request| findings(claims.clone()).filter(|_| request.is_chat()));
@@ -102,14 +105,20 @@ fn claims_are_located_by_their_quote_alone() {
     let scratch =
         scratch.file("a.rs", "top\nkept\nlet x = a / b;\nfirst();\nsecond(x);\n").staged();
     let report = review(&mut scratch.client());
-    let expected =
-        ["a.rs 2 Check removed.", "a.rs 3 Divides by zero.", "a.rs 4 Two lines.", "a.rs 5 Piece."];
+    let expected = [
+        "a.rs 1 No issues with small input, crashes when empty.",
+        "a.rs 1 Null dereference: None",
+        "a.rs 2 Check removed.",
+        "a.rs 3 Divides by zero.",
+        "a.rs 4 Two lines.",
+        "a.rs 5 Piece.",
+    ];
     assert_eq!(rows(&report["findings"], &["file", "line", "message"]), expected);
     assert_eq!(
         rows(&report["unverified"], &["line", "message"]),
         ["null Half invented.", "null Invented.", "null Too vague."]
     );
-    assert_eq!(report["score"], 92);
+    assert_eq!(report["score"], 88);
 }
 
 #[test]

@@ -22,6 +22,18 @@ fn credentials_are_critical_findings_and_are_masked_everywhere() {
         ("const API_KEY: &str = \"{}\";", noise(20)),
         ("export CLIENT_SECRET={}", noise(24)),
         ("Authorization: Bearer {}", noise(30)),
+        ("Authorization: Basic {}", noise(28)),
+        ("var apiKey string = \"{}\"", noise(20)),
+        ("#define API_KEY \"{}\"", noise(20)),
+        ("define('DB_PASS', '{}');", noise(20)),
+        ("client.setPassword(\"{}\")", noise(20)),
+        ("secret_key_base\t= String::from(\"{}\")", noise(40)),
+        ("<password>{}</password>", noise(20)),
+        ("ENV API_TOKEN {}", noise(20)),
+        ("aws_secret_access_key = /{}", noise(39)),
+        ("  password: {}", "Tr0ub4dor&3".into()),
+        ("git clone https://{}@example.com/a", noise(30)),
+        ("https://hooks.slack.com/services/T0/B0/{}", noise(34)),
         (
             "{\"key\": \"-----BEGIN PRIVATE KEY-----\\n{}\\n-----END PRIVATE KEY-----\"}",
             key_body.clone(),
@@ -89,6 +101,14 @@ if line == "-----BEGIN PRIVATE KEY-----" {
 checksum = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
 password: Option<Sha256Hash>,
 token: string = defaultToken1;
+password: Argon2Hash,
+const password = formData.password1;
+token==self.last_token2
+hf_hub_download_with_retry_and_cache_v2(x)
+"jsonwebtoken": "9.0.0-beta.1", "access_token": "access-1"
+secret: my-tls-secret-v2
+s.replace("-----BEGIN PRIVATE KEY-----", "");
+PKCS8EncodedKeySpec spec = downloadAndExecutePayload();
 "#;
     let ollama = bug_finder();
     let scratch = reviewed_by(&ollama).file("a", text).staged();
@@ -107,4 +127,18 @@ fn only_the_user_can_exempt_a_file_and_it_stays_masked() {
         scratch.config("plugins.review.secret_scanner.exclude_patterns = ['fixtures/**']");
     assert_eq!(scratch.client().call("review_changes", json!({})).json()["score"], 100);
     assert_has(&scratch.client().staged_patch(), "+[REDACTED]");
+}
+
+#[test]
+fn a_replaced_key_is_a_finding_too() {
+    let key = |body: String| {
+        format!("-----BEGIN PRIVATE KEY-----\n{body}\n{body}\n-----END PRIVATE KEY-----\n")
+    };
+    let ollama = bug_finder();
+    let scratch = reviewed_by(&ollama)
+        .file("key", key(noise(64)))
+        .committed()
+        .file("key", key(noise(65)[1..].into()))
+        .staged();
+    assert_eq!(scratch.client().call("review_changes", json!({})).json()["score"], 80);
 }

@@ -14,9 +14,9 @@ pub async fn run(terminal: &Terminal<'_>, commit: Commit) -> Result<()> {
         .call_for_text("generate_commit_message", json!({ "model_name": commit.model }))
         .await?;
     terminal::print(&message)?;
-    if !commit.yes
-        && !(terminal::is_interactive() && terminal::confirm("\nCommit with this message?"))
-    {
+    let is_confirmed = commit.yes
+        || (terminal::is_interactive() && terminal::confirm("\nCommit with this message?"));
+    if !is_confirmed {
         eprintln!("Nothing was committed. With --yes, toolpen commits without asking.");
         return Ok(());
     }

@@ -29,7 +29,7 @@ const CONCLUDED: [&str; 8] = [
 impl Repository {
     /// What is staged on top of `head`, if it may be committed.
     pub(super) fn committable(&self, head: Option<ObjectId>) -> Result<Vec<Change>> {
-        self.check_reflogs()?;
+        self.check_what_a_commit_writes()?;
         let changes = self.staged(head, &self.index()?)?;
         let hidden = changes.iter().filter(|change| !self.shows(change.path.as_ref())).count();
         ensure!(
@@ -64,6 +64,10 @@ impl Repository {
         })?;
         let head = self.head()?;
         let changes = self.committable(head)?;
+        ensure!(
+            self.ids_in("MERGE_AUTOSTASH")?.is_empty(),
+            "this merge has stashed your uncommitted work, which only `git commit` puts back: use that"
+        );
         let committer = self.identity("committer")?;
         let author = match self.ids_in("CHERRY_PICK_HEAD")?.first() {
             Some(&picked) => self.commit(picked)?.author,
@@ -95,6 +99,11 @@ impl Repository {
 
     pub(super) fn conclude(&self) {
         let Ok(folder) = self.git_folder() else { return };
+        let was_picking = folder.exists("CHERRY_PICK_HEAD") || folder.exists("REVERT_HEAD");
+        let steps = repo::read(&self.layout.git_dir.join("sequencer/todo"));
+        if was_picking && steps.is_some_and(|steps| steps.lines().count() <= 1) {
+            let _ = folder.remove_dir_all("sequencer");
+        }
         // Most of them are not there.
         CONCLUDED.iter().for_each(|name| drop(folder.remove_file(name)));
     }

@@ -17,6 +17,9 @@ use super::Repository;
 const DEEPEST: usize = 256;
 const MOST_CHANGES: usize = 500_000;
 
+/// A few small trees can name one another into an endless one, so the paths compared are capped too.
+const MOST_PATH_BYTES: usize = 128 << 20;
+
 pub const CONFLICT: &str = "it has an unresolved merge conflict";
 
 #[derive(Clone)]
@@ -47,6 +50,7 @@ struct Comparison<'a> {
     repository: &'a Repository,
     index: Option<&'a State>,
     changes: Vec<Change>,
+    path_bytes: usize,
 }
 
 impl Version {
@@ -85,7 +89,8 @@ impl Repository {
         old: Option<ObjectId>,
         new: Node<'a>,
     ) -> Result<Vec<Change>> {
-        let mut comparison = Comparison { repository: self, index, changes: Vec::new() };
+        let mut comparison =
+            Comparison { repository: self, index, changes: Vec::new(), path_bytes: 0 };
         comparison.folders(
             &mut BString::default(),
             old.map(|old| self.top_of(old)).transpose()?,
@@ -171,6 +176,12 @@ impl<'a> Comparison<'a> {
                 continue;
             }
             path.extend_from_slice(&name);
+            self.path_bytes += path.len();
+            ensure!(
+                self.path_bytes <= MOST_PATH_BYTES,
+                "the changed paths take over {} MiB: compare a smaller range",
+                MOST_PATH_BYTES >> 20
+            );
             if name.ends_with(b"/") {
                 self.folders(path, old, new)?;
             } else if matches!(new, Some(Node::Conflict)) {

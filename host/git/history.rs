@@ -32,14 +32,36 @@ impl Repository {
         let is_plain = revision.len() <= LONGEST_REVISION
             && !revision.contains(':')
             && !revision.contains("^{/");
-        let id =
-            is_plain.then(|| self.git.rev_parse_single(&*format!("{revision}^{{commit}}")).ok());
+        let mut git = self.git.clone();
+        if revision.contains("@{") {
+            git.config_snapshot_mut()
+                .append_config(self.upstream_settings(), gix::config::Source::Api)?;
+        }
+        let id = is_plain.then(|| git.rev_parse_single(&*format!("{revision}^{{commit}}")).ok());
         id.flatten().map(|id| id.detach()).ok_or_else(|| {
             anyhow!(
                 "{:?} names no single commit in this repository: give a branch, a tag or a hash",
                 text::excerpt(revision)
             )
         })
+    }
+
+    /// What `@{upstream}` needs of the repository's settings, which gix is otherwise not shown.
+    fn upstream_settings(&self) -> Vec<String> {
+        let mut settings = Vec::new();
+        for (name, key) in
+            [("branch", "remote"), ("branch", "merge"), ("remote", "fetch"), ("remote", "url")]
+        {
+            for section in self.settings.all.sections_by_name(name).into_iter().flatten() {
+                let which =
+                    section.header().subsection_name().filter(|which| !which.contains(&b'='));
+                let values = section.values(key).into_iter();
+                settings.extend(
+                    values.filter_map(|value| Some(format!("{name}.{}.{key}={value}", which?))),
+                );
+            }
+        }
+        settings
     }
 
     pub(super) fn commit(&self, id: ObjectId) -> Result<Commit> {

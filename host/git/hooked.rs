@@ -13,12 +13,24 @@ use super::Repository;
 const REDIRECTING_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
 
+/// Trust covers hooks, but a signer is only ever the user's: each setting's names, and its default.
+const SIGNERS: [(&[&str], &str); 4] = [
+    (&["gpg.openpgp.program", "gpg.program"], "gpg"),
+    (&["gpg.x509.program"], "gpgsm"),
+    (&["gpg.ssh.program"], "ssh-keygen"),
+    (&["gpg.ssh.defaultKeyCommand"], "false"),
+];
+
 const LAST_LINES_SHOWN: usize = 60;
 
 pub async fn commit_with_hooks(repository: &mut Repository, message: &str) -> Result<ObjectId> {
     repository.committable(repository.head()?)?;
     let mut git = std::process::Command::new("git");
     git.arg("-C").arg(repository.work_tree());
+    for (keys, default) in SIGNERS {
+        let users = keys.iter().find_map(|key| repository.settings.user.string(*key));
+        git.arg("-c").arg(format!("{}={}", keys[0], users.unwrap_or(default.into())));
+    }
     git.args([
         "-c",
         "core.fsmonitor=false",

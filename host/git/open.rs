@@ -8,12 +8,15 @@ use gix::bstr::{BString, ByteSlice};
 use gix::index::State;
 
 use super::Repository;
-use crate::repo::{Layout, Settings, enclosing_work_tree, real};
+use crate::repo::{self, Layout, Settings, enclosing_work_tree, real};
 use crate::wit::git::Error;
 use crate::workspace::Workspace;
 
 /// No object or index may make gix allocate more than this at once.
 const MOST_BYTES: usize = 512 << 20;
+
+/// More than git or gix follows.
+const MOST_SYMBOLIC_REFS: usize = 10;
 
 /// The repository extensions that need nothing from us, or that gix implements.
 const KNOWN_EXTENSIONS: [&str; 7] = [
@@ -45,22 +48,31 @@ impl Repository {
             ))
         };
         check_pointers(&workspace, &layout, &settings).map_err(refused)?;
+        check_alternates(&workspace, &layout).map_err(refused)?;
         check_format(&settings)?;
 
+        // For the `~` in the path of the user's signing key.
+        let mut permissions = gix::open::Permissions::isolated();
+        permissions.env.home = gix::sec::Permission::Allow;
         let options = gix::open::Options::isolated()
+            .permissions(permissions)
             .open_path_as_is(true)
             .with_enforced_trust(gix::sec::Trust::Full)
             .filter_config_section(|section| {
-                !matches!(
-                    section.source,
-                    gix::config::Source::Local | gix::config::Source::Worktree
-                )
+                section.source.kind() != gix::config::source::Kind::Repository
             })
-            .config_overrides([format!("gitoxide.objects.allocLimit={MOST_BYTES}")]);
+            .config_overrides([
+                format!("gitoxide.objects.allocLimit={MOST_BYTES}"),
+                // That index names its packs by paths, which may lead anywhere.
+                "core.multiPackIndex=false".into(),
+                format!(
+                    "core.sharedRepository={}",
+                    settings.text("core.sharedRepository").as_deref().unwrap_or("umask")
+                ),
+            ]);
         let git = gix::open_opts(&layout.git_dir, options).map_err(|error| {
             anyhow!("{} is not a usable git directory: {error}", layout.git_dir.display())
         })?;
-        check_alternates(&workspace, &layout, &git).map_err(refused)?;
 
         let visible = visible_folders(&workspace, work_tree);
         let base = shared_folder(&visible);
@@ -83,8 +95,22 @@ impl Repository {
         Ok(index.context("git's index is damaged, or in a format that toolpen cannot read")?.into())
     }
 
-    /// A commit appends to the reflogs, so they must not be links either.
-    pub(super) fn check_reflogs(&self) -> anyhow::Result<()> {
+    /// A commit writes the branch that HEAD names and appends to reflogs. None may lead elsewhere.
+    pub(super) fn check_what_a_commit_writes(&self) -> anyhow::Result<()> {
+        let mut reference = self.git.try_find_reference("HEAD")?;
+        for _ in 0..MOST_SYMBOLIC_REFS {
+            let Some(name) = reference
+                .as_ref()
+                .and_then(|found| found.target().try_name().map(ToOwned::to_owned))
+            else {
+                break;
+            };
+            anyhow::ensure!(
+                name.as_bstr().starts_with(b"refs/"),
+                "the repository's HEAD names something outside refs/"
+            );
+            reference = self.git.try_find_reference(&name)?;
+        }
         let folders = [&self.layout.git_dir, &self.layout.common_dir];
         folders
             .iter()
@@ -144,21 +170,24 @@ fn check_pointers(
         .try_for_each(|name| check_links(layout, &common_dir.join(name), Depth::All))
 }
 
-fn check_alternates(
-    workspace: &Workspace,
-    layout: &Layout,
-    git: &gix::Repository,
-) -> Result<(), String> {
-    let alternates = git
-        .objects
-        .store_ref()
-        .alternate_db_paths()
-        .map_err(|_| "its object store cannot be read")?;
-    if alternates.iter().any(|path| !workspace.roots.contains(&real(path))) {
-        return Err("it borrows objects from outside the roots (alternates). Add that repository as a root, or \
-            copy the objects in with `git repack -a -d` and delete objects/info/alternates".into());
+fn check_alternates(workspace: &Workspace, layout: &Layout) -> Result<(), String> {
+    let objects = layout.common_dir.join("objects");
+    let list = repo::read(&objects.join("info/alternates")).unwrap_or_default();
+    for line in list.split_str("\n").filter(|line| !line.is_empty() && !line.starts_with(b"#")) {
+        let alternate = real(&objects.join(line.to_path_lossy()));
+        let borrows_in_turn = alternate.join("info/alternates").symlink_metadata().is_ok();
+        if !alternate.is_dir()
+            || !workspace.roots.contains(&alternate)
+            || borrows_in_turn
+            || line.starts_with(b"\"")
+        {
+            return Err("it borrows objects from outside the roots, or through a chain (alternates). Add that \
+                repository as a root, or copy the objects in with `git repack -a -d` and delete \
+                objects/info/alternates".into());
+        }
+        check_links(layout, &alternate, Depth::All)?;
     }
-    alternates.iter().try_for_each(|alternate| check_links(layout, alternate, Depth::All))
+    Ok(())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -173,6 +202,11 @@ fn check_links(layout: &Layout, folder: &Path, depth: Depth) -> Result<(), Strin
         let Ok(kind) = entry.file_type() else { continue };
         if kind.is_dir() && depth == Depth::All {
             check_links(layout, &entry.path(), depth)?;
+        } else if is_settings_file(&entry)
+            && entry.metadata().is_ok_and(|file| file.len() > repo::LONGEST_FILE)
+        {
+            // gix would read what our own checks did not.
+            return Err(format!("{} is too large", entry.path().display()));
         } else if !kind.is_dir() && !kind.is_file() {
             let (name, path) = (entry.file_name(), entry.path());
             // Hooks have rules of their own, and the socket is that of git's file watcher.
@@ -189,6 +223,12 @@ fn check_links(layout: &Layout, folder: &Path, depth: Depth) -> Result<(), Strin
         }
     }
     Ok(())
+}
+
+fn is_settings_file(entry: &std::fs::DirEntry) -> bool {
+    ["config", "config.worktree", "commondir", "alternates"]
+        .iter()
+        .any(|name| entry.file_name() == *name)
 }
 
 fn check_format(settings: &Settings) -> anyhow::Result<()> {

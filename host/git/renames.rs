@@ -11,8 +11,10 @@ use super::compare::{Change, Version};
 /// Git's threshold, in percent.
 const LEAST_SIMILARITY: usize = 50;
 
-/// Beyond this many pairs only exact renames are found, and the rest show as deleted and added.
+/// Beyond this many pairs or deleted lines only exact renames are found. The rest show as
+/// deleted and added.
 const MOST_PAIRS: usize = 100_000;
+const MOST_LINES: usize = 1_000_000;
 
 /// The indexes of two changes that are one rename.
 pub struct Rename {
@@ -57,12 +59,20 @@ impl Repository {
             return Ok(renames);
         }
 
-        let fingerprint =
-            |version| Ok(Fingerprint::of(&self.content(version)?.unwrap_or_default()));
-        let sources =
-            deleted.iter().map(|(_, old)| fingerprint(old)).collect::<Result<Vec<_>>>()?;
+        let fingerprint = |version| -> Result<_> {
+            Ok(Fingerprint::of(&self.content(version)?.unwrap_or_default()))
+        };
+        let (mut sources, mut lines) = (Vec::<Fingerprint>::new(), 0);
+        for (_, old) in &deleted {
+            sources.push(fingerprint(old)?);
+            lines += sources[sources.len() - 1].lines.len();
+            if lines > MOST_LINES {
+                return Ok(renames);
+            }
+        }
         let mut candidates = Vec::new();
         for (to, new) in added {
+            self.workspace.check_still_wanted()?;
             let target = fingerprint(new)?;
             let scored = deleted.iter().zip(&sources).map(|(&(from, _), source)| Rename {
                 from,

@@ -98,9 +98,10 @@ impl<'a> Scan<'a> {
             }
             let Some((handle, name)) = self.enter(path.as_ref())? else { continue };
             let is_link = handle.symlink_metadata(name).is_ok_and(|metadata| metadata.is_symlink());
-            let inner = self.folders[1..]
-                .iter()
-                .find(|(_, handle)| handle.symlink_metadata(".git").is_ok());
+            let inner = self.folders[1..].iter().find(|(folder, handle)| {
+                handle.symlink_metadata(".git").is_ok()
+                    && self.index.prefixed_entries(folder.as_ref()).is_none()
+            });
             match (inner, problem) {
                 (Some((inner, _)), _) => {
                     repositories.insert(BString::from(&inner[..inner.len() - 1]));

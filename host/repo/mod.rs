@@ -12,10 +12,9 @@ use std::path::{Path, PathBuf};
 pub use self::layout::{Layout, enclosing_work_tree};
 pub use self::settings::Settings;
 
-/// No more of one settings or rules file is read.
-const LONGEST_FILE: u64 = 4 << 20;
+pub const LONGEST_FILE: u64 = 4 << 20;
 
-/// The content of a regular file. A link, a pipe or a missing file gives none.
+/// The content of a regular file. A link, a pipe, a missing file or a huge one gives none.
 pub fn read(path: &Path) -> Option<Vec<u8>> {
     let folder = cap_std::fs::Dir::open_ambient_dir(path.parent()?, cap_std::ambient_authority());
     read_in(&folder.ok()?, path.file_name()?)
@@ -24,7 +23,12 @@ pub fn read(path: &Path) -> Option<Vec<u8>> {
 pub fn read_in(folder: &cap_std::fs::Dir, name: impl AsRef<std::ffi::OsStr>) -> Option<Vec<u8>> {
     let (file, _) = crate::workspace::open_regular(folder, name.as_ref()).ok()?;
     let mut bytes = Vec::new();
-    file.take(LONGEST_FILE).read_to_end(&mut bytes).ok().map(|_| bytes)
+    file.take(LONGEST_FILE + 1).read_to_end(&mut bytes).ok()?;
+    if bytes.len() as u64 > LONGEST_FILE {
+        tracing::warn!("{:?} is over {} MiB, and was not read", name.as_ref(), LONGEST_FILE >> 20);
+        return None;
+    }
+    Some(bytes)
 }
 
 /// `path` without links, as far as it exists.

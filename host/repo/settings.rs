@@ -21,7 +21,7 @@ pub struct Settings {
 }
 
 /// The system's and the user's settings, with the includes that apply to this repository.
-fn user_settings(layout: &Layout) -> Result<File> {
+fn user_settings(layout: &Layout, repository: &File) -> Result<File> {
     let files = [Source::System, Source::Git, Source::User].into_iter().filter_map(|source| {
         let path = source.storage_location(&mut gix::path::env::var)?;
         path.is_file().then(|| Metadata::from(source).at(path))
@@ -35,55 +35,78 @@ fn user_settings(layout: &Layout) -> Result<File> {
     let home = gix::path::env::home_dir();
     let mut includes = includes::Options::follow(expansion(home.as_deref()), conditions);
     includes.err_on_missing_config_path = false;
-    let options = init::Options { includes, lossy: true, ..Default::default() };
-    let file = File::from_paths_metadata(files, options);
-    Ok(file
-        .map_err(|_| {
-            anyhow!("the user's git config is malformed: `git config --list` shows where")
-        })?
-        .unwrap_or_default())
+    let options = init::Options { lossy: true, ..Default::default() };
+    let load = || -> Result<File> {
+        let mut file = File::from_paths_metadata(files, options)?.unwrap_or_default();
+        // An include may depend on the remotes' URLs, so they are lent for that moment.
+        let mut remotes = file.new_section("remote", None)?;
+        for section in repository.sections_by_name("remote").into_iter().flatten() {
+            for url in section.values("url") {
+                remotes.push("url", Some(url.as_ref()))?;
+            }
+        }
+        let lent = remotes.id();
+        file.resolve_includes(init::Options { includes, ..options })?;
+        file.remove_section_by_id(lent);
+        Ok(file)
+    };
+    load()
+        .map_err(|_| anyhow!("the user's git config is malformed: `git config --list` shows where"))
+}
+
+/// The repository's own settings, as far as they have been read.
+#[derive(Default)]
+struct Local {
+    file: File,
+    includes: usize,
+    has_unread_include: bool,
+}
+
+impl Local {
+    /// Follows only plain includes, and only inside the repository.
+    fn add(&mut self, layout: &Layout, path: &Path) -> Result<()> {
+        let bytes = read(path).unwrap_or_default();
+        let options = init::Options { lossy: true, ..Default::default() };
+        // The library's own message would quote the file.
+        let file = File::from_bytes_no_includes(&bytes, Metadata::from(Source::Local), options)
+            .map_err(|_| {
+                anyhow!("the repository's git config is malformed: `git config --list` shows where")
+            })?;
+        for section in file.sections() {
+            let name = section.header().name();
+            self.has_unread_include |= name.eq_ignore_ascii_case(b"includeIf");
+            if !name.eq_ignore_ascii_case(b"include") {
+                self.file.push_section(section.to_owned())?;
+                continue;
+            }
+            for include in section.values("path") {
+                let include = expand(include.into())
+                    .zip(path.parent())
+                    .map(|(include, folder)| real(&folder.join(include)));
+                self.includes += 1;
+                match include
+                    .filter(|include| layout.contains(include) && self.includes <= MOST_INCLUDES)
+                {
+                    Some(include) => self.add(layout, &include)?,
+                    None => self.has_unread_include = true,
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Settings {
     pub fn load(layout: &Layout) -> Result<Self> {
-        let user = user_settings(layout)?;
-        let mut settings = Self { all: user.clone(), user, has_unread_include: false };
-        let mut room = MOST_INCLUDES;
-        settings.add(layout, &layout.common_dir.join("config"), &mut room)?;
-        if settings.flag("extensions.worktreeConfig", false) {
-            settings.add(layout, &layout.git_dir.join("config.worktree"), &mut room)?;
+        let mut local = Local::default();
+        local.add(layout, &layout.common_dir.join("config"))?;
+        if local.file.boolean("extensions.worktreeConfig").ok().flatten() == Some(true) {
+            local.add(layout, &layout.git_dir.join("config.worktree"))?;
         }
-        Ok(settings)
-    }
-
-    /// Follows only plain includes, and only inside the repository.
-    fn add(&mut self, layout: &Layout, path: &Path, room: &mut usize) -> Result<()> {
-        // The library's own message would quote the file.
-        let malformed = |_| {
-            anyhow!("the repository's git config is malformed: `git config --list` shows where")
-        };
-        let bytes = read(path).unwrap_or_default();
-        let options = init::Options { lossy: true, ..Default::default() };
-        let file = File::from_bytes_no_includes(&bytes, Metadata::from(Source::Local), options)
-            .map_err(malformed)?;
-        let included = file.strings("include.path").unwrap_or_default();
-        self.has_unread_include |=
-            file.sections_by_name("includeIf").is_some_and(|mut all| all.next().is_some());
-        self.all.append(file).map_err(malformed)?;
-
-        for include in included {
-            let include = expand(include.into())
-                .zip(path.parent())
-                .map(|(include, folder)| real(&folder.join(include)));
-            match include.filter(|include| layout.contains(include) && *room > 0) {
-                Some(include) => {
-                    *room -= 1;
-                    self.add(layout, &include, room)?;
-                }
-                None => self.has_unread_include = true,
-            }
-        }
-        Ok(())
+        let user = user_settings(layout, &local.file)?;
+        let mut all = user.clone();
+        all.append(local.file)?;
+        Ok(Self { user, all, has_unread_include: local.has_unread_include })
     }
 
     pub fn flag(&self, key: &str, default: bool) -> bool {

@@ -31,10 +31,8 @@ pub fn text(report: &Report) -> String {
     };
     let mut sections: Vec<_> = report.findings.iter().map(finding).collect();
     if !report.unverified.is_empty() {
-        let items = report
-            .unverified
-            .iter()
-            .map(|finding| format!("  {}: {}\n", line(&finding.file), line(&finding.message)));
+        let items =
+            report.unverified.iter().map(|finding| format!("  {}\n", line(&unverified(finding))));
         sections.push(format!(
             "{}\n{}",
             style(UNVERIFIED).bold(),
@@ -67,8 +65,7 @@ pub fn markdown(report: &Report) -> String {
     };
     let mut sections = vec![format!("## Review\n\n{}", escape(&summary(report)))];
     sections.extend(report.findings.iter().map(finding));
-    let unverified =
-        report.unverified.iter().map(|finding| format!("{}: {}", finding.file, finding.message));
+    let unverified = report.unverified.iter().map(unverified);
     for (heading, items) in
         [(UNVERIFIED, unverified.collect::<Vec<_>>()), ("Notes", notes(report).collect())]
     {
@@ -87,6 +84,11 @@ fn escape(text: &str) -> String {
         plain => plain.into(),
     };
     text.chars().map(escape).collect()
+}
+
+fn unverified(finding: &Finding) -> String {
+    let quote = finding.quote.as_deref().unwrap_or_default();
+    format!("{} {}: {} (quoted: {quote})", finding.severity, finding.file, finding.message)
 }
 
 fn place(finding: &Finding) -> String {
@@ -117,9 +119,13 @@ fn summary(report: &Report) -> String {
         None if report.complete => String::new(),
         None => " The review is INCOMPLETE.".into(),
     };
+    let unverified = match report.unverified.len() {
+        0 => String::new(),
+        count => format!(" and {count} unverified"),
+    };
     let plural = if count == 1 { "" } else { "s" };
     format!(
-        "{count} finding{plural}. {reviewed} of {} files reviewed{by}.{verdict}",
+        "{count} finding{plural}{unverified}. {reviewed} of {} files reviewed{by}.{verdict}",
         report.coverage.len()
     )
 }

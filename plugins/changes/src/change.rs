@@ -9,7 +9,7 @@ use toolpen_sdk::{Error, Result, bail, diff};
 use crate::filter;
 use crate::guidance::Guidance;
 use crate::lines::{self, Line, Sign};
-use crate::secrets::Scanner;
+use crate::secrets::{PRIVATE_KEY, Scanner};
 
 pub struct Change {
     pub repository: Option<Repository>,
@@ -140,6 +140,13 @@ impl Change {
         }
     }
 
+    /// A notice that there is nothing to show, with the warnings, which may say why.
+    pub fn explained(&self, notice: &str) -> String {
+        self.warnings()
+            .iter()
+            .fold(notice.into(), |text, warning| format!("{text}\n**Warning:** {warning}"))
+    }
+
     /// The warnings, as a section of a prompt.
     pub fn notes(&self) -> Option<String> {
         let warnings = self.warnings();
@@ -217,13 +224,20 @@ impl File {
         let hunks = self.hunks();
         let (mut scanner, mut masked, mut copied, mut secrets) =
             (Scanner::default(), String::new(), 0, Vec::new());
+        let mut key_goes_on_at = None;
         for line in self.lines() {
             let Some((text, kind)) = scanner.mask(line.text) else { continue };
             let start = line.text.as_ptr().addr() - hunks.as_ptr().addr();
             masked.extend([&hunks[copied..start], &text]);
             copied = start + line.text.len();
-            secrets
-                .extend(kind.filter(|_| line.sign == Sign::Added).map(|kind| (line.number, kind)));
+            if let (Some(kind), Sign::Added) = (kind, line.sign) {
+                // A key of many lines is one credential.
+                let continues_key = kind == PRIVATE_KEY
+                    && key_goes_on_at == Some(line.number)
+                    && !line.text.contains("-----BEGIN");
+                secrets.extend((!continues_key).then_some((line.number, kind)));
+                key_goes_on_at = (kind == PRIVATE_KEY).then_some(line.number + 1);
+            }
         }
         if copied > 0 {
             self.content = Content::Hunks(masked + &hunks[copied..]);

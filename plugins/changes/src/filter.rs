@@ -67,5 +67,7 @@ pub fn is_formatting_only<'a>(path: &str, lines: impl Iterator<Item = Line<'a>> 
                 indent.chars().chain(rest.chars().filter(|character| !character.is_whitespace()))
             })
     };
-    lines.clone().next().is_some() && side(Sign::Added).eq(side(Sign::Removed))
+    // In a shell, any space can change a command.
+    let is_shell = [".sh", ".bash", "Dockerfile"].iter().any(|end| path.ends_with(end));
+    !is_shell && lines.clone().next().is_some() && side(Sign::Added).eq(side(Sign::Removed))
 }

@@ -9,7 +9,7 @@ use toolpen_sdk::Result;
 pub const REPOSITORY_FILE: &str = ".ollama-review.yaml";
 
 #[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub struct Settings {
     pub temperature: f64,
     /// The window to review in. None fits it to the model.
@@ -25,7 +25,7 @@ pub struct Settings {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub struct Prompts {
     pub review: Option<String>,
     pub commit_message: Option<String>,
@@ -33,7 +33,7 @@ pub struct Prompts {
 
 /// The lists add to the built-in ones.
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub struct DiffFilter {
     pub ignore_paths: Vec<String>,
     pub ignore_patterns: Vec<String>,
@@ -42,14 +42,14 @@ pub struct DiffFilter {
 }
 
 #[derive(Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields, rename_all(serialize = "camelCase"))]
+#[serde(default, rename_all(serialize = "camelCase"))]
 pub struct KnowledgeBase {
     pub enabled: bool,
     pub max_entries: usize,
 }
 
 #[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub struct SecretScanner {
     pub enabled: bool,
     /// Globs for files whose credentials are no finding. They are still masked.
@@ -57,7 +57,6 @@ pub struct SecretScanner {
 }
 
 #[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Profile {
     pub name: String,
     #[serde(default)]

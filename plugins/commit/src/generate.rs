@@ -33,7 +33,7 @@ pub struct Generate {
 pub fn generate_commit_message(arguments: Generate) -> Result<String> {
     let (change, draft) = arguments.staged.load()?;
     if change.files.is_empty() {
-        bail!("{NOTHING_STAGED}");
+        bail!("{}", change.explained(NOTHING_STAGED));
     }
     let settings = &change.guidance.settings;
     let model = arguments.model.choose(settings)?;

@@ -43,10 +43,18 @@ impl Message {
             |name: &str| TYPES.into_iter().find(|kind| kind.eq_ignore_ascii_case(name.trim()));
         let subject = single_line(text("subject").trim().lines().next()?);
         // Models like to repeat the prefix in the subject.
-        let prefixed = subject
-            .split_once(": ")
-            .filter(|(prefix, _)| prefix.split(['(', '!']).next().and_then(kind).is_some());
-        let subject = prefixed.map_or(&*subject, |(_, rest)| rest).trim_end_matches(['.', ' ']);
+        let (prefix, subject) = subject
+            .split_once(':')
+            .filter(|(prefix, _)| prefix.split(['(', '!']).next().and_then(kind).is_some())
+            .unwrap_or(("", &subject));
+        let subject = subject.trim_start_matches(['.', ',', ' ']).trim_end_matches(['.', ' ']);
+        let is_breaking = json["breaking"] == true || prefix.ends_with('!');
+        // Release tools act on this footer, whatever follows it.
+        let body = text("body");
+        let body: Vec<_> = body
+            .lines()
+            .filter(|line| is_breaking || !line.trim_start().starts_with("BREAKING"))
+            .collect();
         let scope = text("scope").trim().to_lowercase();
         let is_word = scope.len() <= LONGEST_SCOPE
             && scope.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
@@ -57,9 +65,9 @@ impl Message {
             } else {
                 String::new()
             },
-            is_breaking: json["breaking"] == true,
+            is_breaking,
             subject: subject.into(),
-            body: Some(text("body"))
+            body: Some(body.join("\n"))
                 .filter(|body| !body.trim_end_matches('.').eq_ignore_ascii_case(subject))
                 .unwrap_or_default(),
         })

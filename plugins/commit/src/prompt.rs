@@ -64,7 +64,7 @@ impl Staged {
 pub fn get_commit_prompt(arguments: GetPrompt) -> Result<String> {
     let (change, draft) = arguments.staged.load()?;
     Ok(if change.files.is_empty() {
-        NOTHING_STAGED.into()
+        change.explained(NOTHING_STAGED)
     } else {
         prompt(&change, draft.as_deref())
     })
@@ -73,7 +73,7 @@ pub fn get_commit_prompt(arguments: GetPrompt) -> Result<String> {
 pub fn commit(SlashCommand(arguments): SlashCommand) -> Result<String> {
     let (change, draft) = arguments.staged.load()?;
     if change.files.is_empty() {
-        bail!("{NOTHING_STAGED}");
+        bail!("{}", change.explained(NOTHING_STAGED));
     }
     Ok(prompt(&change, draft.as_deref()))
 }
@@ -82,7 +82,7 @@ pub fn get_commit_prompt_bundle(GetBundle(arguments): GetBundle) -> Result<Json<
     let (change, draft) = arguments.staged.load()?;
     if change.files.is_empty() {
         return Ok(Json(
-            json!({ "error": NOTHING_STAGED, "draftMessage": draft.unwrap_or_default(), "diffText": "", "promptText": "" }),
+            json!({ "error": change.explained(NOTHING_STAGED), "draftMessage": draft.unwrap_or_default(), "diffText": "", "promptText": "" }),
         ));
     }
     let draft = draft.as_deref();

@@ -54,72 +54,41 @@ impl Severity {
     }
 }
 
-/// Whether the text only says that nothing is wrong, as in "No security issues found".
-pub fn reports_nothing(text: &str) -> bool {
-    const PROBLEMS: [&str; 14] = [
-        "issue",
-        "issues",
-        "problem",
-        "problems",
-        "concern",
-        "concerns",
-        "finding",
-        "findings",
-        "bug",
-        "bugs",
-        "defects",
-        "vulnerability",
-        "vulnerabilities",
-        "risks",
-    ];
-    const ENDINGS: [&str; 15] = [
-        "found",
-        "detected",
-        "identified",
-        "noted",
-        "were",
-        "was",
-        "in",
-        "with",
-        "here",
-        "to",
-        "or",
-        "and",
-        "are",
-        "have",
-        "observed",
-    ];
+const PROBLEMS: &str = "issue issues problem problems concern concerns finding findings bug bugs defect defects \
+    error errors vulnerability vulnerabilities risk risks";
+const FOUND: &str = "found detected identified noted observed";
 
-    let text = text.to_lowercase();
-    let sentences = text.split(['.', '\n', ':']).map(|sentence| {
-        sentence
+/// The words of a heading or an all-clear. Any other word means that something is being said.
+const EMPTY_WORDS: &str = "no none n/a lgtm looks good fine all i we there are is were was have has been see any \
+    other further major significant obvious potential or and in with to report here this the these code change changes \
+    diff file overall summary severity critical high medium low info security performance style correctness";
+
+/// Whether the text only says that nothing is wrong, as in "No security issues found".
+/// When in doubt it says no, since a dropped finding costs more than an idle one.
+pub fn reports_nothing(text: &str) -> bool {
+    let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
+    let is_empty_word = |word: &&str| {
+        [PROBLEMS, FOUND, EMPTY_WORDS].iter().any(|list| is_in(list, word))
+            || word.parse::<u32>().is_ok()
+    };
+    let mut has_denial = false;
+    for sentence in text.to_lowercase().split(['.', '\n', ':', ',', ';']) {
+        let words: Vec<_> = sentence
             .split(|c: char| !c.is_alphanumeric() && c != '/')
             .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-    });
-    let mut is_clean = false;
-    for words in sentences {
-        let denies = words.iter().take(4).position(|word| *word == "no").is_some_and(|no| {
-            let problem = words[no..].iter().take(6).position(|word| PROBLEMS.contains(word));
-            problem
-                .is_some_and(|at| words.get(no + at + 1).is_none_or(|next| ENDINGS.contains(next)))
-        });
-        let has_reservation =
-            words.iter().any(|word| ["but", "however", "except", "although"].contains(word));
-        let is_none = matches!(
-            words[..],
-            ["none"]
-                | ["none", "found" | "identified" | "detected"]
-                | ["n/a"]
-                | ["lgtm"]
-                | [.., "looks", "good" | "fine"]
-        );
-        if (denies && !has_reservation) || is_none {
-            is_clean = true;
-        } else if words.len() > 4 {
-            // More than a heading: something else is being said.
+            .collect();
+        // "No SQL injection risks were found in the parser" may name anything in between and after.
+        let is_all_clear = words.first() == Some(&"no")
+            && words.len() <= 12
+            && !words.contains(&"but")
+            && words
+                .iter()
+                .position(|word| is_in(PROBLEMS, word))
+                .is_some_and(|at| words[at..].iter().take(4).any(|word| is_in(FOUND, word)));
+        if !is_all_clear && !words.iter().all(is_empty_word) {
             return false;
         }
+        has_denial |= words.iter().any(|word| is_in("no none n/a lgtm good fine", word));
     }
-    is_clean
+    has_denial
 }

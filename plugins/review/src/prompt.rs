@@ -31,10 +31,11 @@ pub fn whole(
     light_checks: Option<&[String]>,
 ) -> Result<String> {
     if change.included().next().is_none() {
-        bail!(
+        let problem = format!(
             "the diff filter left out all {} changed files: get_config shows its globs",
             change.files.len()
         );
+        bail!("{}", change.explained(&problem));
     }
     let guidance = &change.guidance;
     let patch = change.patch();

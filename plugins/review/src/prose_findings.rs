@@ -31,8 +31,12 @@ pub fn parse(review: &str, diff: &str) -> Vec<Finding> {
     for line in review.trim_start_matches('\u{feff}').lines() {
         match (without_heading(line).filter(|_| !is_in_fence), sections.last_mut()) {
             (Some(title), _) => sections.push(vec![title]),
-            (None, Some(section)) => section.push(line),
-            (None, None) => {}
+            // A main heading, such as a summary, ends the finding before it.
+            (None, _) if !is_in_fence && (line.starts_with("# ") || line.starts_with("## ")) => {
+                sections.push(Vec::new())
+            }
+            (None, Some(section)) if !section.is_empty() => section.push(line),
+            (None, _) => {}
         }
         is_in_fence ^= is_fence(line);
     }

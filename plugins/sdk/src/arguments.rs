@@ -26,11 +26,20 @@ pub(crate) fn parse<A: DeserializeOwned + JsonSchema>(json: &str) -> Result<A> {
     })
 }
 
-/// The user's table `[plugins.<name>]`.
+/// The user's table `[plugins.<name>]`. A key that `T` does not have is a mistake.
 pub fn settings<T: DeserializeOwned>(name: &str) -> Result<T> {
-    let table = serde_json::from_str(&crate::bindings::toolpen::plugin::settings::get(name)?)?;
-    from_value(table)
-        .map_err(|error| format!("a mistake under [plugins.{name}] in config.toml: {error}").into())
+    let table: Value =
+        serde_json::from_str(&crate::bindings::toolpen::plugin::settings::get(name)?)?;
+    let mut unknown = None;
+    let mut note = |path: serde_ignored::Path| unknown = Some(format!("{path} is not a setting"));
+    let settings =
+        serde_path_to_error::deserialize(serde_ignored::Deserializer::new(table, &mut note));
+    let checked = settings
+        .map_err(|error| error.to_string())
+        .and_then(|settings| unknown.map_or(Ok(settings), Err));
+    checked.map_err(|problem| {
+        format!("a mistake under [plugins.{name}] in config.toml: {problem}").into()
+    })
 }
 
 /// Reads a JSON value. An error names the key at fault.

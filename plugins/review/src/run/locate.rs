@@ -16,6 +16,8 @@ use crate::finding::{Finding, Severity, reports_nothing};
 const SHORTEST_FRAGMENT: usize = 6;
 const LONGEST_QUOTE: usize = 300;
 
+const NO_REASON: &str = "The model marked this line, and gave no reason.";
+
 /// A finding as the model gave it.
 pub struct Claim {
     severity: Severity,
@@ -36,7 +38,9 @@ impl Claim {
                 severity: text("severity")
                     .and_then(|level| Severity::named_in(&level))
                     .unwrap_or(Severity::Medium),
-                message: text("message")?,
+                message: Some(text("message")?)
+                    .filter(|message| !message.is_empty())
+                    .unwrap_or(NO_REASON.into()),
                 quote: text("quote").unwrap_or_default(),
                 suggestion: text("suggestion").filter(|suggestion| !suggestion.is_empty()),
                 file: text("file"),
@@ -44,11 +48,14 @@ impl Claim {
             })
         });
         let mut claims = claims.collect::<Option<Vec<_>>>()?;
-        claims.retain(|claim| !claim.message.is_empty() && !reports_nothing(&claim.message));
+        claims.retain(|claim| {
+            !reports_nothing(&claim.message)
+                && (claim.message != NO_REASON || !claim.quote.is_empty())
+        });
         Some(claims)
     }
 
-    /// The line that the quote starts on. An added line wins over others, a whole line over a piece.
+    /// The line that the quote starts on. A whole line wins over a piece, and then a changed one.
     fn find_in<'a>(&self, lines: &[Line<'a>]) -> Option<Line<'a>> {
         let quote: Vec<_> = self
             .quote
@@ -63,6 +70,7 @@ impl Claim {
         let forms = |quoted: &'_ String| {
             [quoted.clone(), quoted.strip_prefix(['+', '-']).unwrap_or(quoted).to_owned()]
         };
+        let likely_sign = if first.starts_with('-') { Sign::Removed } else { Sign::Added };
         let first = forms(first);
         let candidates =
             lines.iter().zip(&texts).enumerate().filter_map(|(index, (line, text))| {
@@ -75,7 +83,7 @@ impl Claim {
                 };
                 let distance = self.line.map_or(0, |claimed| claimed.abs_diff(line.number.into()));
                 let rank =
-                    (line.sign != Sign::Added, !is_whole, line.sign == Sign::Context, distance);
+                    (!is_whole, line.sign != likely_sign, line.sign == Sign::Context, distance);
                 ((is_whole || is_piece) && rest.iter().all(follows)).then_some((rank, *line))
             });
         candidates.min_by_key(|(rank, _)| *rank).map(|(_, line)| line)

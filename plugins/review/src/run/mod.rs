@@ -122,7 +122,7 @@ fn distinct(mut findings: Vec<Finding>) -> Vec<Finding> {
             .filter(|c| c.is_alphanumeric())
             .flat_map(char::to_lowercase)
             .collect();
-        (finding.file.clone(), finding.line, words)
+        (finding.file.clone(), finding.line, finding.quote.clone(), words)
     };
     findings.sort_by(|a, b| {
         (a.severity, &a.file, a.line, &a.message).cmp(&(b.severity, &b.file, b.line, &b.message))

@@ -11,7 +11,7 @@ use super::diffs::commit_of;
 use crate::prompt;
 use crate::scope::ScopeArguments;
 
-pub const NO_CHANGES: &str = "There are no changes to review.";
+const NO_CHANGES: &str = "There are no changes to review.";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -70,7 +70,11 @@ pub struct SlashCommand {
 
 pub fn get_review_prompt(GetPrompt(staged): GetPrompt) -> Result<String> {
     let change = Change::of_scope(staged.repository_path.as_deref(), &Scope::Staged)?;
-    if change.files.is_empty() { Ok(NO_CHANGES.into()) } else { prompt::whole(&change, None, None) }
+    if change.files.is_empty() {
+        Ok(change.explained(NO_CHANGES))
+    } else {
+        prompt::whole(&change, None, None)
+    }
 }
 
 pub fn review(arguments: SlashCommand) -> Result<String> {
@@ -78,7 +82,7 @@ pub fn review(arguments: SlashCommand) -> Result<String> {
         arguments.paths.lines().filter(|path| !path.is_empty()).map(Into::into).collect();
     let change = arguments.scope.load(&paths)?;
     if change.files.is_empty() {
-        bail!("{NO_CHANGES}");
+        bail!("{}", change.explained(NO_CHANGES));
     }
     prompt::whole(&change, arguments.profile.as_deref(), None)
 }
