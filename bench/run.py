@@ -114,6 +114,9 @@ def listing(root: Path) -> None:
             "toolpen": ("list_files", {"pattern": "*.py"}),
             "rust-mcp-filesystem": ("search_files", {"path": str(root), "pattern": "*.py"}),
         }
+        if copies > 1:
+            # It needs a descriptor for each folder, and fails here.
+            del calls["rust-mcp-filesystem"]
         with connected(servers, TOOLPEN_LIMITS__PAGE_CHARS="10000000") as clients:
             report(f"list `*.py` in {title}", race(clients, calls, "tests/runtests.py", turns=5, runs=2))
 

@@ -12,6 +12,7 @@ mod repo;
 mod runtime;
 mod store;
 mod text;
+mod threads;
 mod toolbox;
 mod wit;
 mod workspace;

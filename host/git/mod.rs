@@ -14,6 +14,7 @@ pub mod trust;
 mod work_tree;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
 use gix::ObjectId;
@@ -25,10 +26,11 @@ use crate::repo::{Layout, Settings};
 use crate::wit::git::{Changes, Error, Range, Scope};
 use crate::workspace::Workspace;
 
+#[derive(Clone)]
 pub struct Repository {
     git: gix::Repository,
-    layout: Layout,
-    settings: Settings,
+    layout: Arc<Layout>,
+    settings: Arc<Settings>,
     workspace: Workspace,
     /// The work tree's folders that lie in the roots. Each is empty, or ends in `/`.
     visible: Vec<BString>,

@@ -76,7 +76,14 @@ impl Repository {
 
         let visible = visible_folders(&workspace, work_tree);
         let base = shared_folder(&visible);
-        let repository = Self { git, layout, settings, workspace, visible, base };
+        let repository = Self {
+            git,
+            layout: layout.into(),
+            settings: settings.into(),
+            workspace,
+            visible,
+            base,
+        };
         repository.check_not_in_submodule(&folder)?;
         Ok(repository)
     }

@@ -2,21 +2,29 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
 use gix::bstr::{BStr, ByteSlice};
 use gix::objs::Kind;
 use gix::objs::tree::EntryKind;
+use rayon::prelude::*;
 
 use super::compare::{Change, Version};
 use super::{MISSING, Repository};
+use crate::threads::in_parallel;
 use crate::wit::git::{Content, FileChange, Status};
 use crate::{diff, text};
 
 /// A plugin holds a diff several times over, so one may take this share of its memory.
 const SHARE_OF_MEMORY: usize = 8;
 
+/// For fewer files, starting threads takes longer than it saves.
+const WORTH_THREADS: usize = 8;
+
 /// One file of the patch.
+#[derive(Clone, Copy)]
 struct Pair<'a> {
     old: Option<&'a Version>,
     new: Option<&'a Version>,
@@ -36,18 +44,28 @@ impl Repository {
             }
         }
 
-        let mut room = self.room_for_diff();
-        let mut files = Vec::new();
-        for pair in pairs.into_iter().flatten().flat_map(Pair::split_type_change) {
-            self.workspace.check_still_wanted()?;
-            let content = match self.compare_content(&pair)? {
-                Content::Hunks(hunks) if hunks.len() > room => Content::Skipped(TOO_MUCH.into()),
-                content => content,
-            };
-            room -= if let Content::Hunks(hunks) = &content { hunks.len() } else { 0 };
-            files.push(pair.into_file(content));
+        let pairs: Vec<_> = pairs.into_iter().flatten().flat_map(Pair::split_type_change).collect();
+        let room = AtomicUsize::new(self.room_for_diff());
+        if pairs.len() < WORTH_THREADS {
+            return pairs.into_iter().map(|pair| self.patch(pair, &room)).collect();
         }
-        Ok(files)
+        // A handle to gix's objects serves one thread.
+        let handle = Mutex::new(self.clone());
+        let own_handle = || handle.lock().expect("nothing panics under this lock").clone();
+        let pairs = pairs.into_par_iter().with_min_len(WORTH_THREADS / 2);
+        in_parallel(|| {
+            pairs.map_init(own_handle, |repository, pair| repository.patch(pair, &room)).collect()
+        })?
+    }
+
+    fn patch(&self, pair: Pair, room: &AtomicUsize) -> Result<FileChange> {
+        self.workspace.check_still_wanted()?;
+        let take =
+            |size| room.fetch_update(Relaxed, Relaxed, |room| room.checked_sub(size)).is_ok();
+        Ok(pair.into_file(match self.compare_content(&pair)? {
+            Content::Hunks(hunks) if !take(hunks.len()) => Content::Skipped(TOO_MUCH.into()),
+            content => content,
+        }))
     }
 
     pub(super) fn room_for_diff(&self) -> usize {

@@ -106,11 +106,10 @@ impl Guard {
         Ok(())
     }
 
-    /// The folded names in `folder` that a walk must pass over.
-    pub fn hidden_in(&self, folder: &Path) -> Vec<&OsStr> {
+    /// Folded.
+    pub fn own_paths_below(&self, folder: &Path) -> Vec<&Path> {
         let folder = fold_path(folder);
-        let own = self.own_paths.iter().filter(|own| own.parent() == Some(&folder));
-        own.filter_map(|own| own.file_name()).chain([".git".as_ref()]).collect()
+        self.own_paths.iter().map(PathBuf::as_path).filter(|own| own.starts_with(&folder)).collect()
     }
 }
 

@@ -3,15 +3,18 @@
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard};
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, FileType};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use rayon::prelude::*;
 
-use super::guard::{Access, fold};
+use super::guard::{Access, fold, fold_path};
 use super::ignore_rules::IgnoreRules;
 use super::resolve::{LastLink, is_git_directory};
 use super::{Error, Result, Workspace};
+use crate::threads::in_parallel;
 use crate::wit::workspace::{Kind, Listing, Skipped};
 
 const DEEPEST: usize = 128;
@@ -20,7 +23,9 @@ const MOST_FILES: usize = 1_000_000;
 struct Walk<'a> {
     workspace: &'a Workspace,
     globs: GlobSet,
-    listing: Listing,
+    /// Those of toolpen's own paths that the walk could meet, folded.
+    own_paths: Vec<&'a Path>,
+    listing: Mutex<Listing>,
 }
 
 /// A folder on the way down.
@@ -31,6 +36,7 @@ struct Level {
     prefix: String,
     /// None when ignored files are wanted too.
     rules: Option<IgnoreRules>,
+    depth: usize,
 }
 
 impl Workspace {
@@ -38,106 +44,119 @@ impl Workspace {
         let place = self.resolve(folder, Access::Read, LastLink::Target)?;
         let handle = place.open_folder()?;
         let root = &self.roots.as_slice()[place.location.root as usize];
-        let rules = (!include_ignored).then(|| IgnoreRules::above(&place.real, &root.path));
-        let is_ignored = matches!(rules, Some(None));
-        let top = Level { handle, rules: rules.flatten(), real: place.real, prefix: String::new() };
-        let mut walk = Walk {
+        let mut listing =
+            Listing { folder: place.location, files: Vec::new(), ignored: 0, skipped: Vec::new() };
+        let rules = match (!include_ignored).then(|| IgnoreRules::above(&place.real, &root.path)) {
+            Some(None) => return Ok(Listing { ignored: 1, ..listing }),
+            rules => rules.flatten(),
+        };
+        let walk = Walk {
             workspace: self,
             globs: compile(globs).map_err(|error| Error::Failed(error.to_string()))?,
-            listing: Listing {
-                folder: place.location,
-                files: Vec::new(),
-                ignored: 0,
-                skipped: Vec::new(),
-            },
+            own_paths: self.guard.own_paths_below(&place.real),
+            listing: Mutex::new(listing),
         };
-        if is_ignored {
-            walk.listing.ignored = 1;
-        } else {
-            walk.visit(top, 0).map_err(|error| Error::io(folder, error))?;
-        }
-        if walk.listing.files.len() > MOST_FILES {
+        let top = Level { handle, real: place.real, prefix: String::new(), rules, depth: 0 };
+
+        in_parallel(|| walk.visit(top)).flatten().map_err(|error| Error::io(folder, error))?;
+
+        listing = walk.listing.into_inner().expect("nothing panics under this lock");
+        if listing.files.len() > MOST_FILES {
             return Err(Error::TooLarge(format!(
                 "{folder} holds over {MOST_FILES} files: name a folder inside it"
             )));
         }
-        walk.listing.files.sort_unstable();
-        Ok(walk.listing)
+        listing.files.sort_unstable();
+        listing.skipped.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        Ok(listing)
     }
 }
 
 impl Walk<'_> {
-    fn visit(&mut self, mut level: Level, depth: usize) -> io::Result<()> {
-        if depth > DEEPEST {
+    fn visit(&self, mut level: Level) -> io::Result<()> {
+        self.workspace.check_still_wanted()?;
+        if level.depth > DEEPEST {
             return Err(io::Error::other(format!("more than {DEEPEST} folders deep")));
         }
-        let mut entries = entries(&level.handle)?;
-        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        let has =
-            |name: &str| entries.binary_search_by(|entry| (*entry.0).cmp(name.as_ref())).is_ok();
-        if is_git_directory(has) {
+        let entries = entries(&level.handle)?;
+        let has = |name: &str| entries.iter().any(|(entry, _)| entry == name);
+        if is_git_directory(has) || self.listing().files.len() > MOST_FILES {
             return Ok(());
         }
         if let Some(rules) = &mut level.rules {
             // A repository inside another starts afresh.
-            if depth > 0 && has(".git") {
+            if level.depth > 0 && has(".git") {
                 *rules = IgnoreRules::at_top(&level.real);
             }
             if has(".gitignore") {
                 rules.add(crate::repo::read_in(&level.handle, ".gitignore"));
             }
         }
-        let hidden = self.workspace.guard.hidden_in(&level.real);
 
+        let mut folders = Vec::new();
         for (name, kind) in &entries {
-            if self.workspace.cancelled.is_cancelled() || self.listing.files.len() > MOST_FILES {
-                break;
-            }
             let path = [&level.prefix, &*name.to_string_lossy()].concat();
             let is_wanted = kind.is_dir() || self.globs.is_empty() || self.globs.is_match(&path);
-            if !is_wanted || hidden.contains(&OsStr::new(&fold(name))) {
+            if !is_wanted || self.is_hidden(&level, name) {
                 continue;
             }
-            let real = level.real.join(name);
             if level.rules.as_ref().is_some_and(|rules| rules.ignores(name, kind.is_dir())) {
-                self.listing.ignored += 1;
-            } else if name.to_str().is_none() {
-                self.skip(path, "its name is not valid UTF-8");
-            } else if kind.is_dir() {
-                let visited = level.handle.open_dir_nofollow(name).and_then(|handle| {
-                    self.visit(
-                        Level {
-                            handle,
-                            real,
-                            prefix: format!("{path}/"),
-                            rules: level.rules.as_ref().map(|rules| rules.below(name)),
-                        },
-                        depth + 1,
-                    )
-                });
-                visited.unwrap_or_else(|error| self.skip(path, &error.to_string()));
-            } else if let Some(reason) = self.why_unreadable(&real, kind) {
+                self.listing().ignored += 1;
+            } else if let Some(reason) = self.why_unlistable(&level, name, kind) {
                 self.skip(path, reason);
+            } else if kind.is_dir() {
+                folders.push((name, path));
             } else {
-                self.listing.files.push(path);
+                self.listing().files.push(path);
             }
         }
+        folders.into_par_iter().for_each(|(name, path)| {
+            if let Err(error) = level.below(name, &path).and_then(|below| self.visit(below)) {
+                self.skip(path, &error.to_string());
+            }
+        });
         Ok(())
     }
 
-    fn why_unreadable(&self, real: &Path, kind: &FileType) -> Option<&'static str> {
-        if !kind.is_symlink() {
-            return (!kind.is_file()).then_some("not a regular file");
+    fn is_hidden(&self, level: &Level, name: &OsStr) -> bool {
+        fold(name) == ".git"
+            || (!self.own_paths.is_empty()
+                && self.own_paths.contains(&&*fold_path(&level.real.join(name))))
+    }
+
+    fn why_unlistable(&self, level: &Level, name: &OsStr, kind: &FileType) -> Option<&'static str> {
+        if name.to_str().is_none() {
+            return Some("its name is not valid UTF-8");
         }
-        match self.workspace.stat(&real.to_string_lossy()).map(|entry| entry.kind) {
+        if !kind.is_symlink() {
+            return (!kind.is_file() && !kind.is_dir()).then_some("not a regular file");
+        }
+        match self.workspace.stat(&level.real.join(name).to_string_lossy()).map(|entry| entry.kind)
+        {
             Ok(Kind::File) => None,
             Ok(Kind::Folder) => Some("a link to a folder"),
             _ => Some("a link to nothing that can be read"),
         }
     }
 
-    fn skip(&mut self, path: String, reason: &str) {
-        self.listing.skipped.push(Skipped { path, reason: reason.into() });
+    fn skip(&self, path: String, reason: &str) {
+        self.listing().skipped.push(Skipped { path, reason: reason.into() });
+    }
+
+    fn listing(&self) -> MutexGuard<'_, Listing> {
+        self.listing.lock().expect("nothing panics under this lock")
+    }
+}
+
+impl Level {
+    fn below(&self, name: &OsStr, path: &str) -> io::Result<Self> {
+        Ok(Self {
+            handle: self.handle.open_dir_nofollow(name)?,
+            real: self.real.join(name),
+            prefix: format!("{path}/"),
+            rules: self.rules.as_ref().map(|rules| rules.below(name)),
+            depth: self.depth + 1,
+        })
     }
 }
 

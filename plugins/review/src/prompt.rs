@@ -16,11 +16,11 @@ const MARKDOWN_FORMAT: &str = "Give each finding a heading of the form `### 1. *
 severity is Critical, High, Medium, Low or Info. Under it give the place as `path:line` in backticks, what goes wrong, \
 and a suggested fix in a code block. If there is nothing to report, say so in one line.";
 
-const JSON_FORMAT: &str = r#"Answer in JSON as {"findings": [...]}, with an empty list if you see no defect. A finding has:
-- quote: the one faulty line, copied exactly
-- message: what goes wrong, in one sentence
+const JSON_FORMAT: &str = r#"Answer in JSON as {"findings": [...]}, with an empty list if the code is correct. A finding has:
+- message: what goes wrong when the code runs, in one sentence
+- quote: the one line where it goes wrong, copied exactly
 - severity: critical (exploitable, or loses data), high (wrong result or crash), medium, low or info
-- suggestion: the corrected line"#;
+- suggestion: that one line, corrected"#;
 
 const LIGHT_CHECKS: [&str; 3] = ["Syntax errors", "Unclear naming", "Security problems"];
 

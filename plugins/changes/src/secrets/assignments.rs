@@ -6,9 +6,6 @@ use super::{Found, is_random, is_stand_in};
 
 const KIND: &str = "a hard-coded credential";
 
-/// Every name of a credential holds one of these. Most words are ruled out by that alone.
-const HINTS: [&str; 8] = ["pass", "pwd", "secret", "token", "key", "auth", "bearer", "basic"];
-
 const PASSWORD_WORDS: [&str; 5] = ["password", "passwd", "passphrase", "pwd", "pass"];
 const SECRET_WORDS: [&str; 6] = ["secret", "token", "apikey", "auth", "bearer", "basic"];
 const KEY_KINDS: [&str; 11] = [
@@ -89,24 +86,28 @@ pub fn value(name: &str, rest: &str) -> Option<Found> {
 
 /// None unless the word names a credential. Then, whether that is a password, which people choose.
 fn names_password(name: &str) -> Option<bool> {
-    let has = |hint: &&str| {
-        name.as_bytes().windows(hint.len()).any(|part| part.eq_ignore_ascii_case(hint.as_bytes()))
-    };
-    if name.len() > 80 || !HINTS.iter().any(has) {
+    // In `token.length`, what is assigned is not the token.
+    let last = name.rsplit('.').next()?;
+    if name.len() > 80 || !may_name_credential(last) {
         return None;
     }
-    let name = name
-        .rsplit('.')
-        .next()
-        .filter(|last| HINTS.iter().any(|hint| last.to_lowercase().contains(hint)))
-        .and(Some(name))?
-        .to_snake_case();
+    let name = name.to_snake_case();
     let words: Vec<_> = name.split('_').collect();
     let is_password =
         words.iter().any(|word| PASSWORD_WORDS.contains(word) || word.ends_with("password"));
     let is_key = words.windows(2).any(|pair| pair[1] == "key" && KEY_KINDS.contains(&pair[0]));
     let is_secret = is_password || is_key || words.iter().any(|word| SECRET_WORDS.contains(word));
     (is_secret && !DESCRIBING_WORDS.contains(words.last()?)).then_some(is_password)
+}
+
+/// Rules out most words quickly, by three letters of each word in the lists above.
+fn may_name_credential(name: &str) -> bool {
+    name.as_bytes().windows(3).any(|part| {
+        matches!(
+            &[part[0] | 32, part[1] | 32, part[2] | 32],
+            b"pas" | b"pwd" | b"ecr" | b"oke" | b"key" | b"uth" | b"bea" | b"sic"
+        )
+    })
 }
 
 /// Whether it looks like a password that a person made up, and not like a name or a version.

@@ -56,17 +56,18 @@ impl<'a> Reviewer<'a> {
     pub fn new(change: &'a Change, model: &'a Model, profile: &str) -> Result<Self> {
         let instructions = prompt::shared(change, profile);
         let most_findings = (model.reply_tokens / TOKENS_A_FINDING).clamp(1, MOST_FINDINGS);
+        // The message comes first: asked for a quote first, a small model copies the top line.
         // The limits make even a model that rambles close its JSON within the room for the reply.
         let text = |most: u32| json!({ "type": "string", "maxLength": most });
         let finding = json!({
             "type": "object",
             "properties": {
-                "quote": text(160),
                 "message": text(300),
+                "quote": text(160),
                 "severity": { "enum": ["critical", "high", "medium", "low", "info"] },
                 "suggestion": text(200),
             },
-            "required": ["quote", "message", "severity", "suggestion"],
+            "required": ["message", "quote", "severity", "suggestion"],
         });
         let findings = json!({ "type": "array", "items": finding, "maxItems": most_findings });
         Ok(Self {

@@ -42,7 +42,7 @@ impl Claim {
                     .filter(|message| !message.is_empty())
                     .unwrap_or(NO_REASON.into()),
                 quote: text("quote").unwrap_or_default(),
-                suggestion: text("suggestion").filter(|suggestion| !suggestion.is_empty()),
+                suggestion: text("suggestion").filter(|code| !code.is_empty()).map(without_signs),
                 file: text("file"),
                 line: finding["line"].as_u64(),
             })
@@ -144,6 +144,16 @@ fn place(file: &File, line: &Line) -> u32 {
 
 pub fn quoted(line: &str) -> String {
     page::first_chars(line.trim(), LONGEST_QUOTE).into()
+}
+
+/// A model that has read a diff tends to answer in one.
+fn without_signs(code: String) -> String {
+    let lines =
+        code.lines().map(|line| line.strip_prefix('+').filter(|rest| !rest.starts_with('+')));
+    lines
+        .collect::<Option<Vec<_>>>()
+        .map(|lines| lines.join("\n").trim().to_owned())
+        .unwrap_or(code)
 }
 
 /// Models are careless with white space.
