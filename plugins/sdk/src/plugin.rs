@@ -27,9 +27,15 @@ macro_rules! plugin {
 #[derive(Default)]
 pub struct Plugin {
     tools: Vec<Tool>,
-    documents: Vec<(wit::DocumentInfo, fn() -> Result<String>)>,
+    documents: Vec<(wit::DocumentInfo, Read)>,
     prompts: Vec<Function>,
 }
+
+/// Gives the text of a resource.
+type Read = fn() -> Result<String>;
+
+/// Takes the arguments as JSON.
+type Handler = Box<dyn Fn(&str) -> Result<Output>>;
 
 struct Tool {
     function: Function,
@@ -41,7 +47,7 @@ struct Tool {
 struct Function {
     name: &'static str,
     describe: fn() -> (String, Schema),
-    call: Box<dyn Fn(&str) -> Result<Output>>,
+    call: Handler,
 }
 
 impl Plugin {
@@ -69,7 +75,7 @@ impl Plugin {
         name: &str,
         description: &str,
         mime_type: &str,
-        read: fn() -> Result<String>,
+        read: Read,
     ) -> Self {
         let info = wit::DocumentInfo {
             uri: uri.into(),
