@@ -11,7 +11,7 @@ test:
 # Test against a real Ollama and the official MCP clients (needs python3, npm, curl and micromamba)
 test-real: peers
     cargo build
-    {{ bin }}/pytest -q tests/real
+    {{ bin }}/pytest -q -s tests/real
 
 # Install the last commit from git and from its package, and test both binaries
 test-install *flags: peers

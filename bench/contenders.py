@@ -30,6 +30,15 @@ def crate(name: str, version: str) -> Path:
     return binary
 
 
+def ripgrep() -> Path:
+    prefix = PEERS / "ripgrep"
+    if not (prefix / "bin/rg").exists():
+        subprocess.run(
+            ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "ripgrep"], check=True
+        )
+    return prefix / "bin/rg"
+
+
 def python_program(name: str, version: str) -> Path:
     """In an environment of its own, since peers pin different versions of the MCP library."""
     folder = PEERS / name

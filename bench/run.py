@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from client import Client, Json
-from contenders import NODE_MODULES, TOOLPEN, Command, django, file_servers, python_program
+from contenders import NODE_MODULES, TOOLPEN, Command, django, file_servers, python_program, ripgrep
 from measure import medians, megabytes, report
 
 
@@ -185,7 +185,40 @@ def git(root: Path) -> None:
             )
 
 
-BENCHMARKS: list[Callable[[Path], None]] = [start, read, edit, listing, models, git]
+def context(root: Path) -> None:
+    tree = django(root)
+    command: Command = [TOOLPEN, "--root", tree]
+
+    def rg(*arguments: str) -> Callable[[], object]:
+        return partial(subprocess.check_output, [ripgrep(), "--line-number", *arguments, tree])
+
+    with Client(command, {"TOOLPEN_LIMITS__PAGE_CHARS": "10000000"}) as client:
+        for title, pattern, is_regex in [
+            ("a word", "get_queryset", False),
+            ("a regex", r"def \w+_view\(", True),
+        ]:
+            search = partial(client.call, "search_text", {"pattern": pattern, "regex": is_regex})
+            assert "django/contrib/admin/options.py" in search()
+            report(f"search Django for {title}", medians({"toolpen": search, "rg": rg(pattern)}, 10, 2))
+
+    for path in ["django/utils/timezone.py", "django/db/models/query.py", "django/db/models/__init__.py"]:
+
+        def first(arguments: Json) -> None:
+            with Client(command) as fresh:
+                fresh.call("get_impacted_files", arguments)
+
+        arguments = {"filePath": path}
+        report(
+            f"start to the importers of `{path}`",
+            medians({"toolpen": partial(first, arguments), "rg": rg("get_queryset")}, 3),
+        )
+        with Client(command) as client:
+            again = partial(client.call, "get_impacted_files", arguments)
+            assert "are impacted" in again()
+            report("the same again", medians({"toolpen": again, "rg": rg("get_queryset")}, 10, 2))
+
+
+BENCHMARKS: list[Callable[[Path], None]] = [start, read, edit, listing, models, git, context]
 
 
 def main(names: list[str]) -> None:
@@ -197,7 +230,7 @@ def main(names: list[str]) -> None:
     print("| | toolpen | peers (ratio to toolpen) |\n|-|-|-|")
     with tempfile.TemporaryDirectory() as home:
         os.environ["TOOLPEN_HOME"] = home
-        for tool in ["list_files", "list_ollama_connections", "list_profiles"]:
+        for tool in ["list_files", "list_ollama_connections", "list_profiles", "get_workspace_repos"]:
             subprocess.check_output([TOOLPEN, "call", tool, "--root", Path(__file__).parent])
         for name in names or by_name:
             with tempfile.TemporaryDirectory() as root:

@@ -11,6 +11,7 @@ mod models;
 mod repo;
 mod runtime;
 mod store;
+mod syntax;
 mod text;
 mod threads;
 mod toolbox;

@@ -36,7 +36,10 @@ pub fn encode(text: &str, encoding: Encoding) -> Cow<'_, [u8]> {
 }
 
 pub fn is_binary(bytes: &[u8]) -> bool {
-    decode(&bytes[..bytes.len().min(SNIFFED_BYTES)]).0.contains('\0')
+    let start = &bytes[..bytes.len().min(SNIFFED_BYTES)];
+    // UTF-16 is full of zero bytes, so only a zero character counts.
+    start.contains(&0)
+        && (marked_encoding(start) == Encoding::Utf8 || decode(start).0.contains('\0'))
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

@@ -8,6 +8,7 @@ wasmtime::component::bindgen!({
     with: {
         "toolpen:plugin/git.repository": crate::git::Repository,
         "toolpen:plugin/models.batch": crate::models::Batch,
+        "toolpen:plugin/syntax.project": crate::syntax::Project,
     },
     additional_derives: [serde::Serialize, serde::Deserialize],
 });

@@ -6,6 +6,7 @@ mod boundary;
 mod cli;
 mod commit;
 mod config;
+mod context;
 mod edit;
 mod files;
 #[cfg(unix)]
@@ -13,6 +14,7 @@ mod git_property;
 mod git_shapes;
 #[cfg(unix)]
 mod git_traps;
+mod imports;
 mod listing;
 mod models;
 #[cfg(unix)]
@@ -23,5 +25,6 @@ mod review_cli;
 mod review_tools;
 mod roots;
 mod sandbox;
+mod search;
 mod secrets;
 mod support;

@@ -10,6 +10,7 @@ mod hooked;
 mod open;
 mod patch;
 mod renames;
+mod snapshot;
 pub mod trust;
 mod work_tree;
 
@@ -22,6 +23,7 @@ use gix::bstr::{BStr, BString, ByteSlice};
 use gix::objs::Kind;
 
 pub use self::hooked::commit_with_hooks;
+pub use self::snapshot::Snapshot;
 use crate::repo::{Layout, Settings};
 use crate::wit::git::{Changes, Error, Range, Scope};
 use crate::workspace::Workspace;

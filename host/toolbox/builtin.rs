@@ -24,6 +24,7 @@ macro_rules! builtin {
 pub static BUILTINS: &[Builtin] = &[
     builtin!("ollama", ReadWorkspace, UseModels),
     builtin!("files", ReadWorkspace, WriteWorkspace),
+    builtin!("context", ReadWorkspace, ReadGit),
     builtin!("review", ReadWorkspace, ReadGit, UseModels),
     builtin!("commit", ReadGit, Commit, RunHooks, UseModels, ReadSettings("review")),
 ];

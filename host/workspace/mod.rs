@@ -3,6 +3,7 @@
 //! Every path goes through [`Workspace::resolve`], which opens one component at a time and never
 //! lets the system follow a link. What was judged is therefore what is opened.
 
+mod grep;
 mod guard;
 mod ignore_rules;
 mod read;
@@ -18,7 +19,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 pub use self::guard::{Guard, check_writable};
-pub use self::resolve::open_regular;
+pub use self::resolve::{open_below, open_regular};
 pub use self::roots::{Boundary, ClientRoot, Roots};
 pub use self::system::Stamp;
 use crate::config::Config;

@@ -1,12 +1,13 @@
 //! Reading one file.
 
+use std::ffi::OsStr;
 use std::io::Read;
 use std::path::PathBuf;
 
-use cap_std::fs::{Dir, File};
+use cap_std::fs::{Dir, File, Metadata};
 
 use super::guard::Access;
-use super::resolve::{LastLink, Place};
+use super::resolve::{LastLink, Place, open_regular};
 use super::{Error, Result, Workspace};
 use crate::text;
 use crate::wit::workspace::{Entry, Kind, RawFile, TextFile};
@@ -63,21 +64,35 @@ impl Workspace {
         })
     }
 
+    pub fn read_bytes(&self, path: &str) -> Result<Vec<u8>> {
+        self.read_whole(&self.resolve(path, Access::Read, LastLink::Target)?)
+    }
+
+    /// Reads a file that a walk has listed, without resolving its path again.
+    pub fn read_in(&self, folder: &Dir, name: &OsStr) -> Result<Vec<u8>> {
+        let shown = name.to_string_lossy();
+        self.read_within_limit(
+            open_regular(folder, name).map_err(|error| Error::io(&shown, error))?,
+            &shown,
+        )
+    }
+
     pub(super) fn read_whole(&self, place: &Place) -> Result<Vec<u8>> {
+        self.read_within_limit(place.open_file()?, &place.location.path)
+    }
+
+    fn read_within_limit(&self, (file, metadata): (File, Metadata), path: &str) -> Result<Vec<u8>> {
         let limit = self.config.limits.message_mib;
-        let (file, metadata) = place.open_file()?;
         let most = limit.as_bytes() as u64;
         if metadata.len() <= most {
             // The file may grow while it is read.
-            let bytes = place.read_up_to(&file, metadata.len(), most + 1)?;
+            let bytes = read_up_to(&file, metadata.len(), most + 1)
+                .map_err(|error| Error::io(path, error))?;
             if bytes.len() as u64 <= most {
                 return Ok(bytes);
             }
         }
-        Err(Error::TooLarge(format!(
-            "{} is larger than {limit} MiB (limits.message_mib)",
-            place.location.path
-        )))
+        Err(Error::TooLarge(format!("{path} is larger than {limit} MiB (limits.message_mib)")))
     }
 }
 
@@ -85,12 +100,17 @@ impl Place {
     /// Enough to tell the encoding, or that the file is binary.
     pub fn read_start(&self) -> Result<Vec<u8>> {
         let length = text::SNIFFED_BYTES as u64;
-        self.read_up_to(&self.open_file()?.0, length, length)
+        read_up_to(&self.open_file()?.0, length, length).map_err(|error| self.io_error(error))
     }
+}
 
-    fn read_up_to(&self, file: &File, likely: u64, most: u64) -> Result<Vec<u8>> {
-        let mut bytes = Vec::with_capacity(likely as usize + 1);
-        file.take(most).read_to_end(&mut bytes).map_err(|error| self.io_error(error))?;
-        Ok(bytes)
+fn read_up_to(mut file: &File, likely: u64, most: u64) -> std::io::Result<Vec<u8>> {
+    // One call is enough if it gives the expected length and not the byte beyond.
+    let mut bytes = vec![0; most.min(likely + 1) as usize];
+    let length = file.read(&mut bytes)?;
+    bytes.truncate(length);
+    if length as u64 != likely {
+        file.take(most - length as u64).read_to_end(&mut bytes)?;
     }
+    Ok(bytes)
 }

@@ -183,6 +183,13 @@ impl Place {
     }
 }
 
+/// Opens a folder that a walk has listed below `top`, following no link.
+pub fn open_below(top: &Dir, folder: &str) -> io::Result<Dir> {
+    let mut names = folder.split('/').map(|name| if name.is_empty() { "." } else { name });
+    let first = top.open_dir_nofollow(names.next().unwrap_or("."))?;
+    names.try_fold(first, |above, name| above.open_dir_nofollow(name))
+}
+
 /// Opens a file for reading, even if a link or a pipe has just taken its name, without following
 /// the one or waiting on the other.
 pub fn open_regular(folder: &Dir, name: &OsStr) -> io::Result<(File, Metadata)> {

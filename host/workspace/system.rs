@@ -1,10 +1,10 @@
 //! The file operations that differ between platforms.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
 
-use cap_std::fs::{Dir, Metadata};
+use cap_std::fs::{Dir, FileType, Metadata};
 
 /// Makes `new` stand in for `old`: owner, mode and extended attributes, ACLs among them.
 #[cfg(unix)]
@@ -86,4 +86,50 @@ impl Stamp {
             is_executable: None,
         }
     }
+}
+
+/// Opens a subfolder for `entries`, following no link. cap-std would open it three times over,
+/// and that is most of what a walk costs.
+#[cfg(target_os = "linux")]
+pub fn open_for_listing(folder: &Dir, name: &OsStr) -> io::Result<Dir> {
+    use rustix::fs::{Mode, OFlags, openat};
+    debug_assert!(name != ".." && !name.as_encoded_bytes().contains(&b'/'));
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    Ok(Dir::from_std_file(openat(folder, name, flags, Mode::empty())?.into()))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn open_for_listing(folder: &Dir, name: &OsStr) -> io::Result<Dir> {
+    cap_fs_ext::DirExt::open_dir_nofollow(folder, name)
+}
+
+/// The names in a folder that `open_for_listing` has just opened.
+#[cfg(target_os = "linux")]
+pub fn entries(folder: &Dir) -> io::Result<Vec<(OsString, FileType)>> {
+    use std::os::unix::ffi::OsStrExt;
+
+    let mut buffer = [std::mem::MaybeUninit::uninit(); 8192];
+    let (mut listing, mut entries) = (rustix::fs::RawDir::new(folder, &mut buffer), Vec::new());
+    while let Some(entry) = listing.next().transpose()? {
+        let name = OsStr::from_bytes(entry.file_name().to_bytes());
+        let kind = match entry.file_type() {
+            _ if name == "." || name == ".." => continue,
+            rustix::fs::FileType::RegularFile => FileType::file(),
+            rustix::fs::FileType::Directory => FileType::dir(),
+            _ => match folder.symlink_metadata(name) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                metadata => metadata?.file_type(),
+            },
+        };
+        entries.push((name.to_owned(), kind));
+    }
+    Ok(entries)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn entries(folder: &Dir) -> io::Result<Vec<(OsString, FileType)>> {
+    folder
+        .entries()?
+        .map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))))
+        .collect()
 }

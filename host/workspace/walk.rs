@@ -1,11 +1,10 @@
 //! The one walker, so that every tool sees the same files.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
-use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, FileType};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use rayon::prelude::*;
@@ -13,14 +12,18 @@ use rayon::prelude::*;
 use super::guard::{Access, fold, fold_path};
 use super::ignore_rules::IgnoreRules;
 use super::resolve::{LastLink, is_git_directory};
-use super::{Error, Result, Workspace};
+use super::{Error, Result, Workspace, system};
 use crate::threads::in_parallel;
 use crate::wit::workspace::{Kind, Listing, Skipped};
 
 const DEEPEST: usize = 128;
 const MOST_FILES: usize = 1_000_000;
 
+/// Is given each listed file's path, and its content or why there is none.
+type Reader<'a> = &'a (dyn Fn(&str, std::result::Result<Vec<u8>, String>) + Sync);
+
 struct Walk<'a> {
+    reader: Option<Reader<'a>>,
     workspace: &'a Workspace,
     globs: GlobSet,
     /// Those of toolpen's own paths that the walk could meet, folded.
@@ -41,8 +44,29 @@ struct Level {
 
 impl Workspace {
     pub fn walk(&self, folder: &str, globs: &[String], include_ignored: bool) -> Result<Listing> {
+        self.walk_with(folder, globs, include_ignored, None)
+    }
+
+    /// Reads each file while its folder is open.
+    pub(super) fn walk_reading(
+        &self,
+        folder: &str,
+        globs: &[String],
+        reader: Reader,
+    ) -> Result<Listing> {
+        self.walk_with(folder, globs, false, Some(reader))
+    }
+
+    fn walk_with(
+        &self,
+        folder: &str,
+        globs: &[String],
+        include_ignored: bool,
+        reader: Option<Reader>,
+    ) -> Result<Listing> {
         let place = self.resolve(folder, Access::Read, LastLink::Target)?;
-        let handle = place.open_folder()?;
+        let handle = system::open_for_listing(&place.open_folder()?, ".".as_ref())
+            .map_err(|error| place.io_error(error))?;
         let root = &self.roots.as_slice()[place.location.root as usize];
         let mut listing =
             Listing { folder: place.location, files: Vec::new(), ignored: 0, skipped: Vec::new() };
@@ -51,6 +75,7 @@ impl Workspace {
             rules => rules.flatten(),
         };
         let walk = Walk {
+            reader,
             workspace: self,
             globs: compile(globs).map_err(|error| Error::Failed(error.to_string()))?,
             own_paths: self.guard.own_paths_below(&place.real),
@@ -78,7 +103,7 @@ impl Walk<'_> {
         if level.depth > DEEPEST {
             return Err(io::Error::other(format!("more than {DEEPEST} folders deep")));
         }
-        let entries = entries(&level.handle)?;
+        let entries = system::entries(&level.handle)?;
         let has = |name: &str| entries.iter().any(|(entry, _)| entry == name);
         if is_git_directory(has) || self.listing().files.len() > MOST_FILES {
             return Ok(());
@@ -107,6 +132,13 @@ impl Walk<'_> {
             } else if kind.is_dir() {
                 folders.push((name, path));
             } else {
+                if let Some(reader) = self.reader {
+                    let content = match kind.is_symlink() {
+                        true => self.workspace.read_bytes(&level.real.join(name).to_string_lossy()),
+                        false => self.workspace.read_in(&level.handle, name),
+                    };
+                    reader(&path, content.map_err(Error::into_message));
+                }
                 self.listing().files.push(path);
             }
         }
@@ -151,26 +183,13 @@ impl Walk<'_> {
 impl Level {
     fn below(&self, name: &OsStr, path: &str) -> io::Result<Self> {
         Ok(Self {
-            handle: self.handle.open_dir_nofollow(name)?,
+            handle: system::open_for_listing(&self.handle, name)?,
             real: self.real.join(name),
             prefix: format!("{path}/"),
             rules: self.rules.as_ref().map(|rules| rules.below(name)),
             depth: self.depth + 1,
         })
     }
-}
-
-fn entries(folder: &Dir) -> io::Result<Vec<(OsString, FileType)>> {
-    let describe = |entry: io::Result<cap_std::fs::DirEntry>| {
-        let entry = entry?;
-        let mut kind = entry.file_type()?;
-        // Some file systems leave the type out of a listing.
-        if kind == FileType::unknown() {
-            kind = entry.metadata()?.file_type();
-        }
-        Ok((entry.file_name(), kind))
-    };
-    folder.entries()?.map(describe).collect()
 }
 
 fn compile(globs: &[String]) -> std::result::Result<GlobSet, globset::Error> {

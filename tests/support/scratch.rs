@@ -144,7 +144,13 @@ fn shared_cache() -> &'static Path {
             include_bytes!("../fixtures/probe.wasm"),
         )
         .unwrap();
-        for tool in ["list_files", "list_ollama_connections", "list_profiles", "probe_rich"] {
+        for tool in [
+            "list_files",
+            "list_ollama_connections",
+            "list_profiles",
+            "get_workspace_repos",
+            "probe_rich",
+        ] {
             scratch.run(&["call", tool]).ok();
         }
         scratch.run(&["call", "get_commit_prompt"]).fails_with("not in a git work tree");

@@ -5,5 +5,6 @@ mod git;
 mod models;
 mod settings;
 mod store;
+mod syntax;
 mod user;
 mod workspace;

@@ -1,6 +1,8 @@
 use crate::runtime::Right::{self, ReadWorkspace, WriteWorkspace};
 use crate::runtime::sandbox::Sandbox;
-use crate::wit::workspace::{Entry, Error, Listing, Location, RawFile, Root, TextFile};
+use crate::wit::workspace::{
+    Entry, Error, Hits, Listing, Location, Query, RawFile, Root, TextFile,
+};
 use crate::wit::workspace_write::{Expected, Written};
 use crate::wit::{workspace, workspace_write};
 use crate::workspace::Workspace;
@@ -55,6 +57,10 @@ impl workspace::Host for Sandbox {
 
     async fn read_text(&mut self, path: String) -> Outcome<TextFile> {
         self.in_workspace(ReadWorkspace, |workspace| workspace.read_text(&path)).await
+    }
+
+    async fn grep(&mut self, query: Query) -> Outcome<Hits> {
+        self.in_workspace(ReadWorkspace, |workspace| workspace.grep(&query)).await
     }
 
     async fn walk(

@@ -13,10 +13,20 @@ use crate::secrets::{PRIVATE_KEY, Scanner};
 
 pub struct Change {
     pub repository: Option<Repository>,
-    /// The commit that holds the change, if it is committed.
-    pub commit: Option<String>,
+    /// The commit that the change was made on.
+    pub base: Option<String>,
+    pub target: Target,
     pub files: Vec<File>,
     pub guidance: Guidance,
+}
+
+/// Where the changed files are.
+pub enum Target {
+    Commit(String),
+    Index,
+    WorkTree,
+    /// Whole files, whose paths are the workspace's.
+    Files,
 }
 
 pub struct File {
@@ -60,9 +70,12 @@ impl Change {
                 changes.outside_roots
             ));
         }
+        let uncommitted =
+            if matches!(scope, Scope::Staged) { Target::Index } else { Target::WorkTree };
+        let target = changes.target.map_or(uncommitted, Target::Commit);
         let files =
             changes.files.into_iter().map(|file| File::new(file, &guidance, true)).collect();
-        Ok(Self { repository: Some(repository), commit: changes.target, files, guidance })
+        Ok(Self { repository: Some(repository), base: changes.base, target, files, guidance })
     }
 
     /// Whole files, as if each were new. A folder stands for the files in it.
@@ -101,7 +114,7 @@ impl Change {
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
         files.dedup_by(|a, b| a.path == b.path);
-        Ok(Self { repository, commit: None, files, guidance })
+        Ok(Self { repository, base: None, target: Target::Files, files, guidance })
     }
 
     pub fn included(&self) -> impl Iterator<Item = &File> {

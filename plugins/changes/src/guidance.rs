@@ -4,7 +4,7 @@
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use toolpen_sdk::git::Repository;
 use toolpen_sdk::{Error, Result};
 
@@ -15,19 +15,22 @@ const KNOWLEDGE_FILE: &str = ".ollama-review-knowledge.yaml";
 const RULES_FOLDER: &str = ".ollama-review/rules";
 
 /// A rule applies everywhere, so it ranks as if half of its words matched.
-const RULE_RELEVANCE: f32 = 0.5;
+const RULE_RELEVANCE: f64 = 0.5;
 
 pub struct Guidance {
     pub settings: Settings,
     /// Markdown, or empty.
     pub rules: String,
     knowledge: Vec<Note>,
+    raw_knowledge: Option<Value>,
     /// A file that cannot be read must not stop the review of the change that mends it.
     pub warnings: Vec<String>,
 }
 
 struct Note {
-    text: String,
+    kind: &'static str,
+    title: String,
+    content: String,
     /// None for a rule.
     words: Option<Vec<String>>,
 }
@@ -59,6 +62,7 @@ impl Guidance {
             settings: Settings::of_user()?,
             rules: String::new(),
             knowledge: Vec::new(),
+            raw_knowledge: None,
             warnings: Vec::new(),
         };
         let Some((repository, commit)) = base else {
@@ -82,10 +86,15 @@ impl Guidance {
         if let Some(Knowledge { decisions, patterns, rules }) =
             knowledge.and_then(|name| guidance.yaml(name, read(name)))
         {
-            let decisions = decisions.iter().map(|entry| entry.note("Decision"));
-            let patterns = patterns.iter().map(|entry| entry.note("Pattern"));
-            let rules =
-                rules.iter().map(|rule| Note { text: format!("- Rule: {rule}"), words: None });
+            let decisions = decisions.iter().map(|entry| entry.note("decision"));
+            let patterns = patterns.iter().map(|entry| entry.note("pattern"));
+            let rules = rules.iter().map(|rule| Note {
+                kind: "rule",
+                title: String::new(),
+                content: rule.clone(),
+                words: None,
+            });
+            guidance.raw_knowledge = knowledge.and_then(|name| guidance.yaml(name, read(name)));
             guidance.knowledge = decisions.chain(patterns).chain(rules).collect();
         }
         if find(".ollama-review").is_some() {
@@ -128,14 +137,36 @@ impl Guidance {
 
     /// The notes that bear most on `code`, as Markdown of at most `most_bytes`. Empty if none do.
     pub fn knowledge_for(&self, code: &str, most_bytes: usize) -> String {
-        if self.knowledge.is_empty() {
-            return String::new();
+        let mut text = String::new();
+        for (_, Note { kind, title, content, .. }) in self.ranked(code) {
+            let heading = if text.is_empty() { "## Team Knowledge\n" } else { "" };
+            let item = if title.is_empty() {
+                format!("{heading}\n- {content}")
+            } else {
+                format!("{heading}\n- {title} ({kind}): {content}")
+            };
+            if text.len() + item.len() <= most_bytes {
+                text += &item;
+            }
         }
-        let present = words(code);
+        text
+    }
+
+    /// The same notes as JSON, with the file that they came from. None if there is no such file.
+    pub fn knowledge_report(&self, code: &str) -> Option<Value> {
+        let describe = |(relevance, note): (f64, &Note)| json!({ "type": note.kind, "title": note.title, "content": note.content, "relevance": relevance });
+        let raw = self.raw_knowledge.as_ref()?;
+        Some(
+            json!({ "matches": self.ranked(code).into_iter().map(describe).collect::<Value>(), "totalEntries": self.knowledge.len(), "raw": raw }),
+        )
+    }
+
+    fn ranked(&self, code: &str) -> Vec<(f64, &Note)> {
+        let present = if self.knowledge.is_empty() { Vec::new() } else { words(code) };
         let relevance = |note: &Note| match &note.words {
             Some(words) => {
-                words.iter().filter(|word| present.binary_search(word).is_ok()).count() as f32
-                    / words.len().max(1) as f32
+                words.iter().filter(|word| present.binary_search(word).is_ok()).count() as f64
+                    / words.len().max(1) as f64
             }
             None => RULE_RELEVANCE,
         };
@@ -146,22 +177,17 @@ impl Guidance {
             .filter(|(relevance, _)| *relevance > 0.0)
             .collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut text = String::new();
-        for (_, note) in ranked.into_iter().take(self.settings.knowledge_base.max_entries) {
-            let heading = if text.is_empty() { "## Team Knowledge\n" } else { "" };
-            if text.len() + heading.len() + note.text.len() < most_bytes {
-                text.extend([heading, "\n", &note.text]);
-            }
-        }
-        text
+        ranked.truncate(self.settings.knowledge_base.max_entries);
+        ranked
     }
 }
 
 impl Entry {
-    fn note(&self, kind: &str) -> Note {
-        let text = format!("{}: {} {}", self.title, self.decision.trim(), self.context.trim());
-        let words = words(&format!("{text} {}", Value::from(&*self.tags)));
-        Note { text: format!("- {kind}, {}", text.trim_end()), words: Some(words) }
+    fn note(&self, kind: &'static str) -> Note {
+        let content =
+            format!("{} {}", self.decision.trim(), self.context.trim()).trim_end().to_owned();
+        let words = words(&format!("{} {content} {}", self.title, Value::from(&*self.tags)));
+        Note { kind, title: self.title.clone(), content, words: Some(words) }
     }
 }
 

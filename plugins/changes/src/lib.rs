@@ -2,6 +2,7 @@
 
 pub mod change;
 pub mod condense;
+pub mod context;
 mod filter;
 pub mod guidance;
 pub mod lines;

@@ -20,6 +20,7 @@ pub struct Settings {
     pub default_base_branch: String,
     pub prompts: Prompts,
     pub diff_filter: DiffFilter,
+    pub context_gathering: ContextGathering,
     pub knowledge_base: KnowledgeBase,
     pub secret_scanner: SecretScanner,
 }
@@ -39,6 +40,30 @@ pub struct DiffFilter {
     pub ignore_patterns: Vec<String>,
     pub max_file_lines: Option<usize>,
     pub ignore_formatting_only: Option<bool>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(default, rename_all(serialize = "camelCase"))]
+pub struct ContextGathering {
+    pub enabled: bool,
+    pub max_files: usize,
+    pub include_tests: bool,
+    pub include_type_definitions: bool,
+    pub ignore_context_paths: Vec<String>,
+    char_budget: Budget,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(untagged, expecting = "expected \"auto\" or a number")]
+enum Budget {
+    Chars(usize),
+    Named(Auto),
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Auto {
+    Auto,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -86,6 +111,7 @@ pub struct RepositorySettings {
     prompts: Prompts,
     frameworks: Option<Vec<String>>,
     diff_filter: DiffFilter,
+    context_gathering: ContextGathering,
 }
 
 impl Default for Settings {
@@ -99,9 +125,29 @@ impl Default for Settings {
             default_base_branch: String::new(),
             prompts: Prompts::default(),
             diff_filter: DiffFilter::default(),
+            context_gathering: ContextGathering::default(),
             knowledge_base: KnowledgeBase::default(),
             secret_scanner: SecretScanner::default(),
         }
+    }
+}
+
+impl Default for ContextGathering {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            max_files: 10,
+            include_tests: true,
+            include_type_definitions: true,
+            ignore_context_paths: Vec::new(),
+            char_budget: Budget::Named(Auto::Auto),
+        }
+    }
+}
+
+impl ContextGathering {
+    pub fn budget(&self) -> usize {
+        if let Budget::Chars(chars) = self.char_budget { chars } else { 32_000 }
     }
 }
 
@@ -123,7 +169,8 @@ impl Settings {
     }
 
     pub fn apply(&mut self, repository: RepositorySettings) {
-        let RepositorySettings { prompts, frameworks, diff_filter } = repository;
+        let RepositorySettings { prompts, frameworks, diff_filter, context_gathering } = repository;
+        self.context_gathering.ignore_context_paths.extend(context_gathering.ignore_context_paths);
         let given =
             |template: Option<String>| template.filter(|template| !template.trim().is_empty());
         self.prompts.review = given(prompts.review).or(self.prompts.review.take());

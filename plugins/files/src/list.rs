@@ -5,11 +5,8 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toolpen_sdk::markdown::one_line;
-use toolpen_sdk::workspace::{self, Listing};
+use toolpen_sdk::workspace::{self, Listing, Skipped};
 use toolpen_sdk::{Result, bail, user};
-
-/// How many unlistable paths are named before the rest are only counted.
-const SKIPPED_SHOWN: usize = 10;
 
 /// List the files at any depth, sorted, one path a line. Files that git ignores are left out.
 #[derive(Deserialize, JsonSchema)]
@@ -32,7 +29,7 @@ pub fn list_files(arguments: ListFiles) -> Result<String> {
         Some(path) => vec![path],
         None => workspace::roots()?.into_iter().map(|root| root.path).collect(),
     };
-    let globs = Vec::from_iter(arguments.pattern.as_deref().and_then(glob));
+    let globs = Vec::from_iter(arguments.pattern.as_deref().and_then(workspace::glob));
     let walk = |folder: &String| workspace::walk(folder, &globs, arguments.include_ignored);
     let listings = folders.iter().map(walk).collect::<Result<Vec<_>, _>>()?;
 
@@ -68,15 +65,6 @@ pub fn list_files(arguments: ListFiles) -> Result<String> {
     Ok(lines.join("\n"))
 }
 
-fn glob(pattern: &str) -> Option<String> {
-    match pattern.trim() {
-        "" => None,
-        folder if folder.ends_with('/') => Some(format!("{}**", folder.trim_start_matches("./"))),
-        path if path.contains('/') => Some(path.trim_start_matches("./").to_owned()),
-        name => Some(format!("**/{name}")),
-    }
-}
-
 /// Each file once, as its folder and its path below it, even where one root lies inside another.
 fn distinct_paths(listings: &[Listing]) -> Result<Vec<(&str, &str)>> {
     let roots = workspace::roots()?;
@@ -102,16 +90,12 @@ fn nothing_found(listings: &[Listing]) -> String {
 }
 
 fn skipped_note(listings: &[Listing]) -> Option<String> {
-    let mut skipped = listings.iter().flat_map(|listing| {
-        listing.skipped.iter().map(|skipped| {
-            let path = workspace::join(&listing.folder.path, &skipped.path);
-            format!("{} ({})", one_line(&path), skipped.reason)
-        })
+    let skipped = listings.iter().flat_map(|listing| {
+        let in_folder = |skipped: &Skipped| Skipped {
+            path: workspace::join(&listing.folder.path, &skipped.path),
+            reason: skipped.reason.clone(),
+        };
+        listing.skipped.iter().map(in_folder)
     });
-    let named: Vec<_> = skipped.by_ref().take(SKIPPED_SHOWN).collect();
-    let more = match skipped.count() {
-        0 => String::new(),
-        count => format!(" and {count} more"),
-    };
-    (!named.is_empty()).then(|| format!("\nNot listed: {}{more}.", named.join(", ")))
+    workspace::skipped_note("Not listed", skipped)
 }

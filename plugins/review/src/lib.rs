@@ -13,7 +13,7 @@ mod tools;
 use toolpen_sdk::Effect::Reads;
 use toolpen_sdk::Plugin;
 
-use crate::tools::{bundles, config, diffs, model, text};
+use crate::tools::{bundles, config, context, diffs, model, text};
 
 const JSON: &str = "application/json";
 
@@ -29,6 +29,7 @@ toolpen_sdk::plugin!(
         .tool("get_commit_diff", Reads, diffs::get_commit_diff)
         .tool("get_branch_diff", Reads, diffs::get_branch_diff)
         .tool("get_review_prompt", Reads, bundles::get_review_prompt)
+        .tool("get_review_context", Reads, context::get_review_context)
         .tool("get_staged_review_bundle", Reads, bundles::get_staged_review_bundle)
         .tool("get_branch_review_bundle", Reads, bundles::get_branch_review_bundle)
         .tool("get_commit_review_bundle", Reads, bundles::get_commit_review_bundle)

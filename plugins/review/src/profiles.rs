@@ -115,7 +115,7 @@ fn built_in(&(name, severity, description, focus_areas): &Row, group: Option<&st
 }
 
 pub struct Chosen {
-    pub name: String,
+    pub profile: Profile,
     /// The profile's part of a prompt. The built-in `general` adds nothing.
     pub text: String,
 }
@@ -134,7 +134,7 @@ pub fn choose(name: Option<&str>, settings: &Settings) -> Result<Chosen> {
     };
     let is_plain = profile.name == "general" && !settings.custom_profiles.iter().any(is_named);
     Ok(Chosen {
-        name: profile.name.clone(),
+        profile: profile.clone(),
         text: if is_plain { String::new() } else { describe(profile) },
     })
 }

@@ -47,9 +47,15 @@ pub fn whole(
             "## Light check\n\nThis is a quick check. Be brief, and report only these:\n- {checks}"
         )
     });
+    let related = match guidance.settings.context_gathering.enabled.then(|| change.context()) {
+        Some(Ok(context)) => context.to_markdown(),
+        Some(Err(error)) => format!("The related code could not be gathered: {error}"),
+        None => String::new(),
+    };
     Ok(join([
         opening(&guidance.settings, &profile.text, MARKDOWN_FORMAT, Some(&fence("diff", &patch))),
         change.notes().unwrap_or_default(),
+        related,
         light_checks.unwrap_or_default(),
         guidance.knowledge_for(&patch, usize::MAX),
         guidance.rules.clone(),

@@ -27,3 +27,31 @@ pub fn resolve(folder: &str, path: &str) -> String {
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
+
+/// The glob for a pattern as people write it: one without a `/` matches file names at any depth.
+pub fn glob(pattern: &str) -> Option<String> {
+    match pattern.trim() {
+        "" => None,
+        folder if folder.ends_with('/') => Some(format!("{}**", folder.trim_start_matches("./"))),
+        path if path.contains('/') => Some(path.trim_start_matches("./").to_owned()),
+        name => Some(format!("**/{name}")),
+    }
+}
+
+/// A closing paragraph that names the first few paths and counts the rest. None if there are none.
+pub fn skipped_note(label: &str, mut skipped: impl Iterator<Item = Skipped>) -> Option<String> {
+    const NAMED: usize = 10;
+    let name = |skipped: Skipped| {
+        format!(
+            "{} ({})",
+            crate::markdown::one_line(&skipped.path),
+            crate::markdown::one_line(&skipped.reason)
+        )
+    };
+    let named: Vec<_> = skipped.by_ref().take(NAMED).map(name).collect();
+    let more = match skipped.count() {
+        0 => String::new(),
+        count => format!(" and {count} more"),
+    };
+    (!named.is_empty()).then(|| format!("\n{label}: {}{more}.", named.join(", ")))
+}

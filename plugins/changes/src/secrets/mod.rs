@@ -18,17 +18,37 @@ type Found = (Range<usize>, &'static str);
 #[derive(Default)]
 pub struct Scanner {
     keys: KeyTracker,
+    /// The end of the last line, if that stopped short of its value.
+    unfinished: String,
 }
 
 impl Scanner {
     /// The line with its credentials masked, and what the first of them is. None if it has none.
     /// A line that only looks like the middle of a key is masked without a name.
     pub fn mask(&mut self, line: &str) -> Option<(String, Option<&'static str>)> {
-        let Some((key, kind)) = self.keys.find(line) else {
+        let wrapped = self.wrapped_value(line).map(|(range, kind)| (range, Some(kind)));
+        let Some((key, kind)) = self.keys.find(line).or(wrapped) else {
             return mask_words(line).map(|(masked, kind)| (masked, Some(kind)));
         };
         let line = [&line[..key.start], MASK, &line[key.end..]].concat();
         Some((mask_words(&line).map_or(line, |(masked, _)| masked), kind))
+    }
+
+    /// Formatters move a long value to the line after its name.
+    fn wrapped_value(&mut self, line: &str) -> Option<Found> {
+        const LONGEST_NAME: usize = 60;
+        let (before, value, end) =
+            (std::mem::take(&mut self.unfinished), line.trim_start(), line.trim_end());
+        if end.ends_with(['=', ':', '(']) {
+            self.unfinished =
+                end[end.ceil_char_boundary(end.len().saturating_sub(LONGEST_NAME))..].into();
+        }
+        if before.is_empty() || !value.starts_with(['"', '\'']) {
+            return None;
+        }
+        let (range, kind) = next_secret(&[&before, value].concat(), 0)?;
+        let in_line = |at: usize| Some(at.checked_sub(before.len())? + line.len() - value.len());
+        Some((in_line(range.start)?..in_line(range.end)?, kind))
     }
 }
 

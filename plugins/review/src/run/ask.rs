@@ -1,6 +1,7 @@
 //! Splits a change into parts that fit the model, and gets the model's claims about each.
 
-use changes::change::Change;
+use changes::change::{Change, File};
+use changes::context::{Context, Gatherer};
 use changes::lines::{self, Line, Sign};
 use changes::model::{Model, json_in};
 use serde_json::{Value, json};
@@ -43,6 +44,8 @@ pub struct Reviewer<'a> {
     most_findings: usize,
     /// The bytes that one part may take, with its title and notes.
     room: usize,
+    /// The related code of each file, in Markdown.
+    related: Vec<String>,
 }
 
 /// Why a reply gave no claims.
@@ -53,7 +56,12 @@ enum Failure {
 }
 
 impl<'a> Reviewer<'a> {
-    pub fn new(change: &'a Change, model: &'a Model, profile: &str) -> Result<Self> {
+    pub fn new(
+        change: &'a Change,
+        model: &'a Model,
+        profile: &str,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
         let instructions = prompt::shared(change, profile);
         let most_findings = (model.reply_tokens / TOKENS_A_FINDING).clamp(1, MOST_FINDINGS);
         // The message comes first: asked for a quote first, a small model copies the top line.
@@ -70,8 +78,14 @@ impl<'a> Reviewer<'a> {
             "required": ["message", "quote", "severity", "suggestion"],
         });
         let findings = json!({ "type": "array", "items": finding, "maxItems": most_findings });
+        let room = model.room_beside(&instructions)?;
+        let related = related_code(change, room / 4).unwrap_or_else(|error| {
+            warnings.push(format!("the related code could not be gathered: {error}"));
+            vec![String::new(); change.files.len()]
+        });
         Ok(Self {
-            room: model.room_beside(&instructions)?,
+            room,
+            related,
             schema: json!({ "type": "object", "properties": { "findings": findings }, "required": ["findings"] }),
             most_findings: most_findings as usize,
             change,
@@ -86,8 +100,10 @@ impl<'a> Reviewer<'a> {
         let mut waiting: Vec<Part> = Vec::new();
         for (index, file) in included {
             let notes = self.change.guidance.knowledge_for(file.hunks(), self.room_for_notes());
-            let reserved =
-                file.title().len() + 24 + if notes.is_empty() { 0 } else { self.room_for_notes() };
+            let reserved = file.title().len()
+                + self.related[index].len()
+                + 28
+                + if notes.is_empty() { 0 } else { self.room_for_notes() };
             waiting.extend(parts(
                 index,
                 file.lines(),
@@ -168,6 +184,7 @@ impl<'a> Reviewer<'a> {
         let notes = self.change.guidance.knowledge_for(&code, self.room_for_notes());
         let text = prompt::join([
             notes,
+            self.related[part.file].clone(),
             format!("{}\n{}", self.change.files[part.file].title(), fence("diff", &code)),
         ]);
         self.model.request(&self.instructions, text, Some(&self.schema), self.model.reply_tokens)
@@ -194,6 +211,20 @@ impl Part<'_> {
     fn size(&self) -> usize {
         lines::render(&self.lines).len()
     }
+}
+
+/// Each file has a budget of its own, so that a change to one leaves the others' prompts as they were.
+fn related_code(change: &Change, budget: usize) -> Result<Vec<String>> {
+    let settings = &change.guidance.settings.context_gathering;
+    let mut gatherer = settings.enabled.then(|| Gatherer::new(change)).transpose()?;
+    let related = |file: &File| {
+        let gatherer = gatherer
+            .as_mut()
+            .filter(|gatherer| file.dropped.is_none() && gatherer.knows(&file.path));
+        let snippets = gatherer.map(|gatherer| gatherer.what_it_uses(file)).unwrap_or_default();
+        Context::within(snippets, budget.min(settings.budget()), settings.max_files).to_markdown()
+    };
+    Ok(change.files.iter().map(related).collect())
 }
 
 /// A run that holds only unchanged lines has nothing to review.

@@ -42,10 +42,11 @@ struct Coverage {
 pub fn review(change: &Change, model: ModelArguments, profile: Option<&str>) -> Result<Report> {
     let settings = &change.guidance.settings;
     let profile = profiles::choose(profile, settings)?;
+    let mut warnings = change.guidance.warnings.clone();
     let needs_model = change.included().any(|file| !file.hunks().is_empty());
     let model = needs_model.then(|| model.choose(settings)).transpose()?;
     let mut outcomes = match &model {
-        Some(model) => Reviewer::new(change, model, &profile.text)?.review_all()?,
+        Some(model) => Reviewer::new(change, model, &profile.text, &mut warnings)?.review_all()?,
         None => Vec::new(),
     };
     outcomes.sort_by_key(|outcome| outcome.part.file);
@@ -80,9 +81,8 @@ pub fn review(change: &Change, model: ModelArguments, profile: Option<&str>) -> 
     let complete = !coverage.iter().any(|file| file.is_gap);
     let has_verdict = complete && (model.is_some() || !findings.is_empty());
     let score = has_verdict.then(|| Score::of(findings.iter().map(|finding| finding.severity)));
-    let mut warnings = change.guidance.warnings.clone();
     if let (Some(score), Some(model)) = (&score, &model)
-        && let Err(error) = history::record(change, &model.name, &profile.name, score)
+        && let Err(error) = history::record(change, &model.name, &profile.profile.name, score)
     {
         warnings.push(format!("the score was not recorded: {error}"));
     }

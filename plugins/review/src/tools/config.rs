@@ -53,9 +53,9 @@ pub fn get_config(_: GetConfig) -> Result<Json<Value>> {
             "maxFileLines": filter.large_lines(),
             "ignoreFormattingOnly": filter.ignore_formatting_only == Some(true),
         },
+        "contextGathering": settings.context_gathering,
         "knowledgeBase": settings.knowledge_base,
         // Clients read these fields. They stand for features that toolpen does not have, so all are off.
-        "contextGathering": { "enabled": false },
         "agentMode": {},
         "mcp": {
             "enabled": false,

@@ -1,6 +1,6 @@
 //! The tools that show a diff.
 
-use changes::change::Change;
+use changes::change::{Change, Target};
 use changes::secrets::mask_text;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -75,7 +75,7 @@ pub fn get_branch_diff(BranchDiff { base_ref, target_ref, page }: BranchDiff) ->
 
 /// The id and the message of the commit that holds the change.
 pub fn commit_of(change: &Change) -> Result<(String, String)> {
-    let (Some(repository), Some(id)) = (&change.repository, &change.commit) else {
+    let (Some(repository), Target::Commit(id)) = (&change.repository, &change.target) else {
         bail!("the change is not committed");
     };
     let commit = repository.log(id, 1)?.swap_remove(0);

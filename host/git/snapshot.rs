@@ -1,0 +1,46 @@
+//! The files of a commit or of the index.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, anyhow};
+
+use super::Repository;
+use super::compare::Version;
+
+#[derive(Clone)]
+pub struct Snapshot {
+    repository: Repository,
+    files: std::sync::Arc<BTreeMap<String, Version>>,
+}
+
+impl Repository {
+    /// With no revision, the index.
+    pub fn snapshot(&self, revision: Option<&str>) -> Result<Snapshot> {
+        let everything = match revision {
+            Some(revision) => self.between(None, self.commit_named(revision)?)?,
+            None => self.staged(None, &self.index()?)?,
+        };
+        let shown = everything.into_iter().filter(|change| self.shows(change.path.as_ref()));
+        let files = shown.filter_map(|change| {
+            let path = str::from_utf8(&change.path[self.base.len()..]).ok()?.to_owned();
+            Some((path, change.new.filter(Version::is_file)?))
+        });
+        Ok(Snapshot { files: std::sync::Arc::new(files.collect()), repository: self.clone() })
+    }
+}
+
+impl Snapshot {
+    /// Sorted.
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        self.files.keys()
+    }
+
+    pub fn read(&self, path: &str) -> Result<Vec<u8>> {
+        let version = self
+            .files
+            .get(path)
+            .ok_or_else(|| anyhow!("{path} does not exist at that revision"))?;
+        let content = self.repository.content(version)?;
+        Ok(content.map_err(|reason| anyhow!("{path} cannot be read: {reason}"))?.into_owned())
+    }
+}

@@ -1,0 +1,78 @@
+//! Python: relative imports, packages, and `src/` layouts.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::{File, Import, Project, Resolver, folder_of, join, name_of, stem_of, upwards};
+
+pub struct Python;
+
+/// The folders of the project's distributions, whose packages are taken to be installed.
+pub struct Index(Vec<String>);
+
+impl Resolver for Python {
+    fn resolve(&self, project: &Project, file: &File, import: &Import) -> Vec<String> {
+        let module = import.specifier.trim_start_matches('.');
+        let dots = import.specifier.len() - module.len();
+        let module = module.replace('.', "/");
+        let bases = match dots {
+            0 => file.search_path.get_or_init(|| search_path(project, file)),
+            _ => &vec![join(file.folder(), &"../".repeat(dots - 1))],
+        };
+        let found_in = |base: &String| {
+            let package = join(base, &module);
+            let itself = || module_file(project, &package);
+            // A name is a submodule if there is one, else something that the module defines.
+            let named = import.bindings.iter().filter_map(|binding| {
+                module_file(project, &join(&package, &binding.name)).or_else(itself)
+            });
+            let paths: Vec<_> =
+                if import.bindings.is_empty() { Vec::from_iter(itself()) } else { named.collect() };
+            (!paths.is_empty()).then_some(paths)
+        };
+        bases.iter().find_map(found_in).unwrap_or_default()
+    }
+
+    fn mention<'a>(&self, path: &'a str) -> Option<&'a str> {
+        Some(self.neighbourhood(path).map_or(stem_of(path), name_of))
+    }
+
+    /// Up to the first top-level definition after the last `import`.
+    fn importing_part<'a>(&self, text: &'a [u8]) -> Option<&'a [u8]> {
+        static IMPORT: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?-u:\b)import(?-u:\b)").expect("it is valid"));
+        static DEFINITION: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\n(?:class |def |async def |@)").expect("it is valid"));
+        let last_import = IMPORT.find_iter(text).last()?;
+        Some(&text[..=DEFINITION.find_at(text, last_import.end())?.start()])
+    }
+
+    fn neighbourhood<'a>(&self, path: &'a str) -> Option<&'a str> {
+        (stem_of(path) == "__init__").then(|| folder_of(path))
+    }
+}
+
+fn module_file(project: &Project, module: &str) -> Option<String> {
+    project.first_existing([
+        join(module, "__init__.py"),
+        format!("{module}.py"),
+        join(module, "__init__.pyi"),
+        format!("{module}.pyi"),
+    ])
+}
+
+/// Python never looks inside a package for an absolute import, so those folders are left out.
+fn search_path(project: &Project, file: &File) -> Vec<String> {
+    let Index(distributions) = project.indexes.python.get_or_init(|| {
+        let manifests =
+            ["pyproject.toml", "setup.py"].into_iter().flat_map(|name| project.ending_in(name));
+        Index(manifests.map(|path| folder_of(path).into()).collect())
+    });
+    let is_package = |folder: &str| project.files.has(&join(folder, "__init__.py"));
+    let folders = upwards(file.folder())
+        .chain(distributions.iter().map(String::as_str))
+        .filter(|folder| !is_package(folder));
+    let with_sources = folders.flat_map(|folder| [folder.to_owned(), join(folder, "src")]);
+    with_sources.filter(|folder| !project.files.below(folder).is_empty()).collect()
+}

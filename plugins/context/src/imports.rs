@@ -1,0 +1,156 @@
+//! The tools that follow imports.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroU32;
+
+use changes::context::test_files::{self, Test};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toolpen_sdk::markdown::one_line;
+use toolpen_sdk::syntax::{Dependency, Project};
+use toolpen_sdk::workspace::{self, Kind};
+use toolpen_sdk::{Json, Result, bail, page};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct OneFile {
+    file_path: String,
+}
+
+/// List a source file's imports and the workspace files that each names. `paths` is empty for an
+/// outside package.
+#[derive(Deserialize, JsonSchema)]
+pub struct ResolveImports(OneFile);
+
+/// Find a source file's tests, best first, by their names and by what they import.
+#[derive(Deserialize, JsonSchema)]
+pub struct FindRelatedTests(OneFile);
+
+/// List the files that import a file.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct GetImpactedFiles {
+    #[serde(alias = "file_path")]
+    file_path: String,
+    /// How many steps of importers to follow. Default: 1.
+    depth: Option<NonZeroU32>,
+    /// Files to skip, to continue.
+    #[serde(default)]
+    offset: usize,
+}
+
+/// A file, in the project that its root holds.
+struct Subject {
+    project: Project,
+    path: String,
+    /// What results put before a path of the project.
+    prefix: String,
+}
+
+impl Subject {
+    fn open(path: &str) -> Result<Self> {
+        let entry = workspace::stat(path)?;
+        if entry.kind != Kind::File {
+            bail!("{path} is not a file");
+        }
+        let root = workspace::roots()?.swap_remove(entry.location.root as usize).path;
+        let prefix = if entry.location.root == 0 { String::new() } else { root.clone() };
+        Ok(Self { project: Project::open(&root)?, path: entry.location.relative, prefix })
+    }
+
+    fn shown(&self, path: &str) -> String {
+        workspace::join(&self.prefix, path)
+    }
+}
+
+pub fn resolve_imports(ResolveImports(file): ResolveImports) -> Result<Json<Value>> {
+    let subject = Subject::open(&file.file_path)?;
+    let found = subject.project.imports(&subject.path)?;
+    let paths = |import: &Dependency| {
+        import.paths.iter().map(|path| subject.shown(path)).collect::<Vec<_>>()
+    };
+    let (implied, written): (Vec<_>, Vec<_>) =
+        found.imports.iter().partition(|import| import.specifier.is_empty());
+    let describe = |import: &Dependency| json!({ "specifier": import.specifier, "line": import.line, "paths": paths(import) });
+    let mut result = json!({ "imports": written.into_iter().map(describe).collect::<Value>() });
+    if let Some(import) = implied.first() {
+        result["samePackage"] = paths(import).into();
+    }
+    if let Some(reason) = found.partial {
+        result["partial"] = reason.into();
+    }
+    Ok(Json(result))
+}
+
+pub fn find_related_tests(FindRelatedTests(file): FindRelatedTests) -> Result<Json<Value>> {
+    let subject = Subject::open(&file.file_path)?;
+    let found = subject.project.importers(std::slice::from_ref(&subject.path))?;
+    let importers: Vec<_> = found.edges.into_iter().map(|edge| edge.importer).collect();
+    let describe = |test: Test| {
+        let reason = match (test.is_named, test.imports_it) {
+            (true, true) => "named after the file, and imports it",
+            (true, false) => "named after the file",
+            _ => "imports the file",
+        };
+        json!({ "path": subject.shown(&test.path), "reason": reason })
+    };
+    let has_own_tests = subject.path.ends_with(".rs")
+        && subject.project.read_text(&subject.path)?.contains("#[test]");
+    let own = has_own_tests
+        .then(|| json!({ "path": subject.shown(&subject.path), "reason": "holds its own tests" }));
+    let others = test_files::related(&subject.path, &subject.project.sources(), &importers)
+        .into_iter()
+        .map(describe);
+    Ok(Json(json!({ "tests": own.into_iter().chain(others).collect::<Value>() })))
+}
+
+pub fn get_impacted_files(arguments: GetImpactedFiles) -> Result<String> {
+    let subject = Subject::open(&arguments.file_path)?;
+    let mut seen = BTreeSet::from([subject.path.clone()]);
+    let (mut frontier, mut lines, mut unparsed) =
+        (vec![subject.path.clone()], Vec::new(), BTreeSet::new());
+    for step in 1..=arguments.depth.map_or(1, NonZeroU32::get) {
+        let found = subject.project.importers(&frontier)?;
+        unparsed.extend(found.unparsed);
+        let edges: Vec<_> =
+            found.edges.into_iter().filter(|edge| seen.insert(edge.importer.clone())).collect();
+        lines.extend(edges.iter().map(|edge| {
+            let through = if step > 1 {
+                format!(" (through {})", one_line(&subject.shown(&edge.imported)))
+            } else {
+                String::new()
+            };
+            format!("- {}{through}\n", one_line(&subject.shown(&edge.importer)))
+        }));
+        frontier = edges.into_iter().map(|edge| edge.importer).collect();
+        if frontier.is_empty() {
+            break;
+        }
+    }
+
+    let path = subject.shown(&subject.path);
+    let list = lines.get(arguments.offset..).unwrap_or_default().concat();
+    let shown = page::first(&list);
+    let mut result = match lines.len() {
+        0 => format!("No file imports {}.", one_line(&path)),
+        count => format!(
+            "{count} file{} impacted by {}:\n{}",
+            if count == 1 { " is" } else { "s are" },
+            one_line(&path),
+            shown.trim_end()
+        ),
+    };
+    if shown.len() < list.len() {
+        result += &format!(
+            "\n\nThe rest were left out. Continue with offset={}.",
+            arguments.offset + page::count_lines(shown)
+        );
+    }
+    let unparsed = unparsed.iter().map(|path| workspace::Skipped {
+        path: subject.shown(path),
+        reason: "too large, or unreadable".into(),
+    });
+    result.extend(workspace::skipped_note("Not checked", unparsed).map(|note| format!("\n{note}")));
+    Ok(result)
+}

@@ -1,0 +1,86 @@
+//! `search_text`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toolpen_sdk::markdown::one_line;
+use toolpen_sdk::workspace::{self, Query};
+use toolpen_sdk::{Result, bail, user};
+
+/// Find the lines that match, as path:line:text, sorted. Binary and git-ignored files are left out.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SearchText {
+    /// Literal text within one line, unless regex is set.
+    pattern: String,
+    /// Rust regex syntax: no look-around or backreferences.
+    #[serde(default)]
+    regex: bool,
+    #[serde(default)]
+    ignore_case: bool,
+    /// A file or folder. Default: every root.
+    path: Option<String>,
+    /// Which files to search, as in list_files: *.rs or src/**/*.{ts,tsx}.
+    glob: Option<String>,
+    /// Matches to skip, to continue.
+    #[serde(default)]
+    offset: u32,
+}
+
+pub fn search_text(arguments: SearchText) -> Result<String> {
+    if arguments.pattern.is_empty() || arguments.pattern.contains('\n') {
+        bail!("pattern must be one line of text, and not empty");
+    }
+    let mut query = Query {
+        path: String::new(),
+        globs: Vec::from_iter(arguments.glob.as_deref().and_then(workspace::glob)),
+        pattern: arguments.pattern,
+        is_regex: arguments.regex,
+        ignore_case: arguments.ignore_case,
+        offset: arguments.offset,
+        most_chars: user::page_size(),
+    };
+    let (mut lines, mut skipped, mut total, mut is_full) = (Vec::new(), Vec::new(), 0, false);
+    for path in places(arguments.path)? {
+        query.path = path;
+        let found = workspace::grep(&query)?;
+        for hit in found.hits.iter().filter(|_| !is_full) {
+            let line = format!("{}:{}:{}", one_line(&hit.path), hit.line, hit.text);
+            query.most_chars = query.most_chars.saturating_sub(line.chars().count() as u32 + 1);
+            lines.push(line);
+        }
+        is_full |= u64::from(query.offset) + (found.hits.len() as u64) < found.total;
+        query.offset = u64::from(query.offset).saturating_sub(found.total) as u32;
+        total += found.total;
+        skipped.extend(found.skipped);
+    }
+
+    let next = u64::from(arguments.offset) + lines.len() as u64;
+    if lines.is_empty() && arguments.offset > 0 {
+        bail!("offset is {}, but there are {total} matches", arguments.offset);
+    }
+    lines.extend(lines.is_empty().then(|| "No matches.".into()));
+    lines.extend(
+        workspace::skipped_note("Not searched", skipped.into_iter())
+            .filter(|_| arguments.offset == 0),
+    );
+    lines.extend((next < total).then(|| {
+        format!("\n{} of {total} matches were left out. Continue with offset={next}.", total - next)
+    }));
+    Ok(lines.join("\n"))
+}
+
+/// The given path, else every root that does not lie in another.
+fn places(path: Option<String>) -> Result<Vec<String>> {
+    if let Some(path) = path.filter(|path| !path.is_empty()) {
+        return Ok(vec![path]);
+    }
+    let roots: Vec<_> = workspace::roots()?.into_iter().map(|root| root.path).collect();
+    let is_inside = |root: &String, other: &String| {
+        root.strip_prefix(other).is_some_and(|rest| rest.starts_with(['/', '\\']))
+    };
+    Ok(roots
+        .iter()
+        .filter(|root| !roots.iter().any(|other| is_inside(root, other)))
+        .cloned()
+        .collect())
+}
