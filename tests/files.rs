@@ -228,8 +228,9 @@ fn a_files_name_cannot_add_lines_to_a_result() {
 
 #[test]
 fn a_change_that_timed_out_never_happens_later() {
-    let scratch = Scratch::new().file("a", "first").config("limits.work_seconds = 2");
+    let scratch = Scratch::new().file("a", "first");
     scratch.client().write("a", "second").ok();
+    let scratch = scratch.config("limits.work_seconds = 4");
     let lock = std::fs::read_dir(scratch.home.join("state/locks")).unwrap().next().unwrap();
     let lock = std::fs::File::open(lock.unwrap().path()).unwrap();
     lock.lock().unwrap();

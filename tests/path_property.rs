@@ -61,7 +61,7 @@ fn random_path(rng: &mut Rng, scratch: &Scratch) -> String {
 
 fn random_call(rng: &mut Rng, client: &mut Client, path: &str, other: &str) -> Outcome {
     let edit = json!([{ "old_text": rng.choice(["inside", "CANARY"]), "new_text": "inside" }]);
-    let (tool, arguments) = match rng.u8(..10) {
+    let (tool, arguments) = match rng.u8(..12) {
         0 | 1 => ("get_file_content", json!({ "file_path": path })),
         2 => ("list_files", json!({ "path": path })),
         3 => ("write_file", json!({ "file_path": path, "content": "inside" })),
@@ -72,6 +72,8 @@ fn random_call(rng: &mut Rng, client: &mut Client, path: &str, other: &str) -> O
             json!({ "file_path": path, "destination": other, "overwrite": rng.bool() }),
         ),
         7 => ("delete_file", json!({ "file_path": path })),
+        8 => ("search_text", json!({ "pattern": "CANARY", "path": path })),
+        9 => ("get_impacted_files", json!({ "filePath": path })),
         _ => {
             let mask = if rng.bool() { path.into() } else { format!("{path}/*") };
             (
