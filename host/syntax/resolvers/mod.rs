@@ -145,7 +145,7 @@ pub fn upwards(folder: &str) -> impl Iterator<Item = &str> {
 
 /// Applies `.` and `..`. A path that leaves the project keeps its `..`, and so names no file of it.
 fn join(folder: &str, relative: &str) -> String {
-    let mut names = Vec::new();
+    let mut names = Vec::with_capacity(8);
     for name in
         folder.split('/').chain(relative.split('/')).filter(|name| !name.is_empty() && *name != ".")
     {

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::{File, Import, Project, Resolver, folder_of, join, name_of, stem_of, upwards};
+use crate::wit::syntax::Binding;
 
 pub struct Python;
 
@@ -22,13 +23,18 @@ impl Resolver for Python {
         };
         let found_in = |base: &String| {
             let package = join(base, &module);
-            let itself = || module_file(project, &package);
+            let itself = module_file(project, &package);
+            let is_package = itself.as_ref().is_none_or(|path| stem_of(path) == "__init__");
             // A name is a submodule if there is one, else something that the module defines.
-            let named = import.bindings.iter().filter_map(|binding| {
-                module_file(project, &join(&package, &binding.name)).or_else(itself)
-            });
-            let paths: Vec<_> =
-                if import.bindings.is_empty() { Vec::from_iter(itself()) } else { named.collect() };
+            let named = |binding: &Binding| {
+                module_file(project, &format!("{package}/{}", binding.name))
+                    .or_else(|| itself.clone())
+            };
+            let paths: Vec<_> = if is_package && !import.bindings.is_empty() {
+                import.bindings.iter().filter_map(named).collect()
+            } else {
+                Vec::from_iter(itself)
+            };
             (!paths.is_empty()).then_some(paths)
         };
         bases.iter().find_map(found_in).unwrap_or_default()
@@ -54,12 +60,15 @@ impl Resolver for Python {
 }
 
 fn module_file(project: &Project, module: &str) -> Option<String> {
-    project.first_existing([
-        join(module, "__init__.py"),
-        format!("{module}.py"),
-        join(module, "__init__.pyi"),
-        format!("{module}.pyi"),
-    ])
+    let endings = ["/__init__.py", ".py", "/__init__.pyi", ".pyi"];
+    let mut path = String::with_capacity(module.len() + endings[2].len());
+    let exists = |ending: &&str| {
+        path.clear();
+        path.extend([module, ending]);
+        // The top of the project has an empty path.
+        project.files.has(path.trim_start_matches('/'))
+    };
+    endings.iter().any(exists).then(|| path.trim_start_matches('/').into())
 }
 
 /// Python never looks inside a package for an absolute import, so those folders are left out.
