@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 
 use super::languages::Language;
 use super::parse::{self, Facts};
-use super::resolvers::{File, Indexes, folder_of, upwards};
+use super::resolvers::{File, Indexes, folder_of, name_of, upwards};
 use super::source::Source;
 use crate::git::Snapshot;
 use crate::text;
@@ -59,10 +59,10 @@ impl Project {
     pub fn imports(&self, path: &str) -> Result<Dependencies> {
         let bytes = self.files.source.read(path)?;
         let facts = parse::facts(path, &bytes);
-        let problem = Language::of(path).and_then(|language| language.resolver.problem(self, path));
-        if let Some(language) = Language::of(path) {
+        let problem = Language::of(path).and_then(|language| {
             language.resolver.prepare(self);
-        }
+            language.resolver.problem(self, path)
+        });
         Ok(Dependencies {
             imports: self.resolve(path, &bytes, &facts),
             partial: facts.partial.clone().or(problem),
@@ -121,9 +121,8 @@ impl Project {
                     .unwrap_or_else(|| parse::facts(path, &bytes));
                 let imported =
                     self.resolve(path, &bytes, &facts).into_iter().flat_map(|import| import.paths);
-                let imported: BTreeSet<_> = imported
-                    .filter(|imported| wanted.contains(imported) && imported != path)
-                    .collect();
+                let imported: BTreeSet<_> =
+                    imported.filter(|imported| wanted.contains(imported)).collect();
                 let edges =
                     imported.into_iter().map(|imported| Edge { importer: path.into(), imported });
                 Some(if facts.was_parsed {
@@ -193,7 +192,7 @@ impl Files {
 
     /// Each file of that name, as its folder and its text.
     pub fn manifests<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a str, String)> {
-        let found = self.paths.iter().filter(move |path| path.rsplit('/').next() == Some(name));
+        let found = self.paths.iter().filter(move |path| name_of(path) == name);
         found.filter_map(|path| {
             Some((folder_of(path), text::decode(&self.source.read(path).ok()?).0.into_owned()))
         })

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 
-use super::resolvers::folder_of;
+use super::resolvers::{folder_of, name_of};
 use crate::git::Snapshot;
 use crate::workspace::Workspace;
 
@@ -42,10 +42,9 @@ impl Source {
                 let read_folder = |paths: &[&'a str]| {
                     let handle = crate::workspace::open_below(&top, folder_of(paths[0])).ok();
                     let read = |path: &&'a str| {
-                        let name = path.rsplit('/').next().unwrap_or(path);
-                        let bytes = handle
-                            .as_ref()
-                            .and_then(|handle| workspace.read_in(handle, name.as_ref()).ok());
+                        let bytes = handle.as_ref().and_then(|handle| {
+                            workspace.read_in(handle, name_of(path).as_ref()).ok()
+                        });
                         each(path, bytes.or_else(|| self.read(path).ok()))
                     };
                     let is_wanted = workspace.check_still_wanted().is_ok();
