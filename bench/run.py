@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from client import Client, Json
+from code_search import search_quality, search_speed
 from contenders import NODE_MODULES, TOOLPEN, Command, django, file_servers, python_program, ripgrep
 from measure import medians, megabytes, report
 
@@ -218,7 +219,7 @@ def context(root: Path) -> None:
             report("the same again", medians({"toolpen": again, "rg": rg("get_queryset")}, 10, 2))
 
 
-BENCHMARKS: list[Callable[[Path], None]] = [start, read, edit, listing, models, git, context]
+BENCHMARKS: list[Callable[[Path], None]] = [start, read, edit, listing, models, git, context, search_quality, search_speed]
 
 
 def main(names: list[str]) -> None:
@@ -230,7 +231,7 @@ def main(names: list[str]) -> None:
     print("| | toolpen | peers (ratio to toolpen) |\n|-|-|-|")
     with tempfile.TemporaryDirectory() as home:
         os.environ["TOOLPEN_HOME"] = home
-        for tool in ["list_files", "list_ollama_connections", "list_profiles", "get_workspace_repos"]:
+        for tool in ["list_files", "list_ollama_connections", "list_profiles", "get_workspace_repos", "list_indexed_codebases"]:
             subprocess.check_output([TOOLPEN, "call", tool, "--root", Path(__file__).parent])
         for name in names or by_name:
             with tempfile.TemporaryDirectory() as root:

@@ -175,6 +175,11 @@ impl Caller {
         let _ = self.messages.send(Message::Step { done, total, message }).await;
     }
 
+    /// For a thread that cannot wait. The step is dropped if the front end is behind.
+    pub fn step_if_heard(&self, done: u32, total: u32, message: String) {
+        let _ = self.messages.try_send(Message::Step { done, total, message });
+    }
+
     async fn request<T>(&self, message: impl FnOnce(oneshot::Sender<T>) -> Message) -> Option<T> {
         let (reply, answer) = oneshot::channel();
         self.messages.send(message(reply)).await.ok()?;

@@ -4,9 +4,12 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
+
+const USED: &str = "last-used";
 
 #[derive(Clone)]
 pub struct Home {
@@ -84,6 +87,31 @@ pub fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         outcome => outcome.with_context(|| format!("cannot delete {}", path.display())),
+    }
+}
+
+/// A missing folder is no error.
+pub fn remove_folder(folder: &Path) -> Result<()> {
+    unless_missing(fs::remove_dir_all(folder), folder).map(drop)
+}
+
+/// Makes a folder that only its owner can enter, and notes that it is in use.
+pub fn use_folder(folder: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    let made =
+        builder.recursive(true).create(folder).and_then(|()| fs::write(folder.join(USED), "\n"));
+    made.with_context(|| format!("cannot write in {}", folder.display()))
+}
+
+/// Deletes the neighbours of `folder` that [`use_folder`] has not seen for that long.
+pub fn remove_unused_beside(folder: &Path, unused_for: Duration) {
+    for other in folder.parent().and_then(|parent| list(parent).ok()).unwrap_or_default() {
+        let used = other.join(USED).metadata().and_then(|metadata| metadata.modified());
+        if used.is_ok_and(|used| used.elapsed().is_ok_and(|age| age > unused_for)) {
+            let _ = remove_folder(&other);
+        }
     }
 }
 

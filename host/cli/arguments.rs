@@ -58,6 +58,10 @@ pub enum Command {
     Review(Review),
     /// Have a local model write the message for what is staged, and commit
     Commit(Commit),
+    /// Find code by what it does
+    Search(Search),
+    /// Index a folder for search anew. Searching does it on demand, so this is mainly for --share
+    Index(Index),
     /// Let commits made by toolpen run this repository's hooks
     Trust(Trust),
     /// Print what a component offers, as host/builtin stores it
@@ -149,6 +153,34 @@ pub struct PromptOnly {
     /// Copy the whole prompt to the clipboard, and call no model
     #[arg(long)]
     pub copy: bool,
+}
+
+#[derive(Args)]
+pub struct Search {
+    #[arg(required = true)]
+    pub query: Vec<String>,
+
+    /// How many hits to show, up to 20
+    #[arg(long, short = 'n', value_name = "COUNT", default_value_t = 5)]
+    pub top: u32,
+
+    /// Print the result of search_code as it is
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Index {
+    /// [default: the enclosing work tree, else this folder]
+    pub path: Option<PathBuf>,
+
+    /// Let every client search this folder, even from other roots
+    #[arg(long)]
+    pub share: bool,
+
+    /// Take --share back, and index nothing
+    #[arg(long, conflicts_with = "share")]
+    pub unshare: bool,
 }
 
 #[derive(Args)]

@@ -5,6 +5,7 @@ mod call;
 mod clipboard;
 mod commit;
 mod review;
+mod search;
 mod terminal;
 mod tools;
 mod trust;
@@ -63,7 +64,7 @@ async fn run(Arguments { command, options, version }: Arguments) -> Result<ExitC
     }
     let config = Config::load(options.config.as_deref())?;
     let toolbox = Toolbox::load(config, &options.plugins, options.read_only).await?;
-    let terminal = || Terminal::new(&toolbox, &options);
+    let terminal = || Terminal::new(&toolbox, &options.roots);
     let outcome = match command.unwrap_or(Command::Serve) {
         Command::Serve => {
             let boundary = Boundary::new(&options.roots)?;
@@ -78,6 +79,8 @@ async fn run(Arguments { command, options, version }: Arguments) -> Result<ExitC
         Command::Call(call) => call::run(&terminal()?, call).await,
         Command::Review(review) => return review::run(&terminal()?, review).await,
         Command::Commit(commit) => commit::run(&terminal()?, commit).await,
+        Command::Search(search) => search::search(&terminal()?, search).await,
+        Command::Index(index) => search::index(&toolbox, &options, index).await,
         Command::Trust(trust) => trust::run(&toolbox.config.home, trust),
         Command::Describe { component } => terminal::print(&serde_json::to_string_pretty(
             &toolbox.describe_file(&component).await?,

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
 
-use super::arguments::{Options, PromptOnly};
+use super::arguments::PromptOnly;
 use super::clipboard;
 use crate::call::{Answer, Call, Event, Need, Progress};
 use crate::text::printable;
@@ -22,8 +22,7 @@ pub struct Terminal<'a> {
 }
 
 impl<'a> Terminal<'a> {
-    pub fn new(toolbox: &'a Toolbox, options: &Options) -> Result<Self> {
-        let roots = &options.roots;
+    pub fn new(toolbox: &'a Toolbox, roots: &[std::path::PathBuf]) -> Result<Self> {
         Ok(Self {
             toolbox,
             boundary: if roots.is_empty() {
@@ -32,6 +31,11 @@ impl<'a> Terminal<'a> {
                 Boundary::new(roots)?
             },
         })
+    }
+
+    pub fn first_root(&self) -> Result<std::path::PathBuf> {
+        let roots = self.boundary.roots(Vec::new()).map_err(anyhow::Error::msg)?;
+        Ok(roots.as_slice()[0].path.clone())
     }
 
     pub async fn call_tool(&self, name: &str, arguments: Value) -> Result<Output> {
@@ -44,6 +48,14 @@ impl<'a> Terminal<'a> {
 
     pub async fn call_for_text(&self, name: &str, arguments: Value) -> Result<String> {
         Ok(text_of(self.call_tool(name, arguments).await?.content))
+    }
+
+    pub async fn call_for_json<T: serde::de::DeserializeOwned>(
+        &self,
+        name: &str,
+        arguments: Value,
+    ) -> Result<T> {
+        Ok(serde_json::from_str(&self.call_for_text(name, arguments).await?)?)
     }
 
     /// Prints or copies one of the MCP prompts, for a model elsewhere.

@@ -4,8 +4,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::arguments::Trust;
 use super::terminal;
-use crate::git::trust;
 use crate::home::Home;
+use crate::marks::{Mark::Trusted, TRUST_WARNING};
 use crate::repo::{self, enclosing_work_tree};
 use crate::text::printable;
 
@@ -14,12 +14,12 @@ pub fn run(home: &Home, Trust { path, revoke }: Trust) -> Result<()> {
     let shown = |folder: &std::path::Path| printable(&folder.display().to_string());
     if revoke {
         // The repository may be gone by now.
-        let work_tree = if trust::is_trusted(home, &folder) {
+        let work_tree = if Trusted.is_on(home, &folder) {
             &folder
         } else {
             enclosing_work_tree(&folder).unwrap_or(&folder)
         };
-        trust::revoke(home, work_tree)?;
+        Trusted.clear(home, work_tree)?;
         eprintln!("The commit hooks of {} will not run.", shown(work_tree));
         return Ok(());
     }
@@ -28,14 +28,14 @@ pub fn run(home: &Home, Trust { path, revoke }: Trust) -> Result<()> {
         .with_context(|| format!("{} is not in a git work tree", folder.display()))?;
     let question = format!(
         "{}\nLet toolpen's commits run the hooks of {} from now on?",
-        trust::WARNING,
+        TRUST_WARNING,
         work_tree.display()
     );
     ensure!(
         terminal::confirm(&question),
         "the repository is not trusted, because the answer was not `y`"
     );
-    trust::grant(home, work_tree)?;
+    Trusted.set(home, work_tree)?;
     eprintln!("Trusted. `toolpen trust --revoke` takes that back.");
     Ok(())
 }

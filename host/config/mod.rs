@@ -5,6 +5,7 @@ mod appsettings;
 mod connections;
 mod layers;
 mod limits;
+mod search;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,7 @@ use serde::Deserialize;
 pub use self::connections::{Connection, Credentials};
 use self::layers::Layers;
 pub use self::limits::{Limit, Limits};
+pub use self::search::{ModelSource, SearchEngine, SearchSettings};
 use crate::home::Home;
 
 const ENVIRONMENT_PREFIX: &str = "TOOLPEN_";
@@ -33,6 +35,7 @@ pub struct Config {
     /// A table for each plugin, which only that plugin can check.
     pub plugins: serde_json::Map<String, serde_json::Value>,
     pub limits: Limits,
+    pub search: SearchSettings,
     pub workspace: WorkspaceSettings,
 }
 
@@ -51,6 +54,7 @@ struct Settings {
     plugins: serde_json::Map<String, serde_json::Value>,
     connections: Vec<connections::Entry>,
     limits: Limits,
+    search: search::Table,
     workspace: WorkspaceSettings,
 }
 
@@ -131,6 +135,7 @@ impl Config {
             model: settings.model,
             plugins: settings.plugins,
             limits: settings.limits,
+            search: settings.search.check(&layers)?,
             workspace: settings.workspace,
         })
     }

@@ -11,7 +11,6 @@ mod open;
 mod patch;
 mod renames;
 mod snapshot;
-pub mod trust;
 mod work_tree;
 
 use std::path::PathBuf;

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 use super::compare::{Change, Version};
 use super::{MISSING, Repository};
+use crate::threads::Unpoisoned;
 use crate::threads::in_parallel;
 use crate::wit::git::{Content, FileChange, Status};
 use crate::{diff, text};
@@ -51,7 +52,7 @@ impl Repository {
         }
         // A handle to gix's objects serves one thread.
         let handle = Mutex::new(self.clone());
-        let own_handle = || handle.lock().expect("nothing panics under this lock").clone();
+        let own_handle = || handle.locked().clone();
         let pairs = pairs.into_par_iter().with_min_len(WORTH_THREADS / 2);
         in_parallel(|| {
             pairs.map_init(own_handle, |repository, pair| repository.patch(pair, &room)).collect()

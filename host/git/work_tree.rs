@@ -51,7 +51,7 @@ impl Repository {
                 self.layout.work_tree.join(folder.to_path_lossy()).to_string_lossy().into_owned();
             scan.folders = vec![(
                 folder.clone(),
-                self.workspace.open_folder(&path).map_err(|error| anyhow!(error.into_message()))?,
+                self.workspace.open_folder(&path).map_err(crate::wit::workspace::Error::plain)?,
             )];
             scan.tracked(folder.as_ref())?;
             scan.untracked(folder.as_ref(), &path)?;
@@ -80,7 +80,7 @@ impl<'a> Scan<'a> {
             .repository
             .workspace
             .walk(absolute, &[], false)
-            .map_err(|error| anyhow!(error.into_message()))?;
+            .map_err(crate::wit::workspace::Error::plain)?;
         let ignores_case = self.repository.settings.flag("core.ignoreCase", false);
         let key = |path: &BStr| {
             if ignores_case { path.to_string().to_lowercase() } else { path.to_string() }

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use crate::call::{Call, Need};
+use crate::threads::Unpoisoned;
 
 /// The client is not kept waiting meanwhile, so a person may take their time.
 const LIFETIME: Duration = Duration::from_secs(15 * 60);
@@ -63,6 +64,6 @@ impl Parked {
     }
 
     fn waiting(&self) -> MutexGuard<'_, HashMap<String, Waiting>> {
-        self.waiting.lock().expect("nothing panics under this lock")
+        self.waiting.locked()
     }
 }

@@ -19,6 +19,7 @@ use super::needs;
 use super::parked::Parked;
 use crate::call::{Answer, Call, Event, Need, Progress};
 use crate::config::Limits;
+use crate::threads::Unpoisoned;
 use crate::toolbox::Arguments;
 use crate::wit::user::{Question, Unanswered};
 use crate::workspace::{Boundary, ClientRoot, Roots};
@@ -247,7 +248,7 @@ impl Session {
     }
 
     fn client_roots(&self) -> MutexGuard<'_, Arc<OnceCell<Arc<Roots>>>> {
-        self.client_roots.lock().expect("nothing panics under this lock")
+        self.client_roots.locked()
     }
 }
 

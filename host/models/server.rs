@@ -14,6 +14,7 @@ use super::http::{Http, Refusal};
 use super::window::Windows;
 use super::{Error, Result};
 use crate::config::{Connection, Limits};
+use crate::threads::Unpoisoned;
 use crate::wit::models as wit;
 
 /// Ollama unloads a model after this long unused, and its window is then free to shrink.
@@ -183,7 +184,7 @@ impl Server {
     }
 
     fn known(&self) -> std::sync::MutexGuard<'_, HashMap<String, (Instant, Arc<Model>)>> {
-        self.known.lock().expect("nothing panics under this lock")
+        self.known.locked()
     }
 }
 

@@ -21,6 +21,7 @@ use self::sandbox::Sandbox;
 use crate::call::Caller;
 use crate::config::{Config, Limits};
 use crate::models::Models;
+use crate::search::Search;
 use crate::wit;
 use crate::workspace::{Guard, Roots};
 
@@ -37,6 +38,7 @@ type Store = wasmtime::Store<Sandbox>;
 pub struct Runtime {
     config: Arc<Config>,
     models: Models,
+    pub search: Search,
     calls: Semaphore,
     // Both are made on first use, so that starting and listing tools costs nothing.
     guard: OnceLock<Arc<Guard>>,
@@ -70,6 +72,7 @@ impl Runtime {
     pub fn new(config: Arc<Config>) -> Self {
         Self {
             models: Models::new(&config),
+            search: Search::new(&config),
             calls: Semaphore::new(config.limits.calls.get() as usize),
             guard: OnceLock::new(),
             machine: OnceLock::new(),

@@ -9,6 +9,7 @@ pub enum Right {
     /// Only where the user trusts the repository, and never for a plugin from elsewhere.
     RunHooks,
     UseModels,
+    Search,
     /// Another plugin's table of settings.
     ReadSettings(&'static str),
 }
@@ -33,6 +34,7 @@ impl Right {
             Self::RunHooks => "run commit hooks",
             Self::ReadSettings(_) => "read another plugin's settings",
             Self::UseModels => "use models",
+            Self::Search => "search code",
         }
     }
 }

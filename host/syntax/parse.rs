@@ -13,6 +13,7 @@ use tree_sitter::{
 
 use super::languages::Language;
 use crate::text;
+use crate::threads::Unpoisoned;
 use crate::wit::syntax::{Binding, Definition};
 
 /// Only generated code is larger, slower to parse or more deeply nested than this.
@@ -62,7 +63,7 @@ pub fn facts(path: &str, bytes: &[u8]) -> Arc<Facts> {
     if bytes.len() > MOST_BYTES {
         return unparsed(format!("it is larger than {} MiB, and was not parsed", MOST_BYTES >> 20));
     }
-    let cache = || CACHE.lock().expect("nothing panics under this lock");
+    let cache = || CACHE.locked();
     let key = (language.name(), Sha256::digest(bytes).into());
     if let Some(facts) = cache().get(&key) {
         return facts.clone();

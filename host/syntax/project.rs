@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use regex::bytes::Regex;
 
 use super::languages::Language;
@@ -31,7 +31,7 @@ pub(super) struct Files {
 impl Project {
     pub fn on_disk(workspace: Workspace, folder: &str) -> Result<Self> {
         let listing =
-            workspace.walk(folder, &[], false).map_err(|error| anyhow!(error.into_message()))?;
+            workspace.walk(folder, &[], false).map_err(crate::wit::workspace::Error::plain)?;
         Ok(Self::new(listing.files, Source::Disk { workspace, folder: listing.folder.path }))
     }
 

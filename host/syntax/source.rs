@@ -2,11 +2,12 @@
 
 use std::sync::Mutex;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use rayon::prelude::*;
 
 use super::resolvers::{folder_of, name_of};
 use crate::git::Snapshot;
+use crate::threads::Unpoisoned;
 use crate::workspace::Workspace;
 
 pub enum Source {
@@ -23,8 +24,8 @@ impl Source {
         match self {
             Self::Disk { workspace, folder } => workspace
                 .read_bytes(&format!("{folder}/{path}"))
-                .map_err(|error| anyhow!(error.into_message())),
-            Self::Git(snapshot) => snapshot.lock().expect(NO_PANIC).read(path),
+                .map_err(crate::wit::workspace::Error::plain),
+            Self::Git(snapshot) => snapshot.locked().read(path),
         }
     }
 
@@ -56,7 +57,7 @@ impl Source {
                     .collect()
             }
             Self::Git(snapshot) => {
-                let own_handle = || snapshot.lock().expect(NO_PANIC).clone();
+                let own_handle = || snapshot.locked().clone();
                 paths
                     .par_iter()
                     .map_init(own_handle, |snapshot, path| each(path, snapshot.read(path).ok()))
@@ -66,5 +67,3 @@ impl Source {
         }
     }
 }
-
-const NO_PANIC: &str = "nothing panics under this lock";

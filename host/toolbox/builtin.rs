@@ -27,4 +27,5 @@ pub static BUILTINS: &[Builtin] = &[
     builtin!("context", ReadWorkspace, ReadGit),
     builtin!("review", ReadWorkspace, ReadGit, UseModels),
     builtin!("commit", ReadGit, Commit, RunHooks, UseModels, ReadSettings("review")),
+    builtin!("code-search", Search),
 ];

@@ -26,7 +26,7 @@ pub type Arguments = Map<String, Value>;
 
 pub struct Toolbox {
     pub config: Arc<Config>,
-    runtime: Arc<Runtime>,
+    pub runtime: Arc<Runtime>,
     tools: Vec<(Tool, Arc<Plugin>)>,
     documents: Vec<(DocumentInfo, Arc<Plugin>)>,
     prompts: Vec<(Prompt, Arc<Plugin>)>,

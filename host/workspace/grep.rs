@@ -4,8 +4,9 @@ use std::sync::Mutex;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::{Error, Result, Workspace};
+use super::{Error, Met, Result, Workspace};
 use crate::text;
+use crate::threads::Unpoisoned;
 use crate::wit::workspace::{Encoding, Hit, Hits, Kind, Query, Skipped};
 
 /// A longer line is shown only around its first match.
@@ -32,23 +33,24 @@ impl Workspace {
 
         let (counts, mut skipped) = if entry.kind == Kind::Folder {
             let (counts, unread) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
-            let listing =
-                self.walk_reading(&query.path, &query.globs, &|path, content| match content {
-                    Ok(bytes) => {
-                        let count = matching_lines(&regex, &searchable(bytes)).count();
-                        counts
-                            .lock()
-                            .expect(NO_PANIC)
-                            .extend((count > 0).then(|| (in_folder(path), count)));
-                    }
-                    Err(reason) => {
-                        unread.lock().expect(NO_PANIC).push(Skipped { path: path.into(), reason })
-                    }
-                })?;
-            let mut skipped = unread.into_inner().expect(NO_PANIC);
+            let search = |file: &Met| {
+                let content = match file.is_link {
+                    true => self.read_bytes(&in_folder(file.path)),
+                    false => self.read_in(file.folder, file.name),
+                };
+                match content.map(|bytes| matching_lines(&regex, &searchable(bytes)).count()) {
+                    Ok(0) => {}
+                    Ok(count) => counts.locked().push((in_folder(file.path), count)),
+                    Err(error) => unread
+                        .locked()
+                        .push(Skipped { path: file.path.into(), reason: error.into_message() }),
+                }
+            };
+            let listing = self.visit(&query.path, &query.globs, &search)?;
+            let mut skipped = unread.into_unlocked();
             skipped.extend(listing.skipped);
             skipped.iter_mut().for_each(|skipped| skipped.path = in_folder(&skipped.path));
-            let mut counts = counts.into_inner().expect(NO_PANIC);
+            let mut counts = counts.into_unlocked();
             counts.sort_unstable();
             (counts, skipped)
         } else {
@@ -85,8 +87,6 @@ impl Workspace {
         Ok(Hits { hits, total, skipped })
     }
 }
-
-const NO_PANIC: &str = "nothing panics under this lock";
 
 /// The text as UTF-8 or as it is stored. Empty for a binary file.
 fn searchable(bytes: Vec<u8>) -> Vec<u8> {

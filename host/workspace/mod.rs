@@ -22,6 +22,7 @@ pub use self::guard::{Guard, check_writable};
 pub use self::resolve::{open_below, open_regular};
 pub use self::roots::{Boundary, ClientRoot, Roots};
 pub use self::system::Stamp;
+pub use self::walk::{Folder, Met, Visitor};
 use crate::config::Config;
 use crate::wit::workspace::Error;
 
@@ -37,6 +38,12 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    /// The same view, with that folder as its one root.
+    pub fn narrowed(&self, folder: &str) -> Result<Self> {
+        let roots = self.roots.narrowed(self.real_folder(folder)?);
+        Ok(Self { roots: Arc::new(roots), ..self.clone() })
+    }
+
     /// A caller that has been told of a time-out, or has cancelled, expects no more to happen.
     pub fn check_still_wanted(&self) -> io::Result<()> {
         if self.cancelled.is_cancelled() {
@@ -53,6 +60,11 @@ impl Error {
         let (NotFound(message) | Denied(message) | Conflict(message) | TooLarge(message)
         | Binary(message) | Failed(message)) = self;
         message
+    }
+
+    /// For `anyhow`, which would show the generated debug form.
+    pub fn plain(self) -> anyhow::Error {
+        anyhow::Error::msg(self.into_message())
     }
 
     fn io(path: &str, error: io::Error) -> Self {

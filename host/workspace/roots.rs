@@ -66,6 +66,19 @@ impl Root {
 }
 
 impl Roots {
+    /// For a folder that the user has named, free of links. It must not have become a link since.
+    pub fn only(folder: &Path) -> io::Result<Self> {
+        let root = Root::new(folder, None)?;
+        if root.path == folder { Ok(Self(vec![root])) } else { Err(io::ErrorKind::NotFound.into()) }
+    }
+
+    /// `folder` is free of links, and lies in a root.
+    pub(super) fn narrowed(&self, folder: PathBuf) -> Self {
+        let around = self.0.iter().find(|root| folder.starts_with(&root.path));
+        let around = around.expect("the folder was resolved from a root").clone();
+        Self(vec![Root { spelling: folder.clone(), path: folder, ..around }])
+    }
+
     pub fn as_slice(&self) -> &[Root] {
         &self.0
     }

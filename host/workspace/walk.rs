@@ -1,6 +1,6 @@
 //! The one walker, so that every tool sees the same files.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
@@ -13,17 +13,46 @@ use super::guard::{Access, fold, fold_path};
 use super::ignore_rules::IgnoreRules;
 use super::resolve::{LastLink, is_git_directory};
 use super::{Error, Result, Workspace, system};
+use crate::threads::Unpoisoned;
 use crate::threads::in_parallel;
 use crate::wit::workspace::{Kind, Listing, Skipped};
 
 const DEEPEST: usize = 128;
 const MOST_FILES: usize = 1_000_000;
 
-/// Is given each listed file's path, and its content or why there is none.
-type Reader<'a> = &'a (dyn Fn(&str, std::result::Result<Vec<u8>, String>) + Sync);
+/// Looks at folders and files while the walk has them open.
+pub trait Visitor: Sync {
+    fn enters(&self, _: &Folder) -> bool {
+        true
+    }
+
+    fn meet(&self, file: &Met);
+}
+
+impl<F: Fn(&Met) + Sync> Visitor for F {
+    fn meet(&self, file: &Met) {
+        self(file);
+    }
+}
+
+pub struct Folder<'a> {
+    pub real: &'a Path,
+    /// Relative to where the walk began.
+    pub path: &'a str,
+    entries: &'a [(OsString, FileType)],
+}
+
+/// A file that the walk lists.
+pub struct Met<'a> {
+    pub folder: &'a Dir,
+    pub name: &'a OsStr,
+    /// Relative to where the walk began.
+    pub path: &'a str,
+    pub is_link: bool,
+}
 
 struct Walk<'a> {
-    reader: Option<Reader<'a>>,
+    visitor: &'a dyn Visitor,
     workspace: &'a Workspace,
     globs: GlobSet,
     /// Those of toolpen's own paths that the walk could meet, folded.
@@ -44,17 +73,11 @@ struct Level {
 
 impl Workspace {
     pub fn walk(&self, folder: &str, globs: &[String], include_ignored: bool) -> Result<Listing> {
-        self.walk_with(folder, globs, include_ignored, None)
+        self.walk_with(folder, globs, include_ignored, &|_: &Met| {})
     }
 
-    /// Reads each file while its folder is open.
-    pub(super) fn walk_reading(
-        &self,
-        folder: &str,
-        globs: &[String],
-        reader: Reader,
-    ) -> Result<Listing> {
-        self.walk_with(folder, globs, false, Some(reader))
+    pub fn visit(&self, folder: &str, globs: &[String], visitor: &dyn Visitor) -> Result<Listing> {
+        self.walk_with(folder, globs, false, visitor)
     }
 
     fn walk_with(
@@ -62,7 +85,7 @@ impl Workspace {
         folder: &str,
         globs: &[String],
         include_ignored: bool,
-        reader: Option<Reader>,
+        visitor: &dyn Visitor,
     ) -> Result<Listing> {
         let place = self.resolve(folder, Access::Read, LastLink::Target)?;
         let handle = system::open_for_listing(&place.open_folder()?, ".".as_ref())
@@ -75,7 +98,7 @@ impl Workspace {
             rules => rules.flatten(),
         };
         let walk = Walk {
-            reader,
+            visitor,
             workspace: self,
             globs: compile(globs).map_err(|error| Error::Failed(error.to_string()))?,
             own_paths: self.guard.own_paths_below(&place.real),
@@ -85,7 +108,7 @@ impl Workspace {
 
         in_parallel(|| walk.visit(top)).flatten().map_err(|error| Error::io(folder, error))?;
 
-        listing = walk.listing.into_inner().expect("nothing panics under this lock");
+        listing = walk.listing.into_unlocked();
         if listing.files.len() > MOST_FILES {
             return Err(Error::TooLarge(format!(
                 "{folder} holds over {MOST_FILES} files: name a folder inside it"
@@ -104,8 +127,16 @@ impl Walk<'_> {
             return Err(io::Error::other(format!("more than {DEEPEST} folders deep")));
         }
         let entries = system::entries(&level.handle)?;
-        let has = |name: &str| entries.iter().any(|(entry, _)| entry == name);
-        if is_git_directory(has) || self.listing().files.len() > MOST_FILES {
+        let folder = Folder {
+            real: &level.real,
+            path: level.prefix.trim_end_matches('/'),
+            entries: &entries,
+        };
+        let has = |name: &str| folder.has(name);
+        if is_git_directory(has)
+            || self.listing().files.len() > MOST_FILES
+            || !self.visitor.enters(&folder)
+        {
             return Ok(());
         }
         if let Some(rules) = &mut level.rules {
@@ -132,13 +163,12 @@ impl Walk<'_> {
             } else if kind.is_dir() {
                 folders.push((name, path));
             } else {
-                if let Some(reader) = self.reader {
-                    let content = match kind.is_symlink() {
-                        true => self.workspace.read_bytes(&level.real.join(name).to_string_lossy()),
-                        false => self.workspace.read_in(&level.handle, name),
-                    };
-                    reader(&path, content.map_err(Error::into_message));
-                }
+                self.visitor.meet(&Met {
+                    folder: &level.handle,
+                    name,
+                    path: &path,
+                    is_link: kind.is_symlink(),
+                });
                 self.listing().files.push(path);
             }
         }
@@ -176,7 +206,13 @@ impl Walk<'_> {
     }
 
     fn listing(&self) -> MutexGuard<'_, Listing> {
-        self.listing.lock().expect("nothing panics under this lock")
+        self.listing.locked()
+    }
+}
+
+impl Folder<'_> {
+    pub fn has(&self, name: &str) -> bool {
+        self.entries.iter().any(|(entry, _)| entry == name)
     }
 }
 

@@ -101,6 +101,8 @@ impl Scratch {
         let inherited = ["PATH", "SystemRoot"].map(|name| Some((name, std::env::var_os(name)?)));
         command.env_clear().envs(inherited.into_iter().flatten());
         command.env("TOOLPEN_HOME", &self.home).env("HOME", self.top.join("user"));
+        // No test may reach for the real model hub.
+        command.env("HF_ENDPOINT", "http://127.0.0.1:9");
         command.envs(self.variables.clone()).current_dir(&self.root).args(arguments);
         command
     }
@@ -149,6 +151,7 @@ fn shared_cache() -> &'static Path {
             "list_ollama_connections",
             "list_profiles",
             "get_workspace_repos",
+            "list_indexed_codebases",
             "probe_rich",
         ] {
             scratch.run(&["call", tool]).ok();

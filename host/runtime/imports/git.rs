@@ -1,6 +1,7 @@
 use wasmtime::component::Resource;
 
-use crate::git::{self, Repository, trust};
+use crate::git::{self, Repository};
+use crate::marks::{Mark, TRUST_WARNING};
 use crate::runtime::Right;
 use crate::runtime::sandbox::Sandbox;
 use crate::wit::git::{Changes, CommitInfo, Error, Host, HostRepository, Remote, Scope};
@@ -109,8 +110,8 @@ impl git_commit::Host for Sandbox {
             may_run_hooks.map_err(Error::Denied)?;
             let work_tree = repository.work_tree().to_owned();
             let problem = format!("{} has commit hooks: {hooks}", work_tree.display());
-            let question = format!("{problem}.\n{}\nRun them for this commit?", trust::WARNING);
-            if !trust::is_trusted(home, &work_tree) && !caller.consent(question).await {
+            let question = format!("{problem}.\n{}\nRun them for this commit?", TRUST_WARNING);
+            if !Mark::Trusted.is_on(home, &work_tree) && !caller.consent(question).await {
                 return Err(Error::Denied(format!(
                     "nothing was committed, because {problem}. toolpen neither runs nor skips them until \
                      the user runs `toolpen trust` in that folder"

@@ -3,6 +3,7 @@
 mod diff;
 mod git;
 mod models;
+mod search;
 mod settings;
 mod store;
 mod syntax;

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use crate::runtime::Right::{self, ReadWorkspace, WriteWorkspace};
 use crate::runtime::sandbox::Sandbox;
 use crate::wit::workspace::{
@@ -5,7 +7,7 @@ use crate::wit::workspace::{
 };
 use crate::wit::workspace_write::{Expected, Written};
 use crate::wit::{workspace, workspace_write};
-use crate::workspace::Workspace;
+use crate::workspace::{Roots, Workspace};
 
 type Outcome<T> = wasmtime::Result<Result<T, Error>>;
 
@@ -16,12 +18,25 @@ impl Sandbox {
             Some(roots) => roots,
             None => self.roots.insert(self.caller.roots().await),
         };
-        Ok(Workspace {
-            roots: roots.clone()?,
+        roots.clone().map(|roots| self.workspace_in(roots))
+    }
+
+    pub(super) fn workspace_in(&self, roots: Arc<Roots>) -> Workspace {
+        Workspace {
+            roots,
             guard: self.runtime.guard(),
             config: self.runtime.config.clone(),
             cancelled: self.caller.cancelled.clone(),
-        })
+        }
+    }
+
+    async fn change_workspace<T>(
+        &mut self,
+        work: impl FnOnce(Workspace) -> Result<T, Error>,
+    ) -> Outcome<T> {
+        let outcome = self.in_workspace(WriteWorkspace, work).await;
+        self.runtime.search.note_write();
+        outcome
     }
 
     async fn in_workspace<T>(
@@ -83,8 +98,7 @@ impl workspace_write::Host for Sandbox {
         bytes: Vec<u8>,
         expected: Expected,
     ) -> Outcome<Written> {
-        self.in_workspace(WriteWorkspace, |workspace| workspace.write(&path, &bytes, &expected))
-            .await
+        self.change_workspace(|workspace| workspace.write(&path, &bytes, &expected)).await
     }
 
     async fn write_text(
@@ -93,8 +107,7 @@ impl workspace_write::Host for Sandbox {
         text: String,
         expected: Expected,
     ) -> Outcome<Written> {
-        self.in_workspace(WriteWorkspace, |workspace| workspace.write_text(&path, &text, &expected))
-            .await
+        self.change_workspace(|workspace| workspace.write_text(&path, &text, &expected)).await
     }
 
     async fn move_(
@@ -103,13 +116,10 @@ impl workspace_write::Host for Sandbox {
         destination: String,
         overwrite: bool,
     ) -> Outcome<(Location, Location)> {
-        self.in_workspace(WriteWorkspace, |workspace| {
-            workspace.move_file(&path, &destination, overwrite)
-        })
-        .await
+        self.change_workspace(|workspace| workspace.move_file(&path, &destination, overwrite)).await
     }
 
     async fn delete(&mut self, path: String) -> Outcome<Location> {
-        self.in_workspace(WriteWorkspace, |workspace| workspace.delete(&path)).await
+        self.change_workspace(|workspace| workspace.delete(&path)).await
     }
 }

@@ -27,7 +27,7 @@ pub mod bindings {
 
 pub use arguments::{NoArguments, from_value, settings};
 pub use bindings::exports::toolpen::plugin::provider::{Content, Effect, Media, Output};
-pub use bindings::toolpen::plugin::{diff, store, syntax, user};
+pub use bindings::toolpen::plugin::{diff, search, store, syntax, user};
 pub use error::{Error, Result};
 pub use output::{IntoOutput, Json};
 #[doc(hidden)]

@@ -1,0 +1,103 @@
+//! The `[search]` table.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::layers::Layers;
+
+const DEFAULT_MODEL: &str = "minishlab/potion-code-16M-v2";
+const DEFAULT_PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Table {
+    engine: Option<String>,
+    python: Option<String>,
+    model: Option<String>,
+}
+
+pub struct SearchSettings {
+    pub engine: SearchEngine,
+    pub model: ModelSource,
+    pub is_python_set: bool,
+}
+
+pub enum SearchEngine {
+    Embedded,
+    Semble { python: String },
+}
+
+#[derive(Clone)]
+pub enum ModelSource {
+    None,
+    Folder(PathBuf),
+    Hub(String),
+}
+
+impl Table {
+    pub fn check(self, layers: &Layers) -> Result<SearchSettings> {
+        let given = |value: Option<String>| {
+            value.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty())
+        };
+        let python = given(self.python);
+        let is_python_set = python.is_some();
+        // A relative path would follow the working directory into a workspace.
+        if python
+            .as_deref()
+            .map(Path::new)
+            .is_some_and(|path| path.is_relative() && path.iter().count() > 1)
+        {
+            return Err(
+                layers.mistake("search.python", "must be an absolute path, or a name on PATH")
+            );
+        }
+        let engine = match given(self.engine).map(|name| name.to_lowercase()).as_deref() {
+            Some("embedded") => SearchEngine::Embedded,
+            None if python.is_none() => SearchEngine::Embedded,
+            Some("semble") | None => {
+                SearchEngine::Semble { python: python.unwrap_or(DEFAULT_PYTHON.into()) }
+            }
+            Some(_) => {
+                return Err(layers.mistake("search.engine", "must be `embedded` or `semble`"));
+            }
+        };
+        let model = match given(self.model).unwrap_or(DEFAULT_MODEL.into()) {
+            none if none.eq_ignore_ascii_case("none") => ModelSource::None,
+            folder if Path::new(&folder).is_absolute() => ModelSource::Folder(folder.into()),
+            name if is_hub_name(&name) => ModelSource::Hub(name),
+            _ => {
+                let problem =
+                    "must be a hub name such as `owner/model`, a folder's absolute path, or `none`";
+                return Err(layers.mistake("search.model", problem));
+            }
+        };
+        if matches!((&engine, &model), (SearchEngine::Semble { .. }, ModelSource::None)) {
+            return Err(
+                layers.mistake("search.model", "cannot be `none`: the semble engine needs a model")
+            );
+        }
+        Ok(SearchSettings { engine, model, is_python_set })
+    }
+}
+
+fn is_hub_name(name: &str) -> bool {
+    let is_plain = |part: &str| {
+        part.starts_with(|first: char| first.is_ascii_alphanumeric())
+            && part
+                .chars()
+                .all(|character| character.is_ascii_alphanumeric() || "-_.".contains(character))
+    };
+    name.split_once('/').is_some_and(|(owner, model)| is_plain(owner) && is_plain(model))
+}
+
+impl std::fmt::Display for ModelSource {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::None => formatter.write_str("none"),
+            Self::Folder(folder) => folder.display().fmt(formatter),
+            Self::Hub(name) => formatter.write_str(name),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+
+use crate::marks::Mark;
+use crate::runtime::Right;
+use crate::runtime::sandbox::Sandbox;
+use crate::search::{Job, Search};
+use crate::wit::search::{Found, Host, Readiness, Seed, Summary};
+use crate::wit::workspace::Error;
+use crate::workspace::{Roots, Workspace};
+
+type Outcome<T> = wasmtime::Result<Result<T, String>>;
+
+impl Sandbox {
+    /// A workspace whose one root is the repository.
+    async fn repository(&mut self, path: &str) -> Result<Workspace> {
+        self.check(Right::Search).map_err(anyhow::Error::msg)?;
+        let workspace = self.workspace(Right::Search).await.map_err(anyhow::Error::msg);
+        let in_roots =
+            workspace.and_then(|workspace| workspace.narrowed(path).map_err(Error::plain));
+        in_roots.or_else(|refusal| {
+            let folder = crate::repo::real(Path::new(path));
+            let home = &self.runtime.config.home;
+            let shared = folder
+                .ancestors()
+                .find(|top| Path::new(path).is_absolute() && Mark::Shared.is_on(home, top));
+            let shared = shared.ok_or_else(|| {
+                anyhow!(
+                    "{refusal}. index_codebase and the searches take a folder inside the roots, \
+                     or one that the user has shared with `toolpen index --share PATH`"
+                )
+            })?;
+            let workspace = self.workspace_in(Arc::new(Roots::only(shared)?));
+            workspace.narrowed(&folder.to_string_lossy()).map_err(Error::plain)
+        })
+    }
+
+    fn untrusted_folders(&self) -> Vec<PathBuf> {
+        let roots = self.roots.iter().flatten().flat_map(|roots| roots.as_slice());
+        roots.map(|root| root.anchor.clone()).collect()
+    }
+
+    async fn searching<T>(
+        &mut self,
+        path: &str,
+        work: impl AsyncFnOnce(&Search, &Job) -> Result<T>,
+    ) -> Outcome<T> {
+        let outcome = async {
+            let workspace = self.repository(path).await?;
+            let mut untrusted = self.untrusted_folders();
+            untrusted.push(workspace.roots.as_slice()[0].anchor.clone());
+            let job = Job { workspace, untrusted, caller: &self.caller, may_see: &|_| true };
+            work(&self.runtime.search, &job).await
+        };
+        Ok(outcome.await.map_err(|error| format!("{error:#}")))
+    }
+}
+
+impl Host for Sandbox {
+    async fn locate(&mut self, path: String) -> Outcome<String> {
+        let folder =
+            |workspace: Workspace| workspace.roots.as_slice()[0].path.to_string_lossy().into();
+        Ok(self.repository(&path).await.map(folder).map_err(|error| format!("{error:#}")))
+    }
+
+    async fn index(&mut self, repository: String) -> Outcome<Summary> {
+        self.searching(&repository, async move |search, job| search.index(job).await).await
+    }
+
+    async fn query(&mut self, repository: String, text: String, most: u32) -> Outcome<Found> {
+        self.searching(&repository, async move |search, job| search.query(job, &text, most).await)
+            .await
+    }
+
+    async fn related(&mut self, repository: String, seed: Seed, most: u32) -> Outcome<Found> {
+        self.searching(&repository, async move |search, job| search.related(job, &seed, most).await)
+            .await
+    }
+
+    async fn status(&mut self) -> Outcome<Readiness> {
+        if let Err(refusal) = self.check(Right::Search) {
+            return Ok(Err(refusal));
+        }
+        // The roots only bar a Python inside them, so it is no matter if there are none.
+        drop(self.workspace(Right::Search).await);
+        let (runtime, untrusted) = (&self.runtime, self.untrusted_folders());
+        Ok(Ok(runtime.search.status(&runtime.config, &untrusted, &self.caller).await))
+    }
+}

@@ -1,0 +1,43 @@
+//! A static embedding model.
+#![expect(clippy::disallowed_methods, reason = "the user's config names the model's folder")]
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use memmap2::Mmap;
+use model2vec_rs::model::StaticModel;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::vectors;
+
+pub const FILES: [&str; 3] = ["tokenizer.json", "model.safetensors", "config.json"];
+
+pub struct Model {
+    model: StaticModel,
+    /// Vectors from two models cannot be compared, so each has indexes of its own.
+    pub identity: u64,
+}
+
+impl Model {
+    pub fn load(folder: &Path) -> Result<Self> {
+        let [tokenizer, table, config] = FILES.map(|name| {
+            let path = folder.join(name);
+            // SAFETY: the map lasts only for this function, and a model is replaced, not rewritten.
+            let map = std::fs::File::open(&path).and_then(|file| unsafe { Mmap::map(&file) });
+            map.with_context(|| format!("cannot read {}", path.display()))
+        });
+        let (tokenizer, table) = (tokenizer?, table?);
+        let identity = xxh3_64(&tokenizer) ^ xxh3_64(&table);
+        let model = StaticModel::from_bytes(tokenizer, table, config?, None)
+            .with_context(|| format!("{} is not a Model2Vec model", folder.display()))?;
+        Ok(Self { model: model.with_max_length(None), identity })
+    }
+
+    pub fn dimensions(&self) -> usize {
+        self.model.dim()
+    }
+
+    pub fn embed(&self, text: &str) -> Vec<i8> {
+        vectors::quantize(&self.model.encode_single(text))
+    }
+}

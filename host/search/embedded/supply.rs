@@ -1,0 +1,149 @@
+//! Finds the configured model on disk, or fetches it from the hub without holding up a search.
+#![expect(clippy::disallowed_methods, reason = "this module owns the cache of models")]
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use tokio::sync::watch;
+
+use super::model::{FILES, Model};
+use crate::config::ModelSource;
+use crate::home::{self, Home};
+use crate::threads::Unpoisoned;
+
+const HUB: &str = "https://huggingface.co";
+const SILENCE: Duration = Duration::from_secs(30);
+const RETRY_AFTER: Duration = Duration::from_secs(600);
+const LARGEST_FILE: u64 = 2 << 30;
+
+#[derive(Clone)]
+pub enum Supply {
+    Unasked,
+    Unwanted,
+    Downloading,
+    Failed(String, Instant),
+    Ready(Arc<Model>),
+}
+
+pub struct Supplier {
+    home: Home,
+    source: ModelSource,
+    supply: watch::Sender<Supply>,
+    loading: std::sync::Mutex<()>,
+}
+
+impl Supplier {
+    pub fn new(home: Home, source: ModelSource) -> Self {
+        Self {
+            home,
+            source,
+            supply: watch::Sender::new(Supply::Unasked),
+            loading: Default::default(),
+        }
+    }
+
+    /// Loads a model that is on disk, and starts to download one that is not.
+    /// A folder that the user named and that does not load is an error.
+    pub fn get(&self) -> Result<Supply> {
+        let _turn = self.loading.locked();
+        let supply = self.supply.borrow().clone();
+        match supply {
+            Supply::Unasked => {}
+            Supply::Failed(_, when) if when.elapsed() > RETRY_AFTER => {}
+            settled => return Ok(settled),
+        }
+        let model = match &self.source {
+            ModelSource::None => None,
+            ModelSource::Folder(folder) => Some(Model::load(folder).context("search.model")?),
+            ModelSource::Hub(name) => {
+                let mut folders =
+                    [Some(own_folder(&self.home, name)), in_hub_cache(name)].into_iter();
+                let Some(model) = folders.find_map(|folder| Model::load(&folder?).ok()) else {
+                    self.start_download(name.clone());
+                    return Ok(Supply::Downloading);
+                };
+                Some(model)
+            }
+        };
+        self.supply
+            .send_replace(model.map_or(Supply::Unwanted, |model| Supply::Ready(model.into())));
+        Ok(self.supply.borrow().clone())
+    }
+
+    pub fn is_downloading(&self) -> bool {
+        matches!(*self.supply.borrow(), Supply::Downloading)
+    }
+
+    pub async fn wait_for_download(&self) {
+        let mut supply = self.supply.subscribe();
+        drop(supply.wait_for(|supply| !matches!(supply, Supply::Downloading)).await);
+    }
+
+    fn start_download(&self, name: String) {
+        self.supply.send_replace(Supply::Downloading);
+        let (home, supply) = (self.home.clone(), self.supply.clone());
+        tokio::task::spawn_blocking(move || {
+            let outcome = tokio::runtime::Handle::current().block_on(download(&home, &name));
+            supply.send_replace(match outcome {
+                Ok(model) => Supply::Ready(model.into()),
+                Err(error) => Supply::Failed(format!("{error:#}"), Instant::now()),
+            });
+        });
+    }
+}
+
+fn own_folder(home: &Home, name: &str) -> PathBuf {
+    home.cache.join("models").join(name.replace('/', "--"))
+}
+
+/// Where Python's hub client, and so Semble, would have put it.
+fn in_hub_cache(name: &str) -> Option<PathBuf> {
+    let variable =
+        |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let usual = || Some(etcetera::home_dir().ok()?.join(".cache/huggingface"));
+    let cache = variable("HF_HUB_CACHE")
+        .or_else(|| Some(variable("HF_HOME").or_else(usual)?.join("hub")))?;
+    let model = cache.join(format!("models--{}", name.replace('/', "--")));
+    let revision = String::from_utf8(home::read(&model.join("refs/main")).ok()??).ok()?;
+    Some(model.join("snapshots").join(revision.trim()))
+}
+
+/// The folder appears only once its model has loaded.
+async fn download(home: &Home, name: &str) -> Result<Model> {
+    let folder = own_folder(home, name);
+    let _turn = home.lock("model-download")?;
+    if let Ok(model) = Model::load(&folder) {
+        return Ok(model);
+    }
+    let is_offline =
+        std::env::var("HF_HUB_OFFLINE").is_ok_and(|value| !matches!(&*value, "" | "0"));
+    ensure!(!is_offline, "HF_HUB_OFFLINE is set");
+    let hub = std::env::var("HF_ENDPOINT").unwrap_or(HUB.into());
+    let client =
+        reqwest::Client::builder().connect_timeout(SILENCE).read_timeout(SILENCE).build()?;
+    let partial = folder.with_added_extension("partial");
+    fs::create_dir_all(&partial)?;
+    for file in FILES {
+        let url = format!("{}/{name}/resolve/main/{file}", hub.trim_end_matches('/'));
+        fetch(&client, &url, &partial.join(file)).await?;
+    }
+    let model = Model::load(&partial)?;
+    home::remove_folder(&folder)?;
+    fs::rename(&partial, &folder)?;
+    Ok(model)
+}
+
+async fn fetch(client: &reqwest::Client, url: &str, path: &Path) -> Result<()> {
+    let mut response = client.get(url).send().await?.error_for_status()?;
+    let (mut file, mut size) = (fs::File::create(path)?, 0);
+    while let Some(bytes) = response.chunk().await? {
+        size += bytes.len() as u64;
+        ensure!(size <= LARGEST_FILE, "{url} is larger than {} GiB", LARGEST_FILE >> 30);
+        file.write_all(&bytes)?;
+    }
+    Ok(file.sync_data()?)
+}

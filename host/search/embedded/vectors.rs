@@ -1,0 +1,73 @@
+//! The chunks' embeddings, a byte for each dimension, and their signs for a quick first look.
+
+use super::best::Best;
+
+/// Each vector is scaled to this length, which keeps nearly every component within a byte.
+const LENGTH: f32 = 400.0;
+
+/// The signs of this many dimensions are kept. Static models put the weightiest first.
+const SIGNS: usize = 256;
+
+type Signs = [u64; SIGNS / 64];
+
+#[derive(Default)]
+pub struct Vectors {
+    dimensions: usize,
+    components: Vec<i8>,
+    signs: Vec<Signs>,
+}
+
+pub fn quantize(vector: &[f32]) -> Vec<i8> {
+    let length = vector.iter().map(|component| component * component).sum::<f32>().sqrt();
+    let scale = LENGTH / length.max(f32::EPSILON);
+    vector.iter().map(|component| (component * scale) as i8).collect()
+}
+
+impl Vectors {
+    pub fn new(dimensions: usize, count: usize) -> Self {
+        let signs = vec![Signs::default(); if dimensions == 0 { 0 } else { count }];
+        Self { dimensions, components: vec![0; dimensions * count], signs }
+    }
+
+    /// `bytes` holds the vectors from `first` on.
+    pub fn set(&mut self, first: usize, bytes: &[u8]) {
+        let target = &mut self.components[first * self.dimensions..][..bytes.len()];
+        target.iter_mut().zip(bytes).for_each(|(slot, byte)| *slot = byte.cast_signed());
+        for (number, vector) in (first..).zip(target.chunks(self.dimensions.max(1))) {
+            self.signs[number] = signs(vector);
+        }
+    }
+
+    pub fn cosine(&self, number: usize, other: &[i8]) -> f32 {
+        let vector = &self.components[number * self.dimensions..][..self.dimensions];
+        let products = vector.iter().zip(other).map(|(&a, &b)| i32::from(a) * i32::from(b));
+        products.sum::<i32>() as f32 / (LENGTH * LENGTH)
+    }
+
+    /// About the nearest of the wanted vectors, in no order.
+    pub fn nearest(
+        &self,
+        vector: &[i8],
+        most: usize,
+        is_wanted: impl Fn(usize) -> bool,
+    ) -> Vec<usize> {
+        let (wanted, mut best) = (signs(vector), Best::new(most));
+        for (number, signs) in self.signs.iter().enumerate() {
+            let agreeing: u32 = signs.iter().zip(wanted).map(|(a, b)| (a ^ b).count_zeros()).sum();
+            best.offer_if(agreeing as f32, number, || is_wanted(number));
+        }
+        best.into_vec()
+    }
+}
+
+fn signs(vector: &[i8]) -> Signs {
+    let mut signs = Signs::default();
+    for (word, components) in signs.iter_mut().zip(vector.chunks(64)) {
+        for (byte, eight) in components.as_chunks::<8>().0.iter().enumerate() {
+            // The product gathers the eight top bits in its own top byte.
+            let tops = u64::from_le_bytes(eight.map(i8::cast_unsigned)) & 0x8080_8080_8080_8080;
+            *word |= tops.wrapping_mul(0x0002_0408_1020_4081) >> 56 << (byte * 8);
+        }
+    }
+    signs
+}

@@ -1,0 +1,76 @@
+//! A folder that has been searched, and whether what is known of its files is still true.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use tokio::sync::Mutex;
+
+use super::Job;
+use super::embedded::Indexed;
+use super::sources::Scan;
+use super::watch::Watch;
+
+/// How long a walk is believed where the system cannot watch.
+const WITHOUT_WATCH: Duration = Duration::from_millis(900);
+
+#[derive(Default)]
+pub struct Repository {
+    pub state: Mutex<State>,
+    changed: Arc<AtomicBool>,
+}
+
+#[derive(Default)]
+pub struct State {
+    /// The last that the engine has caught up with.
+    pub scan: Option<Arc<Scan>>,
+    pub indexed: Indexed,
+    watch: Option<Watch>,
+    /// When the last walk began, if watching has failed.
+    unwatched_since: Option<Instant>,
+}
+
+impl Repository {
+    pub fn note_change(&self) {
+        self.changed.store(true, SeqCst);
+    }
+
+    /// The caller puts the scan into `state` once it has caught up with it.
+    ///
+    /// A walk is believed only if all its folders were watched before it began. So watching starts
+    /// with the second query, and a command that asks once never pays for it.
+    pub fn scan_if_changed(
+        &self,
+        state: &mut State,
+        job: &Job,
+        is_forced: bool,
+    ) -> Result<Option<Scan>> {
+        let is_covered = match state.unwatched_since {
+            Some(walked) => walked.elapsed() < WITHOUT_WATCH,
+            None => state.watch.is_some(),
+        };
+        if !self.changed.swap(false, SeqCst) && is_covered && state.scan.is_some() && !is_forced {
+            return Ok(None);
+        }
+        let last = state.scan.take();
+        if let (Some(last), None, None) = (last, &state.watch, state.unwatched_since) {
+            match Watch::start(job.folder(), &last.folders, self.changed.clone()) {
+                Ok(watch) => state.watch = Some(watch),
+                // A folder has gone since. The next query tries again.
+                Err(error) if matches!(error.kind, notify::ErrorKind::PathNotFound) => {}
+                Err(error) => {
+                    tracing::warn!(
+                        "{} cannot be watched, so searches walk it: {error}",
+                        job.folder().display()
+                    );
+                    state.unwatched_since = Some(Instant::now());
+                }
+            }
+        }
+        state.unwatched_since = state.unwatched_since.map(|_| Instant::now());
+        let scan = Scan::of(&job.workspace)?;
+        state.watch.take_if(|watch| !watch.covers(&scan.folders));
+        Ok(Some(scan))
+    }
+}

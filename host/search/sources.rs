@@ -1,0 +1,224 @@
+//! Which files are source code that somebody wrote. Both engines answer from these alone.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
+
+use anyhow::Result;
+use cap_std::fs::Metadata;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
+use crate::repo::Layout;
+use crate::text;
+use crate::threads::Unpoisoned;
+use crate::wit::workspace::{Error, Skipped};
+use crate::workspace::{Folder, Met, Stamp, Visitor, Workspace};
+
+const LARGEST_FILE: u64 = 2 << 20;
+
+/// A file system's clock may tick this slowly, so a younger file can change and keep its stamp.
+const SETTLED_SECONDS: i64 = 2;
+
+const EXTENSIONS: &str = " ada adb ads asm astro awk bash bat bzl c c++ cbl cc cjs cl clj cljc cljs cls cmake cob coffee \
+    cpp cr cs cshtml cts cu cuh cxx d dart el elm erl ex exs f f03 f90 f95 fish fs fsi fsx gd gleam glsl go gql gradle \
+    graphql groovy h h++ hcl hh hlsl hpp hrl hs hx hxx inc inl ino ipp java jl js jsx kt kts lean lisp lua m metal mjs mk \
+    ml mli mm mojo mts nim nix odin pas php pl pm proto ps1 psm1 purs pxd py pyi pyw pyx r rake razor rb res rkt rs s \
+    scala scm sh sml sol sql sv svelte swift tcl tf thrift tpp ts tsx v vala vb vhd vhdl vim vue wat wgsl wit zig zsh ";
+
+const WHOLE_NAMES: [&str; 7] =
+    ["makefile", "dockerfile", "justfile", "rakefile", "gemfile", "jenkinsfile", "cmakelists.txt"];
+
+/// What tools install or build, where no ignore file says so.
+const FOREIGN_FOLDERS: [&str; 8] = [
+    "node_modules",
+    "bower_components",
+    "site-packages",
+    "dist",
+    ".next",
+    ".nuxt",
+    ".tox",
+    ".yarn",
+];
+
+const GENERATED_ENDINGS: [&str; 10] = [
+    ".min.js",
+    ".min.mjs",
+    ".bundle.js",
+    ".pb.go",
+    ".pb.cc",
+    ".pb.h",
+    "_pb2.py",
+    ".g.dart",
+    ".g.cs",
+    ".designer.cs",
+];
+
+#[derive(Default)]
+pub struct Scan {
+    /// Each scan has another.
+    pub version: u64,
+    /// Each with a number that changes when the file does. None if it cannot be relied on yet.
+    pub files: BTreeMap<String, Option<u64>>,
+    pub folders: Vec<PathBuf>,
+    pub skipped: Vec<Skipped>,
+    ignored: u32,
+    others: usize,
+}
+
+pub struct Source {
+    pub hash: u64,
+    /// Or why it is not indexed.
+    pub text: Result<String, String>,
+}
+
+struct Scanner {
+    scan: Mutex<Scan>,
+    now: i64,
+}
+
+pub fn is_source(name: &OsStr) -> bool {
+    let name = name.to_string_lossy().to_ascii_lowercase();
+    static KNOWN: std::sync::LazyLock<std::collections::HashSet<&str>> =
+        std::sync::LazyLock::new(|| EXTENSIONS.split_whitespace().collect());
+    WHOLE_NAMES.contains(&&*name)
+        || name.rsplit_once('.').is_some_and(|(_, end)| KNOWN.contains(end))
+}
+
+impl Scan {
+    /// `workspace` has the repository as its one root.
+    pub fn of(workspace: &Workspace) -> Result<Self> {
+        let now = SystemTime::UNIX_EPOCH.elapsed()?.as_secs() as i64;
+        let scanner = Scanner { scan: Mutex::default(), now };
+        let listing = workspace.visit(".", &[], &scanner).map_err(Error::plain)?;
+        let mut scan = scanner.scan.into_unlocked();
+        static SCANS: AtomicU64 = AtomicU64::new(0);
+        scan.version = SCANS.fetch_add(1, Ordering::Relaxed);
+        scan.ignored = listing.ignored;
+        scan.others = listing.files.len() - scan.files.len();
+        scan.skipped.extend(listing.skipped);
+        Ok(scan)
+    }
+
+    pub fn why_empty(&self) -> String {
+        let causes = [
+            (self.others, "not source code (search_text reads any text)"),
+            (self.ignored as usize, "hidden by git's ignore rules"),
+            (self.skipped.len(), "installed, built, linked or too large"),
+            (self.files.len(), "blank, binary, generated or minified"),
+        ];
+        let causes = causes.iter().filter(|(count, _)| *count > 0);
+        let causes: Vec<_> = causes.map(|(count, cause)| format!("{count} {cause}")).collect();
+        match causes.is_empty() {
+            true => "the index is empty, because the folder holds no files".into(),
+            false => {
+                format!("the index is empty. Of the files and folders there: {}", causes.join("; "))
+            }
+        }
+    }
+}
+
+impl Visitor for Scanner {
+    fn enters(&self, folder: &Folder) -> bool {
+        let reason = why_foreign(folder).filter(|_| !folder.path.is_empty());
+        let mut scan = self.scan.locked();
+        match reason {
+            Some(reason) => {
+                scan.skipped.push(Skipped { path: folder.path.into(), reason: reason.into() })
+            }
+            None => scan.folders.push(folder.real.into()),
+        }
+        reason.is_none()
+    }
+
+    fn meet(&self, file: &Met) {
+        // A link's target is indexed under its own name.
+        if file.is_link || !is_source(file.name) {
+            return;
+        }
+        let Ok(metadata) = file.folder.symlink_metadata(file.name) else { return };
+        let (path, mut scan) = (file.path.to_owned(), self.scan.locked());
+        if metadata.len() > LARGEST_FILE {
+            scan.skipped.push(Skipped { path, reason: format!("over {} MiB", LARGEST_FILE >> 20) });
+        } else {
+            scan.files.insert(path, self.stamp(&metadata));
+        }
+    }
+}
+
+impl Scanner {
+    fn stamp(&self, metadata: &Metadata) -> Option<u64> {
+        let (Stamp { modified, changed, .. }, mut hasher) =
+            (Stamp::of(metadata), Xxh3Default::new());
+        (modified, changed, metadata.len()).hash(&mut hasher);
+        ((self.now - changed.unwrap_or(modified).0).abs() > SETTLED_SECONDS)
+            .then(|| hasher.finish())
+    }
+}
+
+fn why_foreign(folder: &Folder) -> Option<&'static str> {
+    let is_named = |name: &&str| folder.real.ends_with(name);
+    let is_worktree =
+        |top: &Path| Layout::of(top).git_dir.parent().is_some_and(|up| up.ends_with("worktrees"));
+    if FOREIGN_FOLDERS.iter().any(is_named)
+        || folder.has("pyvenv.cfg")
+        || folder.has("CACHEDIR.TAG")
+    {
+        Some("installed or built by a tool")
+    } else {
+        (folder.has(".git") && is_worktree(folder.real)).then_some("a linked worktree")
+    }
+}
+
+impl Source {
+    pub fn read(workspace: &Workspace, path: &str) -> Self {
+        match workspace.read_bytes(path) {
+            Ok(bytes) => Self { hash: xxh3_64(&bytes), text: fit_text(path, bytes) },
+            Err(error) => Self { hash: 0, text: Err(error.into_message()) },
+        }
+    }
+
+    pub fn hash_of(workspace: &Workspace, path: &str) -> u64 {
+        workspace.read_bytes(path).map_or(0, |bytes| xxh3_64(&bytes))
+    }
+}
+
+fn fit_text(path: &str, bytes: Vec<u8>) -> Result<String, String> {
+    if text::is_binary(&bytes) {
+        return Err("binary, or UTF-16 without a byte-order mark".into());
+    }
+    let text = text::decode(&bytes).0.into_owned();
+    let name = path.to_ascii_lowercase();
+    let is_named_so = GENERATED_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    if is_named_so || name.contains(".generated.") || text.lines().take(12).any(marks_as_generated)
+    {
+        return Err("generated".into());
+    }
+    if is_minified(&text) { Err("minified".into()) } else { Ok(text) }
+}
+
+/// A generator's own source holds the same words, but in a string.
+fn marks_as_generated(line: &str) -> bool {
+    let line = line.trim_start();
+    if !line.starts_with(['/', '#', '*', '-', ';', '<']) || line.len() > 400 {
+        return false;
+    }
+    let line = line.to_ascii_lowercase();
+    line.contains("@generated")
+        || line.contains("<auto-generated")
+        || line.contains("generated")
+            && (line.contains("do not edit") || line.contains("do not modify"))
+}
+
+/// Most of it is in very long lines.
+fn is_minified(text: &str) -> bool {
+    let (mut start, mut in_long_lines) = (0, 0);
+    for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
+        in_long_lines += Some(end - start).filter(|&length| length > 1000).unwrap_or(0);
+        start = end;
+    }
+    in_long_lines > text.len() / 4 * 3
+}

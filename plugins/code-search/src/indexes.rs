@@ -1,0 +1,64 @@
+//! The tools that make and list indexes.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toolpen_sdk::search::{self, Readiness, Summary};
+use toolpen_sdk::workspace::skipped_note;
+use toolpen_sdk::{Json, Result};
+
+use crate::{registry, repository};
+
+/// Rebuild a folder's search index, and say what was left out. Searches do not need this first.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct IndexCodebase {
+    /// Default: the first root.
+    repository_path: Option<String>,
+}
+
+/// List the indexed repositories that you may search.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListIndexedCodebases {}
+
+/// Check that code search works, and with which engine and model.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GetCodeSearchStatus {}
+
+pub fn index_codebase(arguments: IndexCodebase) -> Result<Json<Value>> {
+    let (path, start) = (repository(arguments.repository_path.as_deref())?, Timestamp::now());
+    let Summary { chunks, skipped, note } = search::index(&path)?;
+    let end = Timestamp::now();
+    registry::record_index(&path, chunks, end)?;
+    let mut result = json!({
+        "repositoryPath": path,
+        "chunkCount": chunks,
+        "indexedAt": registry::format(end),
+        "durationMs": end.duration_since(start).as_millis().max(0) as u64,
+    });
+    let notes: Vec<_> =
+        note.into_iter().chain(skipped_note("Left out", skipped.into_iter())).collect();
+    if !notes.is_empty() {
+        result["note"] = notes.concat().trim().into();
+    }
+    Ok(Json(result))
+}
+
+pub fn list_indexed_codebases(_: ListIndexedCodebases) -> Result<Json<Value>> {
+    Ok(Json(json!({ "codebases": registry::visible()? })))
+}
+
+pub fn get_code_search_status(_: GetCodeSearchStatus) -> Result<Json<Value>> {
+    let Readiness { engine, model, error, note } = search::status()?;
+    Ok(Json(json!({
+        "available": error.is_none(),
+        "error": error,
+        "indexes": registry::visible()?,
+        "engine": engine,
+        "model": model,
+        "note": note,
+    })))
+}

@@ -1,0 +1,26 @@
+//! The tools that find code by what it does, and keep the list of indexed repositories.
+
+mod find;
+mod indexes;
+mod registry;
+mod resolve;
+
+use toolpen_sdk::Effect::Reads;
+use toolpen_sdk::Plugin;
+
+toolpen_sdk::plugin!(
+    Plugin::default()
+        .tool("search_code", Reads, find::search_code)
+        .tool("find_related_code", Reads, find::find_related_code)
+        .tool("index_codebase", Reads, indexes::index_codebase)
+        .long_running()
+        .tool("list_indexed_codebases", Reads, indexes::list_indexed_codebases)
+        .tool("resolve_codebase_repository", Reads, resolve::resolve_codebase_repository)
+        .tool("get_code_search_status", Reads, indexes::get_code_search_status)
+);
+
+/// The folder that a `repository_path` names: by default, the first root.
+fn repository(path: Option<&str>) -> toolpen_sdk::Result<String> {
+    let path = path.filter(|path| !path.trim().is_empty());
+    Ok(toolpen_sdk::search::locate(path.unwrap_or("."))?)
+}

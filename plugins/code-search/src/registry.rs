@@ -1,0 +1,122 @@
+//! The repositories that have been indexed, as a JSON array that all toolpen processes share.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+use toolpen_sdk::store::{self, Shelf};
+use toolpen_sdk::user::{self, Level};
+use toolpen_sdk::{Result, search};
+
+const KEY: &str = "code-search-indexes.json";
+
+/// Searches in quick succession share one write.
+const USE_PRECISION: SignedDuration = SignedDuration::from_secs(1);
+
+/// The entries that this client may search, sorted by name and path.
+pub fn visible() -> Result<Vec<Value>> {
+    let stored = store::get(Shelf::State, KEY)?;
+    let items = parse(stored.as_deref()).unwrap_or_default();
+    let mut entries: Vec<_> = items.iter().filter_map(entry).collect();
+    let key = |entry: &Value| {
+        (entry["name"].as_str().unwrap_or_default().to_lowercase(), path_of(entry).to_owned())
+    };
+    // A copied registry may spell one folder in several ways. The last to be written stays.
+    entries.reverse();
+    entries.sort_by_cached_key(key);
+    entries.dedup_by(|a, b| path_of(a) == path_of(b));
+    Ok(entries)
+}
+
+pub fn path_of(entry: &Value) -> &str {
+    entry["repositoryPath"].as_str().unwrap_or_default()
+}
+
+pub fn record_index(path: &str, chunks: u32, now: Timestamp) -> Result<()> {
+    update(path, now, |item| {
+        item["chunkCount"] = chunks.into();
+        item["indexedAt"] = format(now);
+    })
+}
+
+pub fn record_use(path: &str, chunks: u32) -> Result<()> {
+    let now = Timestamp::now();
+    update(path, now, |item| {
+        let last = item["lastUsedAt"].as_str().and_then(|time| time.parse().ok());
+        item["chunkCount"] = chunks.into();
+        if last.is_none_or(|last: Timestamp| now.duration_since(last).abs() >= USE_PRECISION) {
+            item["lastUsedAt"] = format(now);
+        }
+    })
+}
+
+pub fn format(time: Timestamp) -> Value {
+    format!("{time:.3}").into()
+}
+
+/// Items and fields that mean nothing here are kept as they are.
+fn update(path: &str, now: Timestamp, change: impl Fn(&mut Value)) -> Result<()> {
+    loop {
+        let stored = store::get(Shelf::State, KEY)?;
+        let mut items = match parse(stored.as_deref()) {
+            Ok(items) => items,
+            Err(error) => {
+                set_aside(stored.as_deref().unwrap_or_default(), &error).map(|()| Vec::new())?
+            }
+        };
+        let known = items.iter().rposition(|item| is_entry(item) && path_of(item) == path);
+        let before = known.map(|index| items[index].clone());
+        let item = match known {
+            Some(index) => &mut items[index],
+            None => items.push_mut(
+                json!({ "repositoryPath": path, "name": name_of(path), "indexedAt": format(now) }),
+            ),
+        };
+        change(item);
+        if before.as_ref() == Some(item)
+            || store::swap(
+                Shelf::State,
+                KEY,
+                stored.as_deref(),
+                &serde_json::to_vec_pretty(&items)?,
+            )?
+        {
+            return Ok(());
+        }
+    }
+}
+
+/// The copy is named by its content, so that no earlier one is lost.
+fn set_aside(bytes: &[u8], error: &serde_json::Error) -> Result<()> {
+    let mut hasher = DefaultHasher::new();
+    bytes.hash(&mut hasher);
+    let key = format!("code-search-indexes.damaged-{:016x}.json", hasher.finish());
+    user::log(Level::Warning, &format!("{KEY} is damaged ({error}), and is kept as {key}"));
+    Ok(store::set(Shelf::State, &key, bytes)?)
+}
+
+fn parse(stored: Option<&[u8]>) -> serde_json::Result<Vec<Value>> {
+    let (text, ..) = encoding_rs::UTF_8.decode(stored.unwrap_or_default());
+    if text.trim().is_empty() { Ok(Vec::new()) } else { serde_json::from_str(&text) }
+}
+
+fn is_entry(item: &Value) -> bool {
+    item["repositoryPath"].is_string() && item["indexedAt"].is_string()
+}
+
+fn entry(item: &Value) -> Option<Value> {
+    let is_usable = is_entry(item) && toolpen_sdk::workspace::is_absolute(path_of(item));
+    let path = is_usable.then(|| search::locate(path_of(item)).ok())??;
+    let mut entry =
+        json!({ "repositoryPath": path, "name": item["name"].as_str().unwrap_or(name_of(&path)) });
+    for key in
+        ["chunkCount", "indexedAt", "lastUsedAt"].into_iter().filter(|key| !item[key].is_null())
+    {
+        entry[key] = item[key].clone();
+    }
+    Some(entry)
+}
+
+fn name_of(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
