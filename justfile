@@ -32,8 +32,8 @@ lint: peers
     cargo clippy --all-targets -- --deny warnings
     cargo clippy --all-targets --manifest-path plugins/Cargo.toml -- --deny warnings
     {{ bin }}/ruff check
-    {{ bin }}/ruff format --check bench tests
-    {{ bin }}/mypy --strict --cache-dir target/mypy bench
+    {{ bin }}/ruff format --check bench tests host peers/*.py
+    {{ bin }}/mypy --strict --ignore-missing-imports --cache-dir target/mypy bench host/search/semble peers/*.py
     {{ bin }}/shellcheck .ci/run scripts/*
     cd peers && npx eslint
 
@@ -41,7 +41,7 @@ lint: peers
 format: peers
     cargo fmt
     cargo fmt --all --manifest-path plugins/Cargo.toml
-    {{ bin }}/ruff format bench tests
+    {{ bin }}/ruff format bench tests host peers/*.py
 
 # Time toolpen beside its peers; name benchmarks to run only those
 bench *names: peers

@@ -4,6 +4,8 @@
 mod batch;
 mod boundary;
 mod cli;
+mod code_search;
+mod code_search_registry;
 mod commit;
 mod config;
 mod context;

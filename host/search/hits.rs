@@ -16,8 +16,9 @@ pub fn read(job: &Job, candidates: Vec<Candidate>, most: usize) -> (Vec<Hit>, bo
     let (mut hits, mut is_fresh) = (Vec::new(), true);
     let mut sources = std::collections::HashMap::new();
     for Candidate { path, lines, score, hash } in candidates {
-        let source =
-            sources.entry(path.clone()).or_insert_with(|| Source::read(&job.workspace, &path));
+        let source = sources
+            .entry(path.clone())
+            .or_insert_with(|| Source::read_known(&job.workspace, &path, hash));
         if hash.is_some_and(|hash| hash != source.hash) {
             is_fresh = false;
         } else if let Some(text) = source.text.as_ref().ok().and_then(|text| slice(text, lines)) {
@@ -53,9 +54,27 @@ pub fn read_seed(job: &Job, passage: &Passage) -> Result<(String, (u32, u32), St
 
 /// Those lines, as far as they exist, without the last line break.
 fn slice(text: &str, (first, last): (u32, u32)) -> Option<&str> {
-    let mut starts =
-        [0].into_iter().chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
-    let start = starts.nth(first.checked_sub(1)? as usize).filter(|&start| start < text.len())?;
-    let end = starts.nth(last.checked_sub(first)? as usize).unwrap_or(text.len());
-    Some(text[start..end].trim_end_matches(['\r', '\n']))
+    let start = after_lines(text.as_bytes(), first.checked_sub(1)? as usize)
+        .filter(|&start| start < text.len())?;
+    let rest = &text[start..];
+    let length =
+        after_lines(rest.as_bytes(), last.checked_sub(first)? as usize + 1).unwrap_or(rest.len());
+    let lines = &rest[..length];
+    Some(lines.strip_suffix('\n').map_or(lines, |lines| lines.strip_suffix('\r').unwrap_or(lines)))
+}
+
+/// Counting line breaks by the block is many times quicker than visiting each.
+fn after_lines(bytes: &[u8], mut lines: usize) -> Option<usize> {
+    const BLOCK: usize = 1024;
+    if lines == 0 {
+        return Some(0);
+    }
+    for (start, block) in (0..).step_by(BLOCK).zip(bytes.chunks(BLOCK)) {
+        let breaks = || memchr::memchr_iter(b'\n', block);
+        match breaks().count() {
+            count if count < lines => lines -= count,
+            _ => return breaks().nth(lines - 1).map(|at| start + at + 1),
+        }
+    }
+    None
 }

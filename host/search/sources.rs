@@ -175,9 +175,20 @@ fn why_foreign(folder: &Folder) -> Option<&'static str> {
 
 impl Source {
     pub fn read(workspace: &Workspace, path: &str) -> Self {
-        match workspace.read_bytes(path) {
-            Ok(bytes) => Self { hash: xxh3_64(&bytes), text: fit_text(path, bytes) },
-            Err(error) => Self { hash: 0, text: Err(error.into_message()) },
+        Self::read_known(workspace, path, None)
+    }
+
+    /// A file that has the hash `known_fit` is not judged again.
+    pub fn read_known(workspace: &Workspace, path: &str, known_fit: Option<u64>) -> Self {
+        let bytes = match workspace.read_bytes(path) {
+            Ok(bytes) => bytes,
+            Err(error) => return Self { hash: 0, text: Err(error.into_message()) },
+        };
+        let (hash, text) = (xxh3_64(&bytes), text::decode(&bytes).0);
+        let unfit = if known_fit == Some(hash) { None } else { why_unfit(path, &bytes, &text) };
+        Self {
+            hash,
+            text: unfit.map_or_else(|| Ok(text.into_owned()), |reason| Err(reason.into())),
         }
     }
 
@@ -186,18 +197,17 @@ impl Source {
     }
 }
 
-fn fit_text(path: &str, bytes: Vec<u8>) -> Result<String, String> {
-    if text::is_binary(&bytes) {
-        return Err("binary, or UTF-16 without a byte-order mark".into());
+fn why_unfit(path: &str, bytes: &[u8], text: &str) -> Option<&'static str> {
+    let name = path.rsplit('/').next()?.to_ascii_lowercase();
+    let is_named_so = GENERATED_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || name.contains(".generated.");
+    if text::is_binary(bytes) {
+        Some("binary, or UTF-16 without a byte-order mark")
+    } else if is_named_so || text.lines().take(12).any(marks_as_generated) {
+        Some("generated")
+    } else {
+        is_minified(text).then_some("minified")
     }
-    let text = text::decode(&bytes).0.into_owned();
-    let name = path.to_ascii_lowercase();
-    let is_named_so = GENERATED_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    if is_named_so || name.contains(".generated.") || text.lines().take(12).any(marks_as_generated)
-    {
-        return Err("generated".into());
-    }
-    if is_minified(&text) { Err("minified".into()) } else { Ok(text) }
 }
 
 /// A generator's own source holds the same words, but in a string.

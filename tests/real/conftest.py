@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+BINARY = os.environ.get("TOOLPEN_BINARY", str(CHECKOUT / "target/debug/toolpen"))
 
 
 class Toolpen:
@@ -48,8 +49,7 @@ def home(tmp_path_factory):
 
 @pytest.fixture
 def toolpen(ollama, home, tmp_path):
-    binary = os.environ.get("TOOLPEN_BINARY", str(CHECKOUT / "target/debug/toolpen"))
     environment = {"PATH": os.environ["PATH"], "TOOLPEN_HOME": str(home), "OLLAMA_HOST": ollama}
     root = tmp_path / "my project"
     root.mkdir()
-    return Toolpen(binary, environment, root)
+    return Toolpen(BINARY, environment, root)

@@ -1,5 +1,6 @@
 mod client;
 mod git;
+pub mod model;
 mod ollama;
 mod scratch;
 
@@ -23,7 +24,7 @@ pub fn utf16_le(text: &str) -> Vec<u8> {
 
 /// Waits for something that happens soon, but on another thread or in another process.
 #[track_caller]
-pub fn eventually(what: &str, holds: impl Fn() -> bool) {
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     for _ in 0..6000 {
         if holds() {
             return;

@@ -23,6 +23,8 @@ pub struct Request {
 
 pub enum Response {
     Status(u16, String),
+    /// Sent with status 200.
+    Bytes(Vec<u8>),
     /// Sends the lines with status 200.
     Lines(Vec<Value>),
     /// Sends nothing until the client hangs up.
@@ -153,23 +155,26 @@ impl Shared {
             self.requests.lock().unwrap().push(request.clone());
             let (status, body) = match (self.handler)(&request).unwrap_or_else(|| healthy(&request))
             {
-                Response::Status(status, body) => (status, body),
-                Response::Lines(lines) => {
-                    (200, lines.iter().map(|line| format!("{line}\n")).collect())
-                }
+                Response::Status(status, body) => (status, body.into_bytes()),
+                Response::Bytes(body) => (200, body),
+                Response::Lines(lines) => (
+                    200,
+                    lines.iter().map(|line| format!("{line}\n")).collect::<String>().into_bytes(),
+                ),
                 Response::Stall => {
                     let _ = stream.read(&mut [0]);
                     self.hang_ups.fetch_add(1, SeqCst);
                     return None;
                 }
             };
-            let location =
-                if status == 307 { format!("location: {body}\r\n") } else { String::new() };
-            let response = format!(
-                "HTTP/1.1 {status} X\r\n{location}content-length: {}\r\n\r\n{body}",
-                body.len()
-            );
-            stream.get_mut().write_all(response.as_bytes()).ok()?;
+            let location = if status == 307 {
+                format!("location: {}\r\n", body.escape_ascii())
+            } else {
+                String::new()
+            };
+            let response =
+                format!("HTTP/1.1 {status} X\r\n{location}content-length: {}\r\n\r\n", body.len());
+            stream.get_mut().write_all(&[response.into_bytes(), body].concat()).ok()?;
         }
     }
 }

@@ -23,6 +23,11 @@ impl Best {
         }
     }
 
+    /// Only a higher score can still be kept.
+    pub fn floor(&self) -> f32 {
+        self.floor
+    }
+
     pub fn into_vec(mut self) -> Vec<usize> {
         self.trim();
         self.kept.into_iter().map(|(_, item)| item).collect()

@@ -9,17 +9,23 @@ const SHORTEST: usize = 400;
 /// Definitions start on short lines, and looking further would cost time.
 const LONGEST_HEADING: usize = 300;
 
+const COMMENTS: [&str; 7] = ["//", "/*", "* ", "# ", "-- ", ";;", "% "];
+const DOCSTRING: &str = r#"""""#;
+
 pub struct Chunk<'a> {
     pub text: &'a str,
     /// Counted from 1, and inclusive.
     pub lines: (u32, u32),
     pub definitions: Vec<Definition<'a>>,
+    /// The lines that are comments or docstrings.
+    pub notes: Vec<&'a str>,
 }
 
 struct Line<'a> {
     start: usize,
     end: usize,
     is_blank: bool,
+    is_note: bool,
     definition: Option<Definition<'a>>,
     /// How good a start this line makes.
     appeal: i32,
@@ -36,6 +42,11 @@ pub fn of(text: &str) -> Vec<Chunk<'_>> {
         chunks.push(Chunk {
             text: &text[taken[0].start..taken[last].end],
             lines: ((first + 1) as u32, (first + last + 1) as u32),
+            notes: taken
+                .iter()
+                .filter(|line| line.is_note)
+                .map(|line| &text[line.start..line.end])
+                .collect(),
             definitions: taken.iter().filter_map(|line| line.definition).collect(),
         });
         first += taken.len();
@@ -57,12 +68,20 @@ fn first_cut(lines: &[Line]) -> usize {
 fn lines(text: &str) -> Vec<Line<'_>> {
     let mut lines: Vec<Line> = Vec::new();
     // Where the comments and attributes just above the present line began.
-    let (mut start, mut preamble) = (0, None);
+    let (mut start, mut preamble, mut in_docstring) = (0, None, false);
     for line in text.split_inclusive('\n') {
         let code = line.trim_ascii();
         let indent = line.len() - line.trim_ascii_start().len();
+        let quotes = match in_docstring || code.starts_with(DOCSTRING) || code.ends_with(DOCSTRING)
+        {
+            true => code.matches(DOCSTRING).count(),
+            false => 0,
+        };
+        let is_note =
+            in_docstring || quotes > 0 || COMMENTS.iter().any(|mark| code.starts_with(mark));
+        in_docstring ^= quotes % 2 == 1;
         let definition = Some(code)
-            .filter(|code| code.len() <= LONGEST_HEADING)
+            .filter(|code| !is_note && code.len() <= LONGEST_HEADING)
             .and_then(|code| definitions::on_line(code, indent == 0));
         let follows_blank = lines.last().is_some_and(|line| line.is_blank);
         let here = lines.len();
@@ -70,6 +89,7 @@ fn lines(text: &str) -> Vec<Line<'_>> {
             start,
             end: start + line.len(),
             is_blank: code.is_empty(),
+            is_note,
             definition,
             appeal: if follows_blank && !code.is_empty() { 100 - indent.min(99) as i32 } else { 0 },
         });

@@ -3,10 +3,27 @@
 use anyhow::Result;
 
 use super::question::{Idea, Question};
-use super::rank::w;
 use super::snapshot::Snapshot;
-use super::stored::{DEFINED, FILE_NAME, FOLDERS, NAMES, WORDS};
+use super::stored::{DEFINED, FILE_NAME, FOLDERS, NAMES, NOTES, WORDS};
 use super::words;
+
+/// BM25's parameters. Code repeats its words, so they saturate late.
+struct Curve {
+    k1: f32,
+    b: f32,
+}
+
+const CHUNK: Curve = Curve { k1: 3.5, b: 0.55 };
+const TEXT: Curve = Curve { k1: 6.0, b: 0.6 };
+const FILE_NOTES: Curve = Curve { k1: 2.0, b: 0.3 };
+const FILE_NAMES: Curve = Curve { k1: 1.2, b: 0.3 };
+
+// How many further uses a word counts for there.
+const IN_A_NOTE: f32 = 0.3;
+const IN_A_NAME: f32 = 1.7;
+
+/// For a definition in a file of the same name.
+const IN_ITS_OWN_FILE: f32 = 0.3;
 
 pub struct Evidence {
     /// BM25, by chunk.
@@ -22,6 +39,10 @@ pub struct FileEvidence {
     pub text: f32,
     /// BM25 of the names that it defines.
     pub names: f32,
+    /// BM25 of its comments.
+    pub notes: f32,
+    /// The share of the question that its text holds.
+    pub in_text: f32,
     /// The share of the question that its name holds.
     pub in_name: f32,
     /// The share of its name that the question holds. It may exceed 1.
@@ -30,7 +51,14 @@ pub struct FileEvidence {
     pub in_folders: f32,
 }
 
-/// The uses of one idea, counted by chunk or by file.
+/// The uses of one idea: by chunk, and in three ways by file.
+struct Tallies {
+    chunks: Tally,
+    text: Tally,
+    notes: Tally,
+    names: Tally,
+}
+
 struct Tally {
     counts: Vec<f32>,
     touched: Vec<usize>,
@@ -44,7 +72,8 @@ impl Evidence {
             files: vec![FileEvidence::default(); files],
             definitions: Vec::new(),
         };
-        let mut tallies = [Tally::new(chunks), Tally::new(files), Tally::new(files)];
+        let [text, notes, names] = [files; 3].map(Tally::new);
+        let mut tallies = Tallies { chunks: Tally::new(chunks), text, notes, names };
         let mut whole = f32::EPSILON;
         for idea in &question.ideas {
             let weight = evidence.add_text(snapshot, idea, &mut tallies)?;
@@ -52,6 +81,7 @@ impl Evidence {
             whole += weight;
         }
         for file in &mut evidence.files {
+            file.in_text /= whole;
             file.in_name /= whole;
             file.in_folders /= whole;
         }
@@ -62,52 +92,52 @@ impl Evidence {
     }
 
     /// Returns how much the idea matters in the question: nothing, if no file has it.
-    fn add_text(
-        &mut self,
-        snapshot: &Snapshot,
-        idea: &Idea,
-        [by_chunk, by_file, names]: &mut [Tally; 3],
-    ) -> Result<f32> {
-        let name_use = w("name_use", 2.0);
+    fn add_text(&mut self, snapshot: &Snapshot, idea: &Idea, tallies: &mut Tallies) -> Result<f32> {
+        let Tallies { chunks, text, notes, names } = tallies;
         for (term, worth) in &idea.spellings {
-            snapshot.for_each_use(WORDS, term, |number, chunk, count| {
-                by_chunk.add(number, worth * count);
-                by_file.add(chunk.file as usize, worth * count);
-            })?;
-            snapshot.for_each_use(NAMES, term, |number, chunk, count| {
-                by_chunk.add(number, worth * count * name_use);
-                names.add(chunk.file as usize, worth * count);
-            })?;
+            for (field, in_chunk, by_file) in
+                [(WORDS, 1.0, &mut *text), (NAMES, IN_A_NAME, names), (NOTES, IN_A_NOTE, notes)]
+            {
+                let is_known = snapshot.for_each_use(field, term, |number, chunk, count| {
+                    chunks.add(number, worth * count * in_chunk);
+                    by_file.add(chunk.file as usize, worth * count);
+                })?;
+                // Most spellings occur nowhere, and the other fields hold only what this one does.
+                if field == WORDS && !is_known {
+                    break;
+                }
+            }
         }
-        let (chunks, files) = (snapshot.chunk_count as f32, snapshot.files.len() as f32);
-        let (in_chunks, in_files) = (by_chunk.rarity(chunks), by_file.rarity(files));
-        let weight = if by_chunk.touched.is_empty() {
-            0.0
-        } else {
-            idea.weight * (in_chunks * (1.0 - w("mix", 0.5)) + in_files * w("mix", 0.5))
-        };
+        if chunks.touched.is_empty() {
+            return Ok(0.0);
+        }
+        let (chunk_count, file_count) = (snapshot.chunk_count as f32, snapshot.files.len() as f32);
+        let weight =
+            idea.weight * (0.7 * chunks.rarity(chunk_count) + 0.3 * text.rarity(file_count));
 
         let per_term = 1.0 / snapshot.term_count as f32;
-        let (ck, cb, fk, fb, nk, nb) =
-            (w("ck", 1.5), w("cb", 0.5), w("fk", 3.0), w("fb", 0.5), w("nk", 1.0), w("nb", 0.3));
-        by_chunk.drain(|number, count| {
+        chunks.drain(|number, count| {
             let terms = snapshot.chunks[number].map_or(0, |chunk| chunk.terms.get());
-            self.chunks[number] +=
-                weight * saturated(count, terms as f32 * per_term * chunks, (ck, cb));
+            self.chunks[number] += weight * CHUNK.of(count, terms as f32 * per_term * chunk_count);
         });
-        let length = |file: usize| snapshot.files[file].terms as f32 * per_term * files;
-        by_file.drain(|file, count| {
-            self.files[file].text += weight * saturated(count, length(file), (fk, fb))
+        let length = |file: usize| snapshot.files[file].terms as f32 * per_term * file_count;
+        text.drain(|file, count| {
+            self.files[file].text += weight * TEXT.of(count, length(file));
+            self.files[file].in_text += weight * count.min(1.0);
+        });
+        notes.drain(|file, count| {
+            self.files[file].notes += weight * FILE_NOTES.of(count, length(file))
         });
         names.drain(|file, count| {
-            self.files[file].names += weight * saturated(count, length(file), (nk, nb))
+            self.files[file].names += weight * FILE_NAMES.of(count, length(file))
         });
         Ok(weight)
     }
 
     fn add_path(&mut self, snapshot: &Snapshot, idea: &Idea, weight: f32) -> Result<()> {
         for (term, worth) in &idea.spellings {
-            let worth = worth.powf(w("path_pow", 0.5));
+            // Names are short, so a loose spelling is seldom chance.
+            let worth = worth.sqrt();
             snapshot.for_each_use(FILE_NAME, term, |_, chunk, _| {
                 let file = chunk.file as usize;
                 self.files[file].in_name += weight * worth;
@@ -126,17 +156,20 @@ impl Evidence {
         let folded = words::fold(name);
         snapshot.for_each_use(DEFINED, name, |number, chunk, strength| {
             let path = &snapshot.files[chunk.file as usize].path;
-            let is_its_file = words::fold(super::stored::file_stem(path)) == folded;
-            let bonus = if is_its_file { w("own_file", 0.3) } else { 0.0 };
+            let is_its_file = words::fold(super::digest::file_stem(path)) == folded;
+            let bonus = if is_its_file { IN_ITS_OWN_FILE } else { 0.0 };
             self.definitions
                 .push((number, sureness * (strength.min(STRONGEST) / STRONGEST + bonus)));
-        })
+        })?;
+        Ok(())
     }
 }
 
-/// BM25's curve. `length` is relative to the average.
-fn saturated(count: f32, length: f32, (k1, b): (f32, f32)) -> f32 {
-    count / (count + k1 * (1.0 - b + b * length))
+impl Curve {
+    /// `length` is relative to the average.
+    fn of(&self, count: f32, length: f32) -> f32 {
+        count / (count + self.k1 * (1.0 - self.b + self.b * length))
+    }
 }
 
 impl Tally {

@@ -4,6 +4,7 @@
 mod best;
 mod chunks;
 mod definitions;
+mod digest;
 mod evidence;
 mod model;
 mod question;
@@ -15,8 +16,6 @@ mod supply;
 mod update;
 mod vectors;
 mod words;
-
-use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -82,21 +81,16 @@ impl Embedded {
         let (mut candidates, mut unfit) = (Vec::new(), Vec::new());
         match wanted.filter(|_| snapshot.chunk_count > 0) {
             Some(wanted) => {
-                let mut text = wanted.text;
-                if let Some((a, b)) = text.split_once('\u{1}') {
-                    *rank::TUNED.lock().unwrap() = serde_json::from_str(b)?;
-                    text = a;
-                }
                 let read = if wanted.is_sample { Question::sample } else { Question::asked };
-                let vector = model.map(|model| model.embed(text));
+                let question = read(wanted.text, &snapshot)?;
+                let vector = model.map(|model| model.embed(&question.gist));
                 let vector = vector.filter(|vector| vector.iter().any(|&component| component != 0));
-                candidates =
-                    rank::rank(&snapshot, &read(text, &snapshot)?, vector.as_deref(), wanted)?;
+                candidates = rank::rank(&snapshot, &question, vector.as_deref(), wanted)?;
             }
             None => unfit.extend(snapshot.files.iter().filter_map(|file| {
                 Some(Skipped { path: file.path.clone(), reason: file.unfit.clone()? })
             })),
         }
-        Ok(Answer { candidates, chunks: snapshot.chunk_count, unfit, scan: Arc::clone(&scan) })
+        Ok(Answer { candidates, chunks: snapshot.chunk_count, unfit, scan })
     }
 }

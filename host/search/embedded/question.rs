@@ -5,13 +5,19 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use frostem::{Algorithm, Stemmer};
 
-use super::rank::w;
 use super::roles::Role;
 use super::snapshot::Snapshot;
 use super::words;
 
 /// A longer text is represented by its most telling terms.
 const MOST_IDEAS: usize = 32;
+
+// What these count for, where a word as it was typed counts for 1.
+const A_PART: f32 = 0.6;
+const A_PAIR: f32 = 0.3;
+const THE_OTHER_NUMBER: f32 = 0.9;
+const AN_INFLECTION: f32 = 0.35;
+const A_SHORT_FORM: f32 = 0.1;
 
 const ENDINGS: [&str; 20] = [
     "", "e", "s", "es", "ed", "ing", "er", "ers", "or", "ors", "ion", "ions", "ation", "ations",
@@ -24,8 +30,8 @@ pub struct Question {
     /// Names whose definitions are wanted, and how surely.
     pub symbols: Vec<(String, f32)>,
     pub roles: Vec<Role>,
-    /// Whether it is a piece of code, whose like is wanted.
-    pub is_sample: bool,
+    /// What the model is shown.
+    pub gist: String,
 }
 
 pub struct Idea {
@@ -43,7 +49,7 @@ impl Question {
             telling = identifiers.iter().collect();
         }
         if telling.len() > MOST_IDEAS {
-            return Ok(Self { is_sample: false, ..Self::sample(&text, snapshot)? });
+            return Self::sample(&text, snapshot);
         }
 
         let is_lone_name = !text.trim().contains(char::is_whitespace);
@@ -55,32 +61,33 @@ impl Question {
         for (position, identifier) in telling.iter().enumerate() {
             let mut parts = Vec::new();
             words::for_each_part(identifier, |part| parts.push(part));
-            parts
-                .iter()
-                .for_each(|part| add(part, if parts.len() > 1 { w("part", 0.6) } else { 1.0 }));
+            parts.iter().for_each(|part| add(part, if parts.len() > 1 { A_PART } else { 1.0 }));
             add(identifier, 1.0);
             let is_capitalised = identifier.starts_with(char::is_uppercase);
             let sureness = match () {
-                () if is_lone_name && position + 1 == telling.len() => w("lone", 1.0),
-                () if parts.len() > 1 => w("compound", 0.3),
-                () if is_capitalised => w("capital", 0.15),
+                () if is_lone_name && position + 1 == telling.len() => 1.0,
+                () if parts.len() > 1 => 0.3,
+                () if is_capitalised => 0.25,
                 () => 0.0,
             };
             question.symbols.extend((sureness > 0.0).then(|| (identifier.to_string(), sureness)));
         }
         // Code writes "thread pool" as one name.
         for pair in identifiers.windows(2).filter(|pair| !pair.iter().any(|word| is_filler(word))) {
-            add(&pair.concat(), w("pair", 0.5));
+            add(&pair.concat(), A_PAIR);
         }
+        let terms: Vec<_> = telling.iter().map(|word| words::terms(word)).collect();
+        question.gist = words::distinct_parts(terms.iter().map(String::as_str));
         question.roles = weights.keys().filter_map(|word| Role::named_by(word)).collect();
         let idea = |(word, weight): (String, f32)| Idea { weight, spellings: spellings(word) };
         question.ideas = weights.into_iter().map(idea).collect();
         Ok(question)
     }
 
+    /// For a piece of code, whose like is wanted.
     pub fn sample(text: &str, snapshot: &Snapshot) -> Result<Self> {
         let (terms, mut counts) = (words::terms(text), BTreeMap::<_, f32>::new());
-        terms.split_terminator(' ').for_each(|term| *counts.entry(term).or_default() += 1.0);
+        terms.split_ascii_whitespace().for_each(|term| *counts.entry(term).or_default() += 1.0);
         let mut ranked = Vec::new();
         for (term, count) in counts {
             let (weight, frequency) = (1.0 + count.ln(), snapshot.frequency(term)?);
@@ -93,7 +100,7 @@ impl Question {
             spellings: [(term.into(), 1.0)].into(),
         };
         let ideas = ranked.into_iter().take(MOST_IDEAS).map(idea).collect();
-        Ok(Self { ideas, is_sample: true, ..Self::default() })
+        Ok(Self { ideas, gist: words::distinct_parts([&*terms].into_iter()), ..Self::default() })
     }
 }
 
@@ -105,9 +112,7 @@ fn spellings(word: String) -> BTreeMap<String, f32> {
         // `config` for "configuration".
         let short_forms =
             (3..word.len().saturating_sub(2).min(8)).map(|end| word[..end].to_owned());
-        spellings.extend(short_forms.map(|short| {
-            (short.clone(), if short.len() == 3 { w("short3", 0.1) } else { w("short", 0.3) })
-        }));
+        spellings.extend(short_forms.map(|short| (short, A_SHORT_FORM)));
 
         let stem = Stemmer::new(Algorithm::English).stem(&word).into_owned();
         let (body, last) = stem.split_at(stem.len() - 1);
@@ -120,9 +125,9 @@ fn spellings(word: String) -> BTreeMap<String, f32> {
             stem.strip_suffix("er").filter(|verb| verb.len() > 3).map(|verb| [verb, "e"].concat()),
         );
         let is_related = |form: &String| form.len() >= stem.len();
-        spellings.extend(forms.into_iter().filter(is_related).map(|form| (form, w("form", 0.6))));
+        spellings.extend(forms.into_iter().filter(is_related).map(|form| (form, AN_INFLECTION)));
         let other_number = word.strip_suffix('s').map_or_else(|| format!("{word}s"), Into::into);
-        spellings.insert(other_number, w("plural", 0.9));
+        spellings.insert(other_number, THE_OTHER_NUMBER);
     }
     spellings.insert(word, 1.0);
     spellings

@@ -8,28 +8,71 @@ use anyhow::Result;
 use super::best::Best;
 use super::evidence::{Evidence, FileEvidence};
 use super::question::Question;
-use super::snapshot::Snapshot;
+use super::snapshot::{File, Snapshot};
+use super::vectors::Vectors;
 use crate::search::{Candidate, Wanted};
-
-pub static TUNED: std::sync::LazyLock<std::sync::Mutex<std::collections::HashMap<String, f32>>> =
-    std::sync::LazyLock::new(Default::default);
-pub fn w(name: &str, default: f32) -> f32 {
-    TUNED.lock().unwrap().get(name).copied().unwrap_or(default)
-}
 
 /// How many files the words nominate, and how many chunks the model does.
 const FILES_BY_WORDS: usize = 30;
 const CHUNKS_BY_MEANING: usize = 20;
 
-/// Each kind of evidence is scaled so that its best is 1, and then counts this much.
+/// What each kind of evidence counts for. The best BM25 score of each kind stands for 1.
 struct Weights {
     chunk: f32,
     file: FileEvidence,
     definition: f32,
-    meaning: f32,
-    file_meaning: f32,
+    /// Of cosines: the chunk's, the mean of its file's chunks, and its file's title's.
+    meaning: [f32; 3],
+    /// How much a score grows with the file's centrality, and with the logarithm of its length.
+    standing: [f32; 2],
     /// What each further chunk of one file is multiplied by.
     repeat: f32,
+}
+
+/// docs/performance.md says how these were chosen.
+const FOR_A_QUESTION: Weights = Weights {
+    chunk: 0.5,
+    file: FileEvidence {
+        text: 0.7,
+        names: 0.25,
+        notes: 0.2,
+        in_text: 0.2,
+        in_name: 0.9,
+        of_name: 0.3,
+        in_folders: 0.5,
+    },
+    definition: 1.8,
+    meaning: [0.7, 1.1, 0.8],
+    standing: [0.15, 0.04],
+    repeat: 0.5,
+};
+
+/// A passage resembles another wherever it stands.
+const FOR_A_SAMPLE: Weights = Weights {
+    chunk: 1.0,
+    file: FileEvidence {
+        text: 0.0,
+        names: 0.0,
+        notes: 0.0,
+        in_text: 0.0,
+        in_name: 0.0,
+        of_name: 0.0,
+        in_folders: 0.0,
+    },
+    definition: 0.0,
+    meaning: [1.0, 0.0, 0.0],
+    standing: [0.0, 0.0],
+    repeat: 0.9,
+};
+
+struct Ranking<'a> {
+    snapshot: &'a Snapshot,
+    question: &'a Question,
+    vector: Option<&'a [i8]>,
+    wanted: &'a Wanted<'a>,
+    weights: &'a Weights,
+    chunk_scores: Vec<f32>,
+    file_scores: Vec<f32>,
 }
 
 pub fn rank(
@@ -38,75 +81,81 @@ pub fn rank(
     vector: Option<&[i8]>,
     wanted: &Wanted,
 ) -> Result<Vec<Candidate>> {
-    let weights = &Weights {
-        chunk: w("chunk", 1.0),
-        file: FileEvidence {
-            text: w("text", 1.0),
-            names: w("names", 0.4),
-            in_name: w("in_name", 0.8),
-            of_name: w("of_name", 0.3),
-            in_folders: w("in_folders", 0.4),
-        },
-        definition: w("definition", 2.0),
-        meaning: w("meaning", 0.5),
-        file_meaning: w("file_meaning", 0.5),
-        repeat: w("repeat", 0.5),
-    };
+    let weights = if wanted.is_sample { &FOR_A_SAMPLE } else { &FOR_A_QUESTION };
     let (chunk_scores, file_scores) = weigh(Evidence::gather(snapshot, question)?, weights);
-    let role_weight = |file: usize| {
-        let role = snapshot.files[file].role;
-        if question.is_sample || question.roles.contains(&role) { 1.0 } else { role.weight() }
-    };
-
-    let mut best = Best::new(FILES_BY_WORDS.max(wanted.most));
-    for (number, file) in snapshot.files.iter().enumerate() {
-        let score =
-            highest(chunk_scores[file.chunks.clone()].iter().copied()) + file_scores[number];
-        best.offer_if(score * role_weight(number), number, || wanted.allows_file(&file.path));
-    }
-    let mut files: BTreeSet<_> = best.into_vec().into_iter().collect();
-    if let Some(vector) = vector {
-        let file_of = |number: usize| snapshot.chunks[number].map(|chunk| chunk.file as usize);
-        let is_wanted = |number| {
-            file_of(number).is_some_and(|file| wanted.allows_file(&snapshot.files[file].path))
-        };
-        let nearest = snapshot.vectors.nearest(vector, CHUNKS_BY_MEANING, is_wanted);
-        files.extend(nearest.into_iter().filter_map(file_of));
-    }
-
-    let mut ranked = Vec::new();
-    for number in files {
-        let file = &snapshot.files[number];
-        let cosine =
-            |chunk| vector.map_or(0.0, |vector| snapshot.vectors.cosine(chunk, vector).max(0.0));
-        let cosines: Vec<_> = file.chunks.clone().map(cosine).collect();
-        let file_score = file_scores[number]
-            + weights.file_meaning * cosines.iter().sum::<f32>() / cosines.len() as f32;
-        let own_scores = file.chunks.clone().zip(cosines).filter_map(|(chunk, cosine)| {
-            let lines = snapshot.chunks[chunk]?.lines;
-            let score = chunk_scores[chunk] + weights.meaning * cosine;
-            wanted.allows_lines(&file.path, lines).then_some((score, lines))
-        });
-        let mut own_scores: Vec<_> = own_scores.collect();
-        own_scores.sort_by(|a, b| b.0.total_cmp(&a.0));
-        // A file that matches only as a whole is shown once, from its start.
-        let matching = own_scores
-            .partition_point(|(score, _)| *score > 0.0)
-            .max(usize::from(!question.is_sample));
-        let mut factor = role_weight(number);
-        for (score, lines) in own_scores.into_iter().take(matching.min(wanted.most)) {
-            ranked.push(((score + file_score) * factor, file, lines));
-            factor *= weights.repeat;
-        }
-    }
+    let ranking =
+        Ranking { snapshot, question, vector, wanted, weights, chunk_scores, file_scores };
+    let mut ranked: Vec<_> =
+        ranking.nominees().into_iter().flat_map(|file| ranking.chunks_of(file)).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.path.cmp(&b.1.path)));
-    let candidate = |(score, file, lines): (f32, &super::snapshot::File, _)| Candidate {
+    let candidate = |(score, file, lines): Scored| Candidate {
         path: file.path.clone(),
         lines,
         score,
         hash: Some(file.hash),
     };
     Ok(ranked.into_iter().take(wanted.most).map(candidate).collect())
+}
+
+type Scored<'a> = (f32, &'a File, (u32, u32));
+
+impl<'a> Ranking<'a> {
+    /// The files that deserve a close look.
+    fn nominees(&self) -> BTreeSet<usize> {
+        let Self { snapshot, wanted, .. } = self;
+        let mut best = Best::new(FILES_BY_WORDS.max(wanted.most + 1));
+        for (number, file) in snapshot.files.iter().enumerate() {
+            let score = highest(self.chunk_scores[file.chunks.clone()].iter().copied())
+                + self.file_scores[number];
+            best.offer_if(score * self.standing(file), number, || wanted.allows_file(&file.path));
+        }
+        let file_of = |number: usize| snapshot.chunks[number].map(|chunk| chunk.file as usize);
+        let is_wanted = |number| {
+            file_of(number).is_some_and(|file| wanted.allows_file(&snapshot.files[file].path))
+        };
+        let nearest = self
+            .vector
+            .map(|vector| snapshot.vectors.nearest(vector, CHUNKS_BY_MEANING, is_wanted));
+        nearest.into_iter().flatten().filter_map(file_of).chain(best.into_vec()).collect()
+    }
+
+    fn chunks_of(&self, number: usize) -> Vec<Scored<'a>> {
+        let (snapshot, [of_chunk, of_file, of_title]) = (self.snapshot, self.weights.meaning);
+        let file = &snapshot.files[number];
+        let cosine = |vectors: &Vectors, index| {
+            self.vector.map_or(0.0, |vector| vectors.cosine(index, vector).max(0.0))
+        };
+        let cosines: Vec<_> =
+            file.chunks.clone().map(|chunk| cosine(&snapshot.vectors, chunk)).collect();
+        let file_score = self.file_scores[number]
+            + of_file * cosines.iter().sum::<f32>() / cosines.len() as f32
+            + of_title * cosine(&snapshot.titles, number);
+
+        let own_scores = file.chunks.clone().zip(cosines).filter_map(|(chunk, cosine)| {
+            let (score, lines) =
+                (self.chunk_scores[chunk] + of_chunk * cosine, snapshot.chunks[chunk]?.lines);
+            self.wanted.allows_lines(&file.path, lines).then_some((score, lines))
+        });
+        let mut own_scores: Vec<_> = own_scores.collect();
+        own_scores.sort_by(|a, b| b.0.total_cmp(&a.0));
+        // A file that matches only by its path is shown once, from its start.
+        let matching = own_scores
+            .partition_point(|(score, _)| *score > 0.0)
+            .max(usize::from(file_score > 0.0));
+        let factors = std::iter::successors(Some(self.standing(file)), |factor| {
+            Some(factor * self.weights.repeat)
+        });
+        let best = own_scores.into_iter().take(matching.min(self.wanted.most)).zip(factors);
+        best.map(|((score, lines), factor)| ((score + file_score) * factor, file, lines)).collect()
+    }
+
+    /// What the file's scores are multiplied by, whatever the words.
+    fn standing(&self, file: &File) -> f32 {
+        let [centrality, length] = self.weights.standing;
+        let is_role_wanted = self.wanted.is_sample || self.question.roles.contains(&file.role);
+        let role = if is_role_wanted { 1.0 } else { file.role.weight() };
+        role * (1.0 + centrality * file.centrality) * (1.0 + length * file.log_length)
+    }
 }
 
 /// The scores by chunk, and by file.
@@ -120,9 +169,12 @@ fn weigh(evidence: Evidence, weights: &Weights) -> (Vec<f32>, Vec<f32>) {
     }
     let per_text = scale(weights.file.text, highest(files.iter().map(|file| file.text)));
     let per_name = scale(weights.file.names, highest(files.iter().map(|file| file.names)));
+    let per_note = scale(weights.file.notes, highest(files.iter().map(|file| file.notes)));
     let score = |file: FileEvidence| {
         file.text * per_text
             + file.names * per_name
+            + file.notes * per_note
+            + file.in_text * weights.file.in_text
             + file.in_name * weights.file.in_name
             + file.of_name.min(1.0).powi(2) * weights.file.of_name
             + file.in_folders * weights.file.in_folders

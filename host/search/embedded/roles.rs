@@ -14,7 +14,7 @@ pub enum Role {
 }
 
 impl Role {
-    pub fn of(path: &str) -> Self {
+    pub fn of(path: &str, headers_declare: bool) -> Self {
         let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
         let mut parts = Vec::new();
@@ -34,6 +34,7 @@ impl Role {
             Some(role) => role,
             None if matches!(stem, "__init__" | "package-info" | "module-info") => Self::Facade,
             None if stem.ends_with(".d") || name.ends_with(".pyi") => Self::Facade,
+            None if headers_declare && is_header(name) => Self::Facade,
             None => Self::Product,
         }
     }
@@ -56,8 +57,21 @@ impl Role {
     pub fn weight(self) -> f32 {
         match self {
             Self::Product => 1.0,
-            Self::Facade => super::rank::w("facade", 0.8),
-            Self::Test | Self::Example | Self::Aside => super::rank::w("test", 0.5),
+            Self::Facade => 0.75,
+            Self::Test | Self::Example | Self::Aside => 0.5,
         }
     }
+}
+
+/// Whether the headers only declare, as opposed to being the whole library.
+pub fn headers_declare<'a>(paths: impl Iterator<Item = &'a str>) -> bool {
+    let is_body = |path: &str| {
+        [".c", ".cc", ".cpp", ".cxx", ".m"].iter().any(|end| path.ends_with(end))
+            && Role::of(path, false) == Role::Product
+    };
+    paths.map(|path| 2 * i32::from(is_body(path)) - i32::from(is_header(path))).sum::<i32>() > 0
+}
+
+fn is_header(path: &str) -> bool {
+    [".h", ".hh", ".hpp"].iter().any(|end| path.ends_with(end))
 }

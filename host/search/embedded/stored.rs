@@ -13,8 +13,9 @@ use tantivy::schema::{
 };
 use tantivy::{Index, IndexWriter, TantivyDocument, Term, doc};
 
+use super::digest::{ChunkTerms, Digest, file_stem};
 use super::model::Model;
-use super::{chunks, words};
+use super::words;
 use crate::search::sources::Source;
 
 /// Rises with any change to the schema, the record, the chunks or the terms.
@@ -23,16 +24,15 @@ pub const FORMAT: u32 = 1;
 const TOKENIZER: &str = "spaced";
 const WRITER_BYTES: usize = 24 << 20;
 
-/// The terms of the chunk.
+// In the schema's order. The first four are those of `ChunkTerms`.
 pub const WORDS: Field = Field::from_field_id(0);
-/// The terms of the names that it defines.
-pub const NAMES: Field = Field::from_field_id(1);
-/// Those names as they are written, each repeated by its kind's strength.
-pub const DEFINED: Field = Field::from_field_id(2);
-pub const FILE_NAME: Field = Field::from_field_id(3);
-pub const FOLDERS: Field = Field::from_field_id(4);
-const PATH: Field = Field::from_field_id(5);
-pub const RECORD: Field = Field::from_field_id(6);
+pub const NOTES: Field = Field::from_field_id(1);
+pub const NAMES: Field = Field::from_field_id(2);
+pub const DEFINED: Field = Field::from_field_id(3);
+pub const FILE_NAME: Field = Field::from_field_id(4);
+pub const FOLDERS: Field = Field::from_field_id(5);
+const PATH: Field = Field::from_field_id(6);
+pub const RECORD: Field = Field::from_field_id(7);
 
 #[derive(Serialize, Deserialize)]
 pub struct Record<'a> {
@@ -43,8 +43,9 @@ pub struct Record<'a> {
     pub unfit: Option<&'a str>,
     /// Each chunk's lines and its number of terms.
     pub chunks: Vec<((u32, u32), u32)>,
-    /// One for each chunk, end to end.
+    /// As in `Digest`.
     pub vectors: &'a [u8],
+    pub imports: Vec<u32>,
 }
 
 pub fn open(folder: &Path) -> Result<Index> {
@@ -53,7 +54,7 @@ pub fn open(folder: &Path) -> Result<Index> {
         .set_tokenizer(TOKENIZER)
         .set_fieldnorms(false)
         .set_index_option(IndexRecordOption::WithFreqs);
-    for name in ["words", "names", "defined", "file_name", "folders"] {
+    for name in ["words", "notes", "names", "defined", "file_name", "folders"] {
         schema.add_text_field(name, TextOptions::default().set_indexing_options(indexing.clone()));
     }
     schema.add_text_field("path", STRING);
@@ -83,28 +84,24 @@ impl<'a> Writer<'a> {
     }
 
     pub fn add(&self, path: &str, stamp: Option<u64>, source: &Source) -> Result<()> {
-        let chunks = source.text.as_deref().map_or(Vec::new(), chunks::of);
-        let (mut documents, mut spans, mut vectors) = (Vec::new(), Vec::new(), Vec::new());
-        let name = words::terms(file_stem(path));
-        for chunk in &chunks {
-            let terms = words::terms(chunk.text);
-            let (mut names, mut defined) = (String::new(), String::new());
-            for definition in &chunk.definitions {
-                names += &words::terms(definition.name);
-                defined += &format!("{} ", definition.name).repeat(definition.kind as usize);
-            }
-            spans.push((chunk.lines, memchr::memchr_iter(b' ', terms.as_bytes()).count() as u32));
-            if let Some(model) = self.model {
-                vectors.extend(model.embed(chunk.text).into_iter().map(i8::cast_unsigned));
-            }
-            documents.push(doc!(PATH => path, WORDS => terms, NAMES => names, DEFINED => defined));
-        }
-        let unfit = source.text.as_ref().err().map(String::as_str);
-        let record =
-            Record { path, stamp, hash: source.hash, unfit, chunks: spans, vectors: &vectors };
+        let digest = |text: &String| Digest::of(path, text, self.model);
+        let Digest { chunks, vectors, imports } =
+            source.text.as_ref().map(digest).unwrap_or_default();
+        let length = |words: &str| memchr::memchr_iter(b' ', words.as_bytes()).count() as u32;
+        let record = Record {
+            path,
+            stamp,
+            hash: source.hash,
+            unfit: source.text.as_ref().err().map(String::as_str),
+            chunks: chunks.iter().map(|chunk| (chunk.lines, length(&chunk.words))).collect(),
+            vectors: &vectors,
+            imports: imports.into_iter().collect(),
+        };
+        let document = |ChunkTerms { words, notes, names, defined, .. }| doc!(PATH => path, WORDS => words, NOTES => notes, NAMES => names, DEFINED => defined);
+        let mut documents: Vec<_> = chunks.into_iter().map(document).collect();
         match documents.first_mut() {
             Some(first) => {
-                first.add_text(FILE_NAME, name);
+                first.add_text(FILE_NAME, words::terms(file_stem(path)));
                 first.add_text(FOLDERS, words::terms(path.rsplit_once('/').unwrap_or_default().0));
             }
             None => documents.push(doc!(PATH => path)),
@@ -121,15 +118,5 @@ impl<'a> Writer<'a> {
 
     pub fn finish(self) -> Result<()> {
         Ok(self.writer.wait_merging_threads()?)
-    }
-}
-
-/// What the file is called. One that only stands for its folder takes the folder's name.
-pub fn file_stem(path: &str) -> &str {
-    let mut names = path.rsplit('/');
-    let name = names.next().unwrap_or(path);
-    match name.rsplit_once('.').map_or(name, |(stem, _)| stem) {
-        stem @ ("index" | "mod" | "__init__" | "init") => names.next().unwrap_or(stem),
-        stem => stem,
     }
 }

@@ -1,4 +1,6 @@
-//! The chunks' embeddings, a byte for each dimension, and their signs for a quick first look.
+//! Embeddings, a byte for each dimension, and their signs for a quick first look.
+
+use multiversion::multiversion;
 
 use super::best::Best;
 
@@ -7,6 +9,9 @@ const LENGTH: f32 = 400.0;
 
 /// The signs of this many dimensions are kept. Static models put the weightiest first.
 const SIGNS: usize = 256;
+
+/// Most blocks of this many vectors hold none that is near enough to look at.
+const BLOCK: usize = 64;
 
 type Signs = [u64; SIGNS / 64];
 
@@ -31,17 +36,24 @@ impl Vectors {
 
     /// `bytes` holds the vectors from `first` on.
     pub fn set(&mut self, first: usize, bytes: &[u8]) {
+        if bytes.is_empty() {
+            return;
+        }
+        let end = first + bytes.len() / self.dimensions;
+        if end > self.signs.len() {
+            self.signs.resize(end, Signs::default());
+            self.components.resize(end * self.dimensions, 0);
+        }
         let target = &mut self.components[first * self.dimensions..][..bytes.len()];
         target.iter_mut().zip(bytes).for_each(|(slot, byte)| *slot = byte.cast_signed());
-        for (number, vector) in (first..).zip(target.chunks(self.dimensions.max(1))) {
+        for (number, vector) in (first..).zip(target.chunks(self.dimensions)) {
             self.signs[number] = signs(vector);
         }
     }
 
     pub fn cosine(&self, number: usize, other: &[i8]) -> f32 {
-        let vector = &self.components[number * self.dimensions..][..self.dimensions];
-        let products = vector.iter().zip(other).map(|(&a, &b)| i32::from(a) * i32::from(b));
-        products.sum::<i32>() as f32 / (LENGTH * LENGTH)
+        dot(&self.components[number * self.dimensions..][..self.dimensions], other) as f32
+            / (LENGTH * LENGTH)
     }
 
     /// About the nearest of the wanted vectors, in no order.
@@ -51,13 +63,34 @@ impl Vectors {
         most: usize,
         is_wanted: impl Fn(usize) -> bool,
     ) -> Vec<usize> {
-        let (wanted, mut best) = (signs(vector), Best::new(most));
-        for (number, signs) in self.signs.iter().enumerate() {
-            let agreeing: u32 = signs.iter().zip(wanted).map(|(a, b)| (a ^ b).count_zeros()).sum();
-            best.offer_if(agreeing as f32, number, || is_wanted(number));
+        let (wanted, mut best, mut counts) = (signs(vector), Best::new(most), [0; BLOCK]);
+        for (first, block) in (0..).step_by(BLOCK).zip(self.signs.chunks(BLOCK)) {
+            if f32::from(count_agreeing(block, wanted, &mut counts)) > best.floor() {
+                for (number, &count) in (first..).zip(&counts[..block.len()]) {
+                    best.offer_if(count.into(), number, || is_wanted(number));
+                }
+            }
         }
         best.into_vec()
     }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn dot(a: &[i8], b: &[i8]) -> i32 {
+    a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum()
+}
+
+/// Returns the highest count.
+#[multiversion(targets("x86_64+popcnt"))]
+fn count_agreeing(block: &[Signs], wanted: Signs, counts: &mut [u16]) -> u16 {
+    let mut highest = 0;
+    for (signs, count) in block.iter().zip(counts) {
+        *count = SIGNS as u16
+            - (0..wanted.len()).map(|word| (signs[word] ^ wanted[word]).count_ones()).sum::<u32>()
+                as u16;
+        highest = highest.max(*count);
+    }
+    highest
 }
 
 fn signs(vector: &[i8]) -> Signs {

@@ -1,5 +1,6 @@
 //! Splits code and questions into the same terms.
 
+use foldhash::HashSetExt;
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
@@ -77,26 +78,37 @@ pub fn normalized(text: &str) -> std::borrow::Cow<'_, str> {
     if text.is_ascii() { text.into() } else { text.nfkc().collect() }
 }
 
-/// The terms of `text`, each followed by a space: every part, and every identifier of several.
+/// The terms of `text`: every part followed by a space, and every identifier of several by a tab.
 pub fn terms(text: &str) -> String {
     let mut terms = String::with_capacity(text.len());
-    let mut add = |word: &str| {
+    let mut add = |word: &str, end: char| {
         if word.len() <= LONGEST_TERM {
             push_folded(&mut terms, word);
-            terms.push(' ');
+            terms.push(end);
         }
     };
     for identifier in identifiers(&normalized(text)) {
         let mut parts = 0;
         for_each_part(identifier, |part| {
             parts += 1;
-            add(part);
+            add(part, ' ');
         });
         if parts > 1 {
-            add(identifier);
+            add(identifier, '\t');
         }
     }
     terms
+}
+
+/// What a model is shown of some [`terms`]: plain words, so that no repetition drowns the rest.
+pub fn distinct_parts<'a>(terms: impl Iterator<Item = &'a str>) -> String {
+    let (mut seen, mut parts) = (foldhash::HashSet::with_capacity(256), String::new());
+    for term in terms.flat_map(|terms| terms.split_inclusive([' ', '\t'])) {
+        if term.ends_with(' ') && seen.insert(term) {
+            parts.push_str(term);
+        }
+    }
+    parts
 }
 
 /// Hands tantivy the terms that [`terms`] has made.
@@ -118,7 +130,7 @@ impl Tokenizer for Spaced {
 
 impl TokenStream for SpacedStream<'_> {
     fn advance(&mut self) -> bool {
-        let Some(end) = self.rest.bytes().position(|byte| byte == b' ') else { return false };
+        let Some(end) = self.rest.bytes().position(|byte| byte <= b' ') else { return false };
         self.token.text.clear();
         self.token.text.push_str(&self.rest[..end]);
         self.rest = &self.rest[end + 1..];
