@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::config::Limits;
@@ -29,6 +30,8 @@ pub enum Event<T> {
     /// Leave to do something outside the sandbox. Only a person at a terminal can give it.
     Consent(String, oneshot::Sender<bool>),
     Progress(Progress),
+    /// It should go on as a job.
+    Overdue,
     Done(Result<T, String>),
 }
 
@@ -43,6 +46,7 @@ enum Message {
     Need(Need),
     Consent(String, oneshot::Sender<bool>),
     Step { done: u32, total: u32, message: String },
+    Detach,
 }
 
 /// What the call is waiting for: a model, or a hook.
@@ -62,6 +66,8 @@ pub struct Call<T> {
     total: Option<u32>,
     reports_since_step: u32,
     seconds_worked: u32,
+    next_heartbeat: Instant,
+    due: Option<Instant>,
     _cancel: DropGuard,
 }
 
@@ -100,22 +106,36 @@ impl<T: Send + 'static> Call<T> {
             total: None,
             reports_since_step: 0,
             seconds_worked: 0,
+next_heartbeat: Instant::now() + HEARTBEAT,
+due: None,
             _cancel: cancelled.drop_guard(),
         }
     }
 
+    /// Makes it [`Event::Overdue`] if it is still running after that long.
+    pub fn due_in(mut self, patience: Option<Duration>) -> Self {
+        self.due = patience.map(|patience| Instant::now() + patience);
+        self
+    }
+
     pub async fn next(&mut self) -> Event<T> {
+        // The clock comes first, so that a plugin which never stops reporting cannot starve it.
+        let alarm = self.due.map_or(self.next_heartbeat, |due| due.min(self.next_heartbeat));
         tokio::select! {
             biased;
+            () = sleep_until(alarm) => match self.due.take_if(|due| *due == alarm) {
+                Some(_) => Event::Overdue,
+                None => self.heartbeat(),
+            },
             Some(message) = self.messages.recv() => match message {
                 Message::Need(need) => Event::Need(need),
                 Message::Consent(question, reply) => Event::Consent(question, reply),
                 Message::Step { done, total, message } => self.step(done, total, message),
+                Message::Detach => Event::Overdue,
             },
             outcome = &mut self.outcome => {
                 Event::Done(outcome.unwrap_or_else(|_| Err("the call crashed; the server's log has the cause".into())))
             }
-            () = tokio::time::sleep(HEARTBEAT) => self.heartbeat(),
         }
     }
 
@@ -131,6 +151,7 @@ impl<T: Send + 'static> Call<T> {
 
     /// A model is silent while it loads and reads, so progress needs a clock of its own.
     fn heartbeat(&mut self) -> Event<T> {
+        self.next_heartbeat = Instant::now() + HEARTBEAT;
         self.reports_since_step += 1;
         if self.activity.requests.load(Relaxed) > 0 {
             return self.progress(match self.activity.tokens.load(Relaxed) {
@@ -174,6 +195,10 @@ impl Caller {
     pub async fn step(&self, done: u32, total: u32, message: String) {
         let _ = self.messages.send(Message::Step { done, total, message }).await;
     }
+
+    pub async fn detach(&self) {
+ let _ = self.messages.send(Message::Detach).await;
+}
 
     /// For a thread that cannot wait. The step is dropped if the front end is behind.
     pub fn step_if_heard(&self, done: u32, total: u32, message: String) {

@@ -39,16 +39,37 @@ impl Home {
         self.config.join("plugins")
     }
 
+    /// A log that has passed `most_bytes` moves to `NAME.1`, in place of the one before.
+    pub fn append_to_log(&self, name: &str, line: &[u8], most_bytes: u64) -> Result<()> {
+        let path = self.state.join(name);
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        options.create(true).append(true);
+        let mut file = options.open(&path).or_else(|_| fs::create_dir_all(&self.state).and_then(|()| options.open(&path)))?;
+        file.write_all(line)?;
+        if file.metadata()?.len() > most_bytes {
+            let _turn = self.lock(name)?;
+            if path.metadata().is_ok_and(|metadata| metadata.len() > most_bytes) {
+                fs::rename(&path, path.with_added_extension("1"))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Waits for the lock of that name, which every toolpen of this user shares.
     /// Dropping the file releases it, and so does the death of the process.
     pub fn lock(&self, name: &str) -> Result<File> {
+        self.with_lock_file(name, |file| file.lock().map(|()| file))
+    }
+
+    pub fn is_locked(&self, name: &str) -> Result<bool> {
+        self.with_lock_file(name, |file| Ok(file.try_lock().is_err()))
+    }
+
+    fn with_lock_file<T>(&self, name: &str, work: impl FnOnce(File) -> io::Result<T>) -> Result<T> {
         let folder = self.state.join("locks");
-        let lock = || {
-            fs::create_dir_all(&folder)?;
-            let file = File::create(folder.join(name))?;
-            file.lock().map(|()| file)
-        };
-        lock().with_context(|| {
+        fs::create_dir_all(&folder).and_then(|()| work(File::create(folder.join(name))?)).with_context(|| {
             format!("cannot take a lock in {} (TOOLPEN_HOME moves that folder)", folder.display())
         })
     }
@@ -93,6 +114,10 @@ pub fn remove(path: &Path) -> Result<()> {
 /// A missing folder is no error.
 pub fn remove_folder(folder: &Path) -> Result<()> {
     unless_missing(fs::remove_dir_all(folder), folder).map(drop)
+}
+
+pub fn make_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))
 }
 
 /// Makes a folder that only its owner can enter, and notes that it is in use.

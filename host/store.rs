@@ -18,6 +18,11 @@ pub struct Store<'a> {
 }
 
 impl Store<'_> {
+    pub fn remove_all(home: &Home, plugin: &str) -> Result<()> {
+        let remove = |shelf| home::remove_folder(&Store { home, plugin, shelf }.folder());
+        [Shelf::State, Shelf::Cache].into_iter().try_for_each(remove)
+    }
+
     pub fn get(&self, key: &str) -> Result<Option<Vec<u8>>> {
         home::read(&self.path(key)?)
     }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use serde::Deserialize;
 
+use crate::runtime::Grant;
+
 /// An MCP server whose tools run in a sandbox. With no command, it serves on stdio.
 #[derive(Parser)]
 #[command(name = "toolpen")]
@@ -34,6 +36,10 @@ pub struct Options {
     #[arg(long, value_name = "A,B", value_delimiter = ',', global = true)]
     pub plugins: Vec<String>,
 
+    /// Turn a tool call that is still running after this long into a job
+    #[arg(long, value_name = "SECONDS", global = true)]
+    pub detach_after: Option<std::num::NonZeroU32>,
+
     /// Read this config.toml or appsettings.json in place of the usual one
     #[arg(long, value_name = "FILE", global = true)]
     pub config: Option<PathBuf>,
@@ -41,8 +47,8 @@ pub struct Options {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Serve MCP on stdin and stdout
-    Serve,
+    /// Serve MCP on stdin and stdout, or over HTTP
+    Serve(Serve),
     /// List the tools
     Tools {
         /// Print them as an MCP client gets them, with their schemas
@@ -64,9 +70,115 @@ pub enum Command {
     Index(Index),
     /// Let commits made by toolpen run this repository's hooks
     Trust(Trust),
+    /// Write, install and manage plugins
+    #[command(subcommand)]
+    Plugin(PluginCommand),
+    /// Print the config or command that adds toolpen to a client
+    Setup(Setup),
+    /// Check the config, roots, model servers, plugins and search
+    Doctor,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     /// Print what a component offers, as host/builtin stores it
     #[command(hide = true)]
     Describe { component: PathBuf },
+}
+
+#[derive(Subcommand)]
+pub enum PluginCommand {
+    /// Write a small, working plugin into ./NAME
+    New {
+        name: String,
+        #[arg(long, value_enum, default_value = "rust")]
+        lang: Language,
+    },
+    /// Show what a component offers and asks for, and copy it into the plugins folder
+    Install(Install),
+    /// Show each plugin with its rights, its digest and why it did not load
+    List,
+    /// Give rights to a plugin, for as long as its bytes stay the same
+    #[command(after_help = "Rights: read[=GLOB] write[=GLOB] git commit models search external http=HOST[:PORT] settings=PLUGIN\n\
+        Example: toolpen plugin allow notes 'read=docs/**' http=example.com")]
+    Allow {
+        name: String,
+        #[arg(required = true)]
+        rights: Vec<Grant>,
+        /// Take these rights back
+        #[arg(long)]
+        revoke: bool,
+    },
+    /// Delete a plugin with its rights and its data
+    Remove { name: String },
+}
+
+#[derive(Args, Default)]
+pub struct Serve {
+    /// Serve Streamable HTTP on 127.0.0.1, in place of stdio
+    #[arg(long)]
+    pub http: bool,
+
+    /// 0 picks a free one [default: the `http.port` setting, else 19840]
+    #[arg(long, requires = "http")]
+    pub port: Option<u16>,
+
+    /// Ask for no token, so that any program on this machine can use the tools
+    #[arg(long, requires = "http")]
+    pub no_auth: bool,
+
+    /// If an earlier toolpen of yours has the port, stop it
+    #[arg(long, requires = "http")]
+    pub take_over: bool,
+}
+
+#[derive(Args)]
+pub struct Setup {
+    #[arg(value_enum, ignore_case = true)]
+    pub client: Client,
+
+    /// Connect to `toolpen serve --http`, with its token
+    #[arg(long)]
+    pub http: bool,
+
+    #[arg(long, requires = "http")]
+    pub port: Option<u16>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Client {
+    ClaudeCode,
+    ClaudeDesktop,
+    #[value(alias = "vs-code")]
+    Vscode,
+    Cursor,
+    Codex,
+    #[value(alias = "gemini-cli")]
+    Gemini,
+    Zed,
+}
+
+#[derive(Args)]
+pub struct Install {
+    #[arg(value_name = "FILE|URL")]
+    pub source: String,
+
+    /// Refuse it unless it has this digest
+    #[arg(long, value_name = "HEX")]
+    pub sha256: Option<String>,
+
+    /// [default: the file's name]
+    #[arg(long)]
+    pub name: Option<String>,
+
+    /// Install without asking
+    #[arg(long, short)]
+    pub yes: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Language {
+    Rust,
+    Python,
+    Js,
 }
 
 #[derive(Args)]

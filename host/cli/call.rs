@@ -6,11 +6,13 @@ use serde_json::Value;
 use super::arguments::Call;
 use super::terminal::{self, Terminal};
 use crate::mcp;
-use crate::toolbox::{Arguments, Toolbox};
+use crate::toolbox::{Arguments, Tool};
 use crate::wit::provider::Content;
 
-pub async fn run(terminal: &Terminal<'_>, call: Call) -> Result<()> {
-    let output = terminal.call_tool(&call.tool, arguments(terminal.toolbox, &call)?).await?;
+pub async fn run(terminal: &Terminal, call: Call) -> Result<()> {
+    let offer = terminal.toolbox.find(|offer| offer.tool(&call.tool).is_some()).await;
+let tool = offer.as_ref().and_then(|offer| offer.tool(&call.tool));
+    let output = terminal.call_tool(&call.tool, arguments(tool, &call)?).await?;
     for content in output.content {
         match content {
             Content::Text(text) => terminal::print(&text)?,
@@ -20,10 +22,9 @@ pub async fn run(terminal: &Terminal<'_>, call: Call) -> Result<()> {
     Ok(())
 }
 
-fn arguments(toolbox: &Toolbox, call: &Call) -> Result<Value> {
+fn arguments(tool: Option<&Tool>, call: &Call) -> Result<Value> {
     let given = call.args.as_deref().map(serde_json::from_str::<Arguments>).transpose();
     let mut arguments = given.context("--args must be a JSON object")?.unwrap_or_default();
-    let tool = toolbox.tools().find(|tool| tool.name == call.tool);
     for pair in &call.pairs {
         let (key, text) = pair
             .split_once('=')

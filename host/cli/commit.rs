@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::arguments::Commit;
 use super::terminal::{self, Terminal};
 
-pub async fn run(terminal: &Terminal<'_>, commit: Commit) -> Result<()> {
+pub async fn run(terminal: &Terminal, commit: Commit) -> Result<()> {
     if commit.prompt.is_wanted() {
         return terminal.hand_over_prompt("commit", json!({}), &commit.prompt).await;
     }

@@ -4,25 +4,28 @@ mod arguments;
 mod call;
 mod clipboard;
 mod commit;
+mod doctor;
+mod plugin;
 mod review;
 mod search;
+mod serve;
+mod setup;
 mod terminal;
 mod tools;
 mod trust;
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
-use self::arguments::{Arguments, Command, Options};
+use self::arguments::{Arguments, Command, Options, Serve};
 use self::terminal::Terminal;
 use crate::config::{Config, Files};
 use crate::home::Home;
-use crate::toolbox::Toolbox;
-use crate::workspace::Boundary;
-use crate::{mcp, text};
+use crate::toolbox::{Manifest, Toolbox};
+use crate::text;
 
 const FAILURE: u8 = 2;
 
@@ -59,34 +62,33 @@ fn run_to_end(arguments: Arguments) -> Result<ExitCode> {
 }
 
 async fn run(Arguments { command, options, version }: Arguments) -> Result<ExitCode> {
-    if version {
-        return print_version(&options).map(|()| ExitCode::SUCCESS);
-    }
-    let config = Config::load(options.config.as_deref())?;
-    let toolbox = Toolbox::load(config, &options.plugins, options.read_only).await?;
-    let terminal = || Terminal::new(&toolbox, &options.roots);
-    let outcome = match command.unwrap_or(Command::Serve) {
-        Command::Serve => {
-            let boundary = Boundary::new(&options.roots)?;
-            if io::stdin().is_terminal() {
-                eprintln!(
-                    "toolpen is waiting for an MCP client on stdin. To try it by hand, run `toolpen tools`."
-                );
-            }
-            mcp::serve_stdio(toolbox, boundary).await
+    let open = || Toolbox::open(Config::load(options.config.as_deref())?, &options.plugins, options.read_only);
+let terminal = || Terminal::new(&open()?, &options.roots);
+    match command.unwrap_or(Command::Serve(Serve::default())) {
+        _ if version => print_version(&options)?,
+        Command::Serve(serve) => serve::run(&options, serve).await?,
+        Command::Doctor => doctor::run(&options).await?,
+        Command::Setup(setup) => setup::run(&Config::load(options.config.as_deref())?, &options, setup)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "toolpen", &mut script);
+            terminal::print(&String::from_utf8(script)?)?;
         }
-        Command::Tools { json } => tools::list(&toolbox, json),
-        Command::Call(call) => call::run(&terminal()?, call).await,
+        Command::Tools { json } => tools::list(&*open()?, json).await?,
+        Command::Plugin(command) => plugin::run(&open()?, command).await?,
+        Command::Call(call) => call::run(&terminal()?, call).await?,
         Command::Review(review) => return review::run(&terminal()?, review).await,
-        Command::Commit(commit) => commit::run(&terminal()?, commit).await,
-        Command::Search(search) => search::search(&terminal()?, search).await,
-        Command::Index(index) => search::index(&toolbox, &options, index).await,
-        Command::Trust(trust) => trust::run(&toolbox.config.home, trust),
-        Command::Describe { component } => terminal::print(&serde_json::to_string_pretty(
-            &toolbox.describe_file(&component).await?,
-        )?),
-    };
-    outcome.map(|()| ExitCode::SUCCESS)
+        Command::Commit(commit) => commit::run(&terminal()?, commit).await?,
+        Command::Search(search) => search::search(&terminal()?, search).await?,
+        Command::Index(index) => search::index(&open()?, &options, index).await?,
+        Command::Trust(trust) => trust::run(&Home::find()?, trust)?,
+        Command::Describe { component } => {
+            let wasm = crate::home::read(&component)?.unwrap_or_default();
+            let manifest = Manifest::of(&open()?.runtime, "built-in", wasm).await?;
+            terminal::print(&serde_json::to_string_pretty(&manifest.description)?)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn print_version(options: &Options) -> Result<()> {

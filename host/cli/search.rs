@@ -40,7 +40,7 @@ struct Indexed {
     note: Option<String>,
 }
 
-pub async fn search(terminal: &Terminal<'_>, search: Search) -> Result<()> {
+pub async fn search(terminal: &Terminal, search: Search) -> Result<()> {
     let arguments = json!({ "query": search.query.join(" "), "top_k": search.top });
     let answer = terminal.call_for_text("search_code", arguments).await?;
     let Found { results, note } = serde_json::from_str(&answer)?;
@@ -74,7 +74,7 @@ fn render(hit: &Hit) -> String {
     text
 }
 
-pub async fn index(toolbox: &Toolbox, options: &Options, index: Index) -> Result<()> {
+pub async fn index(toolbox: &std::sync::Arc<Toolbox>, options: &Options, index: Index) -> Result<()> {
     let home = &toolbox.config.home;
     if let Some(path) = index.path.as_ref().filter(|path| !index.unshare && !path.is_dir()) {
         anyhow::bail!("{} is not a folder", path.display());

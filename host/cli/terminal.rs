@@ -16,15 +16,15 @@ use crate::wit::provider::{Content, Output};
 use crate::wit::user::{Question, Unanswered};
 use crate::workspace::Boundary;
 
-pub struct Terminal<'a> {
-    pub toolbox: &'a Toolbox,
+pub struct Terminal {
+    pub toolbox: Arc<Toolbox>,
     boundary: Boundary,
 }
 
-impl<'a> Terminal<'a> {
-    pub fn new(toolbox: &'a Toolbox, roots: &[std::path::PathBuf]) -> Result<Self> {
+impl Terminal {
+    pub fn new(toolbox: &Arc<Toolbox>, roots: &[std::path::PathBuf]) -> Result<Self> {
         Ok(Self {
-            toolbox,
+            toolbox: toolbox.clone(),
             boundary: if roots.is_empty() {
                 Boundary::of_current_folder()?
             } else {
@@ -33,13 +33,18 @@ impl<'a> Terminal<'a> {
         })
     }
 
+    pub fn roots(&self) -> Result<crate::workspace::Roots, String> {
+        self.boundary.roots(Vec::new())
+    }
+
     pub fn first_root(&self) -> Result<std::path::PathBuf> {
-        let roots = self.boundary.roots(Vec::new()).map_err(anyhow::Error::msg)?;
+        let roots = self.roots().map_err(anyhow::Error::msg)?;
         Ok(roots.as_slice()[0].path.clone())
     }
 
     pub async fn call_tool(&self, name: &str, arguments: Value) -> Result<Output> {
-        let call = self.toolbox.call_tool(name, arguments.to_string(), None);
+        anyhow::ensure!(name != crate::toolbox::GET_JOB, "jobs live in a server. `toolpen call` waits for the result itself");
+        let call = self.toolbox.tool(name).await.map(|tool| tool.start(&arguments, None));
         self.finish(call.with_context(|| {
             format!("there is no tool named {name}: `toolpen tools` lists them")
         })?)
@@ -65,7 +70,7 @@ impl<'a> Terminal<'a> {
         arguments: Value,
         how: &PromptOnly,
     ) -> Result<()> {
-        let call = self.toolbox.get_prompt(name, arguments.to_string(), None);
+        let call = self.toolbox.prompt(name).await.map(|prompt| prompt.start(&arguments, None));
         let prompt = text_of(
             self.finish(call.with_context(|| format!("--plugins leaves out {name}"))?).await?,
         );
@@ -82,7 +87,7 @@ impl<'a> Terminal<'a> {
             match call.next().await {
                 Event::Done(outcome) => return outcome.map_err(|problem| anyhow!(problem)),
                 Event::Need(Need::Roots(reply)) => {
-                    drop(reply.send(self.boundary.roots(Vec::new()).map(Arc::new)))
+                    drop(reply.send(self.roots().map(Arc::new)))
                 }
                 Event::Need(Need::Answer(question, reply)) => {
                     drop(reply.send(bar.suspend(|| ask(&question))))
@@ -91,6 +96,8 @@ impl<'a> Terminal<'a> {
                     let _ = reply.send(is_interactive() && bar.suspend(|| confirm(&question)));
                 }
                 Event::Progress(progress) => show(&bar, progress),
+// A command has all the time in the world.
+Event::Overdue => {}
             }
         }
     }

@@ -6,13 +6,15 @@ use super::terminal;
 use crate::mcp;
 use crate::toolbox::{Tool, Toolbox};
 
-pub fn list(toolbox: &Toolbox, as_json: bool) -> Result<()> {
+pub async fn list(toolbox: &Toolbox, as_json: bool) -> Result<()> {
+toolbox.settle().await;
+let table = toolbox.table();
     if as_json {
-        let tools: Vec<_> = toolbox.tools().map(mcp::tool).collect();
+        let tools: Vec<_> = table.tools(false).map(mcp::tool).collect();
         return terminal::print(&serde_json::to_string_pretty(&tools)?);
     }
     let entry = |tool: &Tool| format!("{}\n    {}", usage(tool), tool.description);
-    terminal::print(&toolbox.tools().map(entry).collect::<Vec<_>>().join("\n"))
+    terminal::print(&table.tools(false).map(entry).collect::<Vec<_>>().join("\n"))
 }
 
 /// The tool's name and its parameters, the optional ones last and in brackets.

@@ -23,6 +23,13 @@ pub struct Connection {
     pub credentials: Credentials,
     pub ignore_ssl: bool,
     pub concurrency: u16,
+    pub api: Api,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Api {
+ Ollama,
+ OpenAi,
 }
 
 #[derive(Clone)]
@@ -50,6 +57,8 @@ pub struct Entry {
     ignore_ssl: bool,
     #[serde(alias = "Concurrency")]
     concurrency: Option<NonZeroU16>,
+    #[serde(alias = "Api")]
+    api: String,
 }
 
 #[derive(Default)]
@@ -107,6 +116,14 @@ impl Entry {
         }
         let mut base_url =
             address::parse(&self.base_url).map_err(|problem| ("base_url", problem))?;
+        let api = match &*self.api.trim().to_lowercase() {
+            "" | "ollama" => Api::Ollama,
+            "openai" => Api::OpenAi,
+            _ => return Err(("api", "must be `ollama` or `openai`".into())),
+        };
+        if api == Api::OpenAi && base_url.path() == "/" {
+            base_url.set_path("/v1/");
+        }
         let given = |value: &str| (!value.is_empty()).then(|| value.to_owned());
         let in_url = |value| given(&percent_decode_str(value).decode_utf8_lossy());
         let credentials = Credentials {
@@ -127,6 +144,7 @@ impl Entry {
             base_url,
             credentials,
             ignore_ssl: self.ignore_ssl,
+api,
             concurrency: self.concurrency.map_or(DEFAULT_CONCURRENCY, NonZeroU16::get),
         })
     }

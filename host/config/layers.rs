@@ -81,6 +81,8 @@ impl Layers {
                     self.add(&key, value, origin)?;
                 }
             }
+            // Else the default list would apply, which is not empty.
+            Value::Array(items) if items.is_empty() && key == "http.allowed_origins" => self.add(key, serde_json::json!([""]), origin)?,
             Value::Array(items) => {
                 for (index, value) in items.into_iter().enumerate() {
                     self.add(&format!("{key}[{index}]"), value, origin)?;
@@ -98,6 +100,8 @@ impl Layers {
     fn below(&self, key: &str, part: &str) -> String {
         match part.parse::<usize>() {
             Ok(index) if index < LONGEST_LIST => format!("{key}[{index}]"),
+            // The names of variables keep their case.
+            _ if key.starts_with("external.") && key.ends_with(".env") => format!("{key}.{part}"),
             _ if key.is_empty() => (self.spell)(part),
             _ => format!("{key}.{}", (self.spell)(part)),
         }

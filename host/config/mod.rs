@@ -3,17 +3,22 @@
 mod address;
 mod appsettings;
 mod connections;
+mod external;
+mod http;
 mod layers;
 mod limits;
 mod search;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use heck::ToSnakeCase;
 use serde::Deserialize;
 
-pub use self::connections::{Connection, Credentials};
+pub use self::connections::{Api, Connection, Credentials};
+pub use self::external::ExternalServer;
+pub use self::http::{ANY_EXTENSION, HttpSettings};
 use self::layers::Layers;
 pub use self::limits::{Limit, Limits};
 pub use self::search::{ModelSource, SearchEngine, SearchSettings};
@@ -36,6 +41,12 @@ pub struct Config {
     pub plugins: serde_json::Map<String, serde_json::Value>,
     pub limits: Limits,
     pub search: SearchSettings,
+    pub http: HttpSettings,
+    /// Only `--detach-after` sets it.
+    pub detach_after: Option<std::time::Duration>,
+    /// For HTTP. Without it, one is made.
+    pub token: Option<String>,
+    pub external: BTreeMap<String, ExternalServer>,
     pub workspace: WorkspaceSettings,
 }
 
@@ -55,6 +66,9 @@ struct Settings {
     connections: Vec<connections::Entry>,
     limits: Limits,
     search: search::Table,
+ http: HttpSettings,
+ token: Option<String>,
+ external: BTreeMap<String, ExternalServer>,
     workspace: WorkspaceSettings,
 }
 
@@ -63,6 +77,24 @@ struct Settings {
 pub struct WorkspaceSettings {
     /// Names of editor and agent files that the file tools may write after all.
     pub writable: Vec<String>,
+}
+
+impl Settings {
+    fn check(&self, layers: &Layers) -> Result<()> {
+        for (index, name) in self.workspace.writable.iter().enumerate() {
+            crate::workspace::check_writable(name).map_err(|problem| layers.mistake(&format!("workspace.writable[{index}]"), &problem))?;
+        }
+        for (index, origin) in self.http.allowed_origins.iter().enumerate() {
+            http::check_origin(origin).map_err(|problem| layers.mistake(&format!("http.allowed_origins[{index}]"), problem))?;
+        }
+        for (name, server) in &self.external {
+            server.check().map_err(|(field, problem)| layers.mistake(&format!("external.{name}.{field}"), problem))?;
+        }
+        if self.token.as_ref().is_some_and(|token| !token.trim().chars().all(|character| character.is_ascii_graphic())) {
+            return Err(layers.mistake("token", "may hold only printable ASCII, without spaces"));
+        }
+        Ok(())
+    }
 }
 
 impl Files {
@@ -103,7 +135,7 @@ impl Config {
         layers.add_variables(|name| {
             name.strip_prefix(ENVIRONMENT_PREFIX).filter(|_| !OTHER_VARIABLES.contains(&name))
         })?;
-        let (settings, unknown) = layers.read::<Settings>()?;
+        let (mut settings, unknown) = layers.read::<Settings>()?;
         for key in unknown {
             let mistake = layers.mistake(&key, "is not a setting");
             if !layers.origin(&key).starts_with(ENVIRONMENT_PREFIX) {
@@ -112,11 +144,8 @@ impl Config {
             tracing::warn!("{mistake}");
         }
 
-        for (index, name) in settings.workspace.writable.iter().enumerate() {
-            if let Err(problem) = crate::workspace::check_writable(name) {
-                return Err(layers.mistake(&format!("workspace.writable[{index}]"), &problem));
-            }
-        }
+        settings.http.allowed_origins.retain(|origin| !origin.is_empty());
+        settings.check(&layers)?;
 
         let mut list = connections::List::default();
         for (index, entry) in settings.connections.into_iter().enumerate() {
@@ -135,6 +164,10 @@ impl Config {
             model: settings.model,
             plugins: settings.plugins,
             limits: settings.limits,
+http: settings.http,
+detach_after: None,
+token: settings.token.map(|token| token.trim().into()).filter(|token: &String| !token.is_empty()),
+external: settings.external,
             search: settings.search.check(&layers)?,
             workspace: settings.workspace,
         })

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Deserialize;
 
+use super::external::{PROGRAM, is_program};
 use super::layers::Layers;
 
 const DEFAULT_MODEL: &str = "minishlab/potion-code-16M-v2";
@@ -43,15 +44,8 @@ impl Table {
         };
         let python = given(self.python);
         let is_python_set = python.is_some();
-        // A relative path would follow the working directory into a workspace.
-        if python
-            .as_deref()
-            .map(Path::new)
-            .is_some_and(|path| path.is_relative() && path.iter().count() > 1)
-        {
-            return Err(
-                layers.mistake("search.python", "must be an absolute path, or a name on PATH")
-            );
+        if python.as_deref().is_some_and(|python| !is_program(python)) {
+            return Err(layers.mistake("search.python", PROGRAM));
         }
         let engine = match given(self.engine).map(|name| name.to_lowercase()).as_deref() {
             Some("embedded") => SearchEngine::Embedded,

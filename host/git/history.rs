@@ -92,7 +92,7 @@ impl Repository {
     }
 
     pub fn read_text(&self, revision: &str, path: &str) -> Result<Option<String>> {
-        let Some(version) = self.entry(revision, path)? else {
+        let Some(version) = self.entry(revision, path, false)? else {
             return Ok(None);
         };
         ensure!(version.is_file(), "{path} is a link or a folder, not a file");
@@ -103,22 +103,23 @@ impl Repository {
     }
 
     pub fn list_folder(&self, revision: &str, path: &str) -> Result<Vec<String>> {
-        let Some(folder) = self.entry(revision, path)? else {
+        let Some(folder) = self.entry(revision, path, true)? else {
             return Ok(Vec::new());
         };
         ensure!(folder.kind == EntryKind::Tree, "{path} is not a folder");
-        let is_shown =
-            |name: &BString| self.shows(self.full_path(&format!("{path}/{name}")).as_ref());
-        let names = self.tree_entries(folder.id)?.into_iter().map(|(name, _)| name);
-        let mut names: Vec<_> = names.filter(is_shown).map(|name| name.to_string()).collect();
+        let is_shown = |(name, version): &(BString, Version)| {
+            self.shows_as(self.full_path(&format!("{path}/{name}")).as_ref(), version.kind == EntryKind::Tree)
+        };
+        let entries = self.tree_entries(folder.id)?.into_iter().filter(is_shown);
+        let mut names: Vec<_> = entries.map(|(name, _)| name.to_string()).collect();
         names.sort_unstable();
         Ok(names)
     }
 
-    fn entry(&self, revision: &str, path: &str) -> Result<Option<Version>> {
+    fn entry(&self, revision: &str, path: &str, is_folder: bool) -> Result<Option<Version>> {
         let full_path = self.full_path(path);
-        if !self.shows(full_path.as_ref()) {
-            bail!("{path} is outside the roots");
+        if !self.shows_as(full_path.as_ref(), is_folder) {
+            bail!("{path} is outside the roots, or beyond this plugin's rights");
         }
         let tree = self.commit(self.commit_named(revision)?)?.tree;
         let mut version = Version::stored(EntryKind::Tree, tree);

@@ -89,8 +89,14 @@ impl Repository {
 
     /// Whether a path of the repository is one that file tools could read too.
     fn shows(&self, path: &BStr) -> bool {
+        self.shows_as(path, false)
+    }
+
+    fn shows_as(&self, path: &BStr, is_folder: bool) -> bool {
+        let real = self.layout.work_tree.join(path.to_path_lossy());
         self.visible.iter().any(|folder| path.starts_with(folder))
-            && self.workspace.guard.may_show(&self.layout.work_tree.join(path.to_path_lossy()))
+            && self.workspace.guard.may_show(&real)
+            && self.workspace.reaches(&real, is_folder)
     }
 
     /// Every object whose content is shown is read here.

@@ -58,6 +58,10 @@ pub fn resource(info: &DocumentInfo) -> mcp::Resource {
         .with_mime_type(&info.mime_type)
 }
 
+pub fn template(info: &DocumentInfo) -> mcp::ResourceTemplate {
+    mcp::ResourceTemplate::new(&info.uri, &info.name).with_description(&info.description).with_mime_type(&info.mime_type)
+}
+
 pub fn prompt(prompt: &Prompt) -> mcp::Prompt {
     let arguments = prompt.parameters.iter().map(|parameter| {
         mcp::PromptArgument::new(&parameter.name)

@@ -1,7 +1,9 @@
 //! The Model Context Protocol, in both of its eras. Only this module knows rmcp.
 #![expect(deprecated, reason = "the protocol deprecates roots, but clients still send them")]
 
+mod client;
 mod convert;
+mod http;
 mod lines;
 mod needs;
 mod parked;
@@ -10,5 +12,7 @@ mod server;
 mod session;
 mod stdio;
 
+pub use self::client::Client;
+pub use self::http::{serve_http, token};
 pub use self::convert::{content, tool};
 pub use self::stdio::serve_stdio;

@@ -1,70 +1,105 @@
 //! Answers the protocol's methods from the tool table.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
-    GetPromptResult, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult,
+    GetPromptResult, Implementation, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
     PaginatedRequestParams, PromptMessage, ReadResourceRequestParams, ReadResourceResponse,
-    ReadResourceResult, Role, ServerCapabilities, ServerConfig,
+    ReadResourceResult, Role, ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
-use rmcp::service::NotificationContext;
+use rmcp::service::{NotificationContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::convert;
 use super::session::{Context, Request, Session, Turn};
-use crate::toolbox::Toolbox;
+use crate::toolbox::{GET_JOB, Jobs, Toolbox};
 use crate::workspace::Boundary;
 
 type Result<T> = std::result::Result<T, ErrorData>;
 
 pub struct Server {
     toolbox: Arc<Toolbox>,
+    jobs: Arc<Jobs>,
     session: Session,
+    /// Ends the task that tells a legacy client of changes.
+    announcing: OnceLock<AbortOnDropHandle<()>>,
 }
 
 impl Server {
     pub fn new(toolbox: Arc<Toolbox>, boundary: Boundary) -> Self {
-        Self { session: Session::new(boundary, toolbox.config.limits), toolbox }
+        let session = Session::new(boundary, toolbox.config.limits);
+        Self { toolbox, jobs: Arc::default(), session, announcing: OnceLock::new() }
+    }
+
+    pub fn for_another_client(&self) -> Self {
+        let session = self.session.for_another_client();
+        Self { toolbox: self.toolbox.clone(), jobs: self.jobs.clone(), session, announcing: OnceLock::new() }
     }
 }
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         let capabilities = ServerCapabilities::builder()
+            .enable_completions()
             .enable_tools()
+            .enable_tool_list_changed()
             .enable_resources()
+            .enable_resources_list_changed()
             .enable_prompts()
+            .enable_prompts_list_changed()
             .build();
-        ServerConfig::new(capabilities)
-            .with_server_info(Implementation::new("toolpen", env!("CARGO_PKG_VERSION")))
+        ServerConfig::new(capabilities).with_server_info(Implementation::new("toolpen", env!("CARGO_PKG_VERSION")))
     }
 
-    async fn list_tools(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: Context,
-    ) -> Result<ListToolsResult> {
-        Ok(ListToolsResult::with_all_items(self.toolbox.tools().map(convert::tool).collect()))
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let (mut changes, client) = (self.toolbox.changes(), context.peer);
+        let announce = async move {
+            while changes.changed().await.is_ok() {
+                let _ = client.notify_tool_list_changed().await;
+                let _ = client.notify_resource_list_changed().await;
+                let _ = client.notify_prompt_list_changed().await;
+            }
+        };
+        drop(self.announcing.set(AbortOnDropHandle::new(tokio::spawn(announce))));
     }
 
-    async fn list_resources(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: Context,
-    ) -> Result<ListResourcesResult> {
-        Ok(ListResourcesResult::with_all_items(
-            self.toolbox.documents().map(convert::resource).collect(),
-        ))
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(requested.clone())
     }
 
-    async fn list_prompts(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: Context,
-    ) -> Result<ListPromptsResult> {
-        Ok(ListPromptsResult::with_all_items(self.toolbox.prompts().map(convert::prompt).collect()))
+    async fn listen(&self, context: SubscriptionContext) -> Result<()> {
+        let (mut changes, client) = (self.toolbox.changes(), context.sink());
+        while let Some(Ok(())) = context.request_context().ct.run_until_cancelled(changes.changed()).await {
+            // Those that the client did not ask for are refused.
+            let _ = client.notify_tool_list_changed().await;
+            let _ = client.notify_resource_list_changed().await;
+            let _ = client.notify_prompt_list_changed().await;
+        }
+        Ok(())
+    }
+
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult> {
+        let (table, any_may_detach) = (self.toolbox.table(), self.toolbox.config.detach_after.is_some());
+        Ok(ListToolsResult::with_all_items(table.tools(any_may_detach).map(convert::tool).collect()))
+    }
+
+    async fn list_resources(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListResourcesResult> {
+        let table = self.toolbox.table();
+        let documents = table.documents().filter(|document| !document.is_template());
+        Ok(ListResourcesResult::with_all_items(documents.map(convert::resource).collect()))
+    }
+
+    async fn list_resource_templates(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListResourceTemplatesResult> {
+        let table = self.toolbox.table();
+        let templates = table.documents().filter(|document| document.is_template());
+        Ok(ListResourceTemplatesResult::with_all_items(templates.map(convert::template).collect()))
+    }
+
+    async fn list_prompts(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListPromptsResult> {
+        Ok(ListPromptsResult::with_all_items(self.toolbox.table().prompts().map(convert::prompt).collect()))
     }
 
     async fn call_tool(
@@ -72,15 +107,18 @@ impl ServerHandler for Server {
         params: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse> {
-        let name = &*params.name;
+        let (name, patience) = (&*params.name, self.toolbox.config.detach_after);
+        if name == GET_JOB {
+            return Ok(convert::tool_result(self.jobs.get(params.arguments.unwrap_or_default().into(), patience).await).into());
+        }
         let request = Request::new(
             ("tool", name),
             params.arguments,
             params.request_state,
             params.input_responses,
         );
-        let start = |arguments: &Value, roots| {
-            let call = self.toolbox.call_tool(name, arguments.to_string(), roots);
+        let start = async move |arguments: &Value, roots| {
+let call = self.toolbox.tool(name).await.map(|tool| tool.start(arguments, roots).due_in(patience));
             call.ok_or_else(|| {
                 ErrorData::invalid_params(format!("there is no tool named {name}"), None)
             })
@@ -88,6 +126,7 @@ impl ServerHandler for Server {
         Ok(match self.session.run(request, &context, start).await? {
             Turn::Done(outcome) => convert::tool_result(outcome).into(),
             Turn::InputRequired(result) => result.into(),
+Turn::Overdue(call) => convert::tool_result(self.jobs.adopt(call)).into(),
         })
     }
 
@@ -99,10 +138,10 @@ impl ServerHandler for Server {
         let uri = &*params.uri;
         let request =
             Request::new(("resource", uri), None, params.request_state, params.input_responses);
-        let start = |_: &Value, roots| {
-            let call = self.toolbox.read_document(uri, roots);
+        let start = async move |arguments: &Value, roots| {
+let call = self.toolbox.document(uri).await.map(|document| document.start(arguments, roots));
             call.ok_or_else(|| {
-                ErrorData::resource_not_found(format!("there is no resource {uri}"), None)
+                ErrorData::resource_not_found(format!("there is no resource {uri}"), Some(serde_json::json!({ "uri": uri })))
             })
         };
         Ok(match self.session.run(request, &context, start).await? {
@@ -112,6 +151,7 @@ impl ServerHandler for Server {
                 ReadResourceResult::new(vec![convert::document(document)]).into()
             }
             Turn::InputRequired(result) => result.into(),
+Turn::Overdue(_) => unreachable!("only a tool is given a deadline"),
         })
     }
 
@@ -127,8 +167,8 @@ impl ServerHandler for Server {
             params.request_state,
             params.input_responses,
         );
-        let start = |arguments: &Value, roots| {
-            let call = self.toolbox.get_prompt(name, arguments.to_string(), roots);
+        let start = async move |arguments: &Value, roots| {
+let call = self.toolbox.prompt(name).await.map(|prompt| prompt.start(arguments, roots));
             call.ok_or_else(|| {
                 ErrorData::invalid_params(format!("there is no prompt named {name}"), None)
             })
@@ -141,6 +181,7 @@ impl ServerHandler for Server {
                 GetPromptResult::new(contents.into_iter().map(message).collect()).into()
             }
             Turn::InputRequired(result) => result.into(),
+Turn::Overdue(_) => unreachable!("only a tool is given a deadline"),
         })
     }
 

@@ -41,7 +41,7 @@ pub struct Session {
     /// A legacy client's roots. A change swaps in an empty cell, so a late answer cannot fill it.
     client_roots: Mutex<Arc<OnceCell<Arc<Roots>>>>,
     /// The roots of a client that has none of its own.
-    operator_roots: OnceCell<Arc<Roots>>,
+    operator_roots: Arc<OnceCell<Arc<Roots>>>,
 }
 
 /// A request that runs a plugin, with what a modern client adds when it repeats one.
@@ -78,6 +78,7 @@ impl<'a> Request<'a> {
 pub enum Turn<T> {
     Done(Result<T, String>),
     InputRequired(InputRequiredResult),
+    Overdue(Call<T>),
 }
 
 impl Session {
@@ -91,6 +92,17 @@ impl Session {
         }
     }
 
+    /// Shares everything but the client's roots.
+    pub fn for_another_client(&self) -> Self {
+        Self {
+            boundary: self.boundary.clone(),
+            limits: self.limits,
+            parked: self.parked.clone(),
+            client_roots: Mutex::default(),
+            operator_roots: self.operator_roots.clone(),
+        }
+    }
+
     pub fn forget_client_roots(&self) {
         *self.client_roots() = Arc::default();
     }
@@ -100,10 +112,10 @@ impl Session {
         &self,
         mut request: Request<'_>,
         context: &Context,
-        start: impl FnOnce(&Value, Option<Arc<Roots>>) -> Result<Call<T>, ErrorData>,
+        start: impl AsyncFnOnce(&Value, Option<Arc<Roots>>) -> Result<Call<T>, ErrorData>,
     ) -> Result<Turn<T>, ErrorData> {
         let (call, unmet) = match request.ticket.take() {
-            None => (start(&request.arguments, self.known_roots(context))?, None),
+            None => (start(&request.arguments, self.known_roots(context)).await?, None),
             Some(ticket) => {
                 let (call, need) = self.parked.resume(&ticket, &request.fingerprint()).ok_or_else(|| {
                     let problem = "requestState is unknown, used, expired or from another request: make the call again without it";
@@ -129,6 +141,7 @@ impl Session {
             }
             unmet = match call.next().await {
                 Event::Done(outcome) => return Turn::Done(outcome),
+                Event::Overdue => return Turn::Overdue(call),
                 Event::Need(need) => self.meet(need, context).await,
                 // A client may answer for its user, so it is not asked.
                 Event::Consent(..) => None,

@@ -11,13 +11,13 @@ use super::server::Server;
 use crate::toolbox::Toolbox;
 use crate::workspace::Boundary;
 
-pub async fn serve_stdio(toolbox: Toolbox, boundary: Boundary) -> Result<()> {
+pub async fn serve_stdio(toolbox: Arc<Toolbox>, boundary: Boundary) -> Result<()> {
     let (input, output) = sockets().unwrap_or_else(|| {
         let (input, output) = rmcp::transport::io::stdio_pipes();
         (Box::pin(input), Box::pin(output))
     });
     let transport = Lines::new(input, output, toolbox.config.limits.message_mib);
-    match Server::new(Arc::new(toolbox), boundary).serve(transport).await {
+    match Server::new(toolbox, boundary).serve(transport).await {
         Ok(service) => drop(service.waiting().await?),
         // A client may probe the server and hang up.
         Err(ServerInitializeError::ConnectionClosed(_)) => {}

@@ -1,16 +1,14 @@
 //! One chat request: a whole prompt in, a whole reply out, or an error that says which failed.
 
-use futures_util::{StreamExt, TryStreamExt};
-use reqwest::{Response, StatusCode};
-use serde::Deserialize;
+use reqwest::StatusCode;
 use serde_json::{Map, Value, json};
-use tokio_util::codec::{FramedRead, LinesCodec};
-use tokio_util::io::StreamReader;
 
 use super::server::{Model, Server};
+use super::stream::Written;
 use super::window::PromptSize;
-use super::{Error, Result};
+use super::{Error, Result, ToolCall, ToolUse};
 use crate::call::Activity;
+use crate::config::Api;
 use crate::wit::models::{Reply, Request, Role, Think};
 
 /// The room planned for a reply. One that needs more is run again in a larger window.
@@ -20,62 +18,53 @@ const USUAL_REPLY_TOKENS: u32 = 1024;
 const FULL_WITHIN: u32 = 4;
 
 /// A request that has been checked, and lacks only its window.
-struct Chat<'a> {
-    model: &'a str,
-    body: Value,
-    size: PromptSize,
+pub struct Chat<'a> {
+    pub model: &'a str,
+    /// In Ollama's form.
+    pub body: Value,
+    pub size: PromptSize,
     /// The caller's own `num_ctx` and `num_predict`.
     fixed_window: Option<u32>,
-    own_cap: Option<u32>,
+    pub own_cap: Option<u32>,
 }
 
 enum Attempt {
-    Replied(Reply),
+    Replied(Written),
     /// With the server's words, if it refused.
     PromptOverflowed(Option<String>),
     ReplyOverflowed,
 }
 
-/// One line of the stream.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Chunk {
-    message: Words,
-    error: Option<Value>,
-    done: bool,
-    done_reason: String,
-    prompt_eval_count: u32,
-    eval_count: u32,
-    eval_duration: u64,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Words {
-    content: String,
-    thinking: String,
-}
-
 impl Server {
     pub async fn chat(&self, request: &Request, activity: &Activity) -> Result<Reply> {
+        Ok(self.chat_with_tools(request, &ToolUse::default(), activity).await?.0)
+    }
+
+    /// Also returns the calls that the model wants made.
+    pub async fn chat_with_tools(&self, request: &Request, tools: &ToolUse, activity: &Activity) -> Result<(Reply, Vec<ToolCall>)> {
         let chat = async {
-            let model = self.model(&request.model).await?;
-            let chat = Chat::new(request, &model, self.limits.reply_tokens.get())?;
+            let (model, api) = (self.model(&request.model).await?, self.connection().api);
+            let mut chat = Chat::new(request, &model, self.limits.reply_tokens.get())?;
+            chat.offer(tools, &model, api)?;
             let _slot = self.slots.acquire().await.expect("the slots are never closed");
+            let written = async {
+                match api {
+                    Api::Ollama => self.fit(chat, &model, activity).await,
+                    Api::OpenAi => self.openai_chat(chat, &model, activity).await,
+                }
+            };
             let limit = self.limits.model_seconds;
-            let reply = tokio::time::timeout(limit.as_seconds(), self.fit(chat, &model, activity));
-            reply.await.unwrap_or_else(|_| {
+            let written = tokio::time::timeout(limit.as_seconds(), written).await.map_err(|_| {
                 let label = self.http.label();
-                Err(Error::Unfinished(format!(
-                    "{label} timed out: no whole reply within {limit} s (limits.model_seconds)"
-                )))
-            })
+                Error::Unfinished(format!("{label} timed out: no whole reply within {limit} s (limits.model_seconds)"))
+            });
+            written??.into_reply()
         };
         activity.wait_for(chat).await
     }
 
     /// Tries larger windows until prompt and reply both fit.
-    async fn fit(&self, mut chat: Chat<'_>, model: &Model, activity: &Activity) -> Result<Reply> {
+    async fn fit(&self, mut chat: Chat<'_>, model: &Model, activity: &Activity) -> Result<Written> {
         let windows = &model.windows;
         let room = chat.own_cap.unwrap_or(u32::MAX).min(USUAL_REPLY_TOKENS);
         let mut window = windows.clamp(chat.fixed_window.unwrap_or(u32::MAX));
@@ -132,16 +121,15 @@ impl Server {
             }
             Err(refusal) => return Err(self.refused(chat.model, &refusal)),
         };
-        let (words, end) = self.receive(response, activity).await?;
+        let written = self.receive(response, activity).await?;
 
         // Before 0.12.6 Ollama cuts a prompt whatever it is told, and this is the only sign.
-        if end.prompt_eval_count >= window && chat.size.at_most > window {
+        if written.prompt_tokens >= window && chat.size.at_most > window {
             return Ok(Attempt::PromptOverflowed(None));
         }
-        let cut = end.done_reason == "length";
-        if cut {
-            let reached_own_cap = chat.own_cap.is_some_and(|cap| end.eval_count >= cap);
-            let used = end.prompt_eval_count.saturating_add(end.eval_count);
+        if written.is_cut {
+            let reached_own_cap = chat.own_cap.is_some_and(|cap| written.reply_tokens >= cap);
+            let used = written.prompt_tokens.saturating_add(written.reply_tokens);
             if !reached_own_cap && used.saturating_add(FULL_WITHIN) >= window {
                 return Ok(Attempt::ReplyOverflowed);
             }
@@ -149,57 +137,11 @@ impl Server {
                 return Err(Error::Unfinished(format!(
                     "the reply is unfinished: it was stopped for length after {} tokens (limits.reply_tokens \
                      is {}). Set options.num_predict to accept a cut reply",
-                    end.eval_count, self.limits.reply_tokens
+                    written.reply_tokens, self.limits.reply_tokens
                 )));
             }
         }
-        let text = without_reasoning(&words.content);
-        let only_reasoned = text.trim().is_empty()
-            && (!words.thinking.is_empty() || text.len() < words.content.len());
-        if only_reasoned && !cut {
-            return Err(Error::Unfinished(
-                "the model reasoned, but gave no answer: try again with think set to false".into(),
-            ));
-        }
-        Ok(Attempt::Replied(Reply {
-            text: text.to_owned(),
-            cut,
-            prompt_tokens: end.prompt_eval_count,
-            reply_tokens: end.eval_count,
-            reply_nanoseconds: end.eval_duration,
-        }))
-    }
-
-    /// All that the model wrote, and the line that ended it.
-    async fn receive(&self, response: Response, activity: &Activity) -> Result<(Words, Chunk)> {
-        let unfinished = |cause: &str| {
-            let (label, cause) = (self.http.label(), self.http.quote(cause));
-            Error::Unfinished(format!("the reply from {label} is unfinished: {cause}"))
-        };
-        let most_bytes = self.limits.message_mib.as_bytes();
-        let bytes = StreamReader::new(response.bytes_stream().map_err(std::io::Error::other));
-        let mut lines = FramedRead::new(bytes, LinesCodec::new_with_max_length(most_bytes));
-        let mut words = Words::default();
-        while let Some(line) = lines.next().await {
-            let line = line.map_err(|error| unfinished(&format!("the stream broke ({error})")))?;
-            if line.trim().is_empty() {
-                continue;
-            }
-            let chunk: Chunk = self.http.parse(line.as_bytes())?;
-            if let Some(error) = &chunk.error {
-                return Err(unfinished(error.as_str().unwrap_or(&line)));
-            }
-            activity.count_token();
-            words.content += &chunk.message.content;
-            words.thinking += &chunk.message.thinking;
-            if words.content.len() + words.thinking.len() > most_bytes {
-                return Err(unfinished("it grew too large (limits.message_mib)"));
-            }
-            if chunk.done {
-                return Ok((words, chunk));
-            }
-        }
-        Err(unfinished("it ended early, as Ollama ends one that repeats itself"))
+        Ok(Attempt::Replied(written))
     }
 }
 
@@ -265,6 +207,20 @@ impl<'a> Chat<'a> {
         })
     }
 
+    fn offer(&mut self, tools: &ToolUse, model: &Model, api: Api) -> Result<()> {
+        if tools.definitions.is_empty() {
+            return Ok(());
+        }
+        if model.lacks("tools") {
+            return Err(Error::Failed(format!("the model {} cannot call tools", self.model)));
+        }
+        let messages = tools.messages(api);
+        self.size.add_json(tools.definitions.iter().chain(&messages).map(|part| part.to_string().len()).sum());
+        self.body["tools"] = tools.definitions.clone().into();
+        self.body["messages"].as_array_mut().expect("`new` made it a list").extend(messages);
+        Ok(())
+    }
+
     fn too_long(&self, window: u32, model: &Model, reason: Option<String>) -> Error {
         let reason = reason.map(|reason| format!(" (Ollama: {reason})")).unwrap_or_default();
         Error::TooLong(format!(
@@ -300,11 +256,4 @@ fn positive(options: &Map<String, Value>, name: &str) -> Result<Option<u32>> {
     let number =
         value.as_f64().ok_or_else(|| Error::Failed(format!("options.{name} must be a number")))?;
     Ok((number >= 1.0).then_some(number as u32))
-}
-
-/// Models without a thinking template put their reasoning at the start of the answer.
-fn without_reasoning(content: &str) -> &str {
-    let reasoning = content.trim_start().strip_prefix("<think>");
-    let answer = reasoning.map(|reasoning| reasoning.split_once("</think>").unwrap_or_default().1);
-    answer.map_or(content, str::trim_start)
 }

@@ -6,12 +6,11 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::LOCATION;
 use reqwest::{Client, Response, StatusCode};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use url::Host;
 
 use super::{Error, Result};
-use crate::config::{Connection, Credentials};
+use crate::config::{Api, Connection, Credentials};
 use crate::text;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -37,7 +36,8 @@ impl Http {
 
     /// How messages name the server.
     pub fn label(&self) -> String {
-        format!("Ollama at {} (connection {})", self.address(), self.connection.name)
+        let kind = if self.connection.api == Api::Ollama { "Ollama" } else { "the model server" };
+format!("{kind} at {} (connection {})", self.address(), self.connection.name)
     }
 
     pub fn address(&self) -> &str {
@@ -91,7 +91,7 @@ impl Http {
         serde_json::from_slice(body).map_err(|_| {
             let body = self.quote(&String::from_utf8_lossy(body));
             Error::Failed(format!(
-                "{} sent something other than Ollama's JSON: {body}",
+                "{} sent something other than the expected JSON: {body}",
                 self.label()
             ))
         })
@@ -120,6 +120,7 @@ impl Http {
             403 if !refusal.from_ollama => {
                 ". Check the connection's credentials, and the Host header that a proxy sends"
             }
+            404 if self.connection.api == Api::OpenAi => ". Check the path in the connection's base_url: it usually ends in /v1",
             404 if !refusal.from_ollama => {
                 ". Check the path in the connection's base_url: it ends before /api, and has no /v1"
             }
@@ -134,14 +135,11 @@ impl Http {
     }
 
     async fn refusal(&self, response: Response) -> Refusal {
-        #[derive(Deserialize)]
-        struct Body {
-            error: String,
-        }
         let status = response.status();
         let target = response.headers().get(LOCATION).map(|target| target.as_bytes().to_vec());
         let body = read_body(response, LONGEST_ERROR_BODY).await.unwrap_or_default();
-        let error = serde_json::from_slice(&body).ok().map(|body: Body| body.error);
+        let json: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
+let error = json["error"].as_str().or(json["error"]["message"].as_str()).map(str::to_owned);
         let from_ollama = error.is_some();
         let reason =
             error.unwrap_or_else(|| String::from_utf8_lossy(&target.unwrap_or(body)).into());

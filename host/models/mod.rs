@@ -1,15 +1,19 @@
-//! The models capability: the user's Ollama servers, with their credentials kept on this side.
+//! The models capability: the user's model servers, with their credentials kept on this side.
 
 mod batch;
 mod chat;
 mod http;
+mod openai;
 mod server;
+mod stream;
+mod tools;
 mod window;
 
 use std::sync::Arc;
 
 pub use self::batch::Batch;
 pub use self::server::Server;
+pub use self::tools::{ToolCall, ToolUse};
 use crate::config::Config;
 use crate::wit::models::Error;
 
@@ -49,5 +53,13 @@ impl Models {
                 names.join(", ")
             ))
         })
+    }
+}
+
+impl Error {
+    pub fn into_message(self) -> String {
+        use Error::*;
+        let (Denied(message) | MissingModel(message) | TooLong(message) | Unfinished(message) | Failed(message)) = self;
+        message
     }
 }

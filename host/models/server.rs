@@ -1,4 +1,4 @@
-//! One Ollama server, and what is known about its models.
+//! One model server, and what is known about its models.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use super::http::{Http, Refusal};
 use super::window::Windows;
 use super::{Error, Result};
-use crate::config::{Connection, Limits};
+use crate::config::{Api, Connection, Limits};
 use crate::threads::Unpoisoned;
 use crate::wit::models as wit;
 
@@ -33,7 +33,9 @@ pub struct Server {
 
 pub(super) struct Model {
     pub windows: Windows,
-    capabilities: Vec<String>,
+    pub capabilities: Vec<String>,
+    /// Through the OpenAI API: a prompt of up to this many tokens is known not to be cut.
+    pub proven: std::sync::atomic::AtomicU32,
 }
 
 /// The reply of `api/tags` and of `api/ps`.
@@ -89,8 +91,15 @@ impl Server {
     }
 
     pub async fn installed(&self) -> Result<Vec<wit::Model>> {
+        if self.connection().api == Api::OpenAi {
+            let describe = |model: Value| {
+                let name: String = model["id"].as_str()?.into();
+                Some(wit::Model { remote: is_cloud(&name), digest: String::new(), name })
+            };
+            return Ok(self.openai_models().await?.into_iter().filter_map(describe).collect());
+        }
         let describe = |Listed { name, digest, remote_host, .. }| wit::Model {
-            remote: !remote_host.is_empty() || name.ends_with(":cloud") || name.ends_with("-cloud"),
+            remote: !remote_host.is_empty() || is_cloud(&name),
             name,
             digest,
         };
@@ -113,6 +122,15 @@ impl Server {
             *used = Instant::now();
             return Ok(model.clone());
         }
+        let model = Arc::new(match self.connection().api {
+            Api::Ollama => self.ollama_model(name).await?,
+            Api::OpenAi => self.openai_model(name).await?,
+        });
+        self.known().insert(key, (Instant::now(), model.clone()));
+        Ok(model)
+    }
+
+    async fn ollama_model(&self, name: &str) -> Result<Model> {
         let (shown, loaded) = tokio::join!(
             self.look_up("api/show", Some(json!({ "model": name }))),
             self.list("api/ps")
@@ -132,14 +150,9 @@ impl Server {
             Err(refusal) => return Err(self.refused(name, &refusal)),
         };
         let loaded =
-            loaded.unwrap_or_default().into_iter().find(|model| full_name(&model.name) == key);
+            loaded.unwrap_or_default().into_iter().find(|model| full_name(&model.name) == full_name(name));
         let in_use = loaded.map(|model| model.context_length).max(shown.configured_window());
-        let model = Arc::new(Model {
-            windows: Windows::new(shown.largest_window(), in_use),
-            capabilities: shown.capabilities.unwrap_or_default(),
-        });
-        self.known().insert(key, (Instant::now(), model.clone()));
-        Ok(model)
+        Ok(Model { windows: Windows::new(shown.largest_window(), in_use), capabilities: shown.capabilities.unwrap_or_default(), proven: 0.into() })
     }
 
     pub(super) fn refused(&self, model: &str, refusal: &Refusal) -> Error {
@@ -149,7 +162,7 @@ impl Server {
         self.missing(model)
     }
 
-    fn missing(&self, model: &str) -> Error {
+    pub(super) fn missing(&self, model: &str) -> Error {
         self.known().remove(&full_name(model));
         Error::MissingModel(format!("the model {model} is not installed on {}", self.http.label()))
     }
@@ -160,7 +173,7 @@ impl Server {
         Ok(list.models.unwrap_or_default())
     }
 
-    async fn look_up<T: DeserializeOwned>(
+    pub(super) async fn look_up<T: DeserializeOwned>(
         &self,
         path: &str,
         body: Option<Value>,
@@ -209,8 +222,12 @@ impl Shown {
     }
 }
 
+fn is_cloud(name: &str) -> bool {
+ name.ends_with(":cloud") || name.ends_with("-cloud")
+}
+
 /// Names ignore case, and one without a tag means `:latest`.
-fn full_name(name: &str) -> String {
+pub(super) fn full_name(name: &str) -> String {
     let has_tag = name.rsplit('/').next().is_some_and(|last| last.contains(':'));
     name.to_lowercase() + if has_tag { "" } else { ":latest" }
 }

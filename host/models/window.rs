@@ -32,6 +32,13 @@ impl PromptSize {
             at_most: sum(str::len, framing + TOKENS_A_TEMPLATE),
         }
     }
+
+    /// A template may write JSON out at greater length.
+    pub fn add_json(&mut self, bytes: usize) {
+        let bytes = u32::try_from(bytes).unwrap_or(u32::MAX);
+        self.likely = self.likely.saturating_add(bytes / 3);
+        self.at_most = self.at_most.saturating_add(bytes.saturating_mul(2));
+    }
 }
 
 /// The windows of one model.

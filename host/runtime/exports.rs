@@ -8,6 +8,9 @@ type Outcome<T> = wasmtime::Result<Result<T, String>>;
 pub trait Export: Send + 'static {
     type Output: Size + Send + 'static;
 
+    /// For the audit log.
+    fn name(&self) -> &str;
+
     fn call(self, plugin: &Guest, store: &mut Store)
     -> impl Future<Output = Outcome<Self::Output>>;
 }
@@ -31,6 +34,8 @@ pub struct GetPrompt {
 impl Export for Describe {
     type Output = Description;
 
+fn name(&self) -> &str { "describe" }
+
     async fn call(self, plugin: &Guest, store: &mut Store) -> Outcome<Description> {
         plugin.call_describe(store).await.map(Ok)
     }
@@ -38,6 +43,8 @@ impl Export for Describe {
 
 impl Export for CallTool {
     type Output = Output;
+
+fn name(&self) -> &str { &self.name }
 
     async fn call(self, plugin: &Guest, store: &mut Store) -> Outcome<Output> {
         plugin.call_call_tool(store, &self.name, &self.arguments).await
@@ -47,6 +54,8 @@ impl Export for CallTool {
 impl Export for ReadDocument {
     type Output = Document;
 
+fn name(&self) -> &str { &self.uri }
+
     async fn call(self, plugin: &Guest, store: &mut Store) -> Outcome<Document> {
         plugin.call_read_document(store, &self.uri).await
     }
@@ -54,6 +63,8 @@ impl Export for ReadDocument {
 
 impl Export for GetPrompt {
     type Output = Vec<Content>;
+
+fn name(&self) -> &str { &self.name }
 
     async fn call(self, plugin: &Guest, store: &mut Store) -> Outcome<Vec<Content>> {
         plugin.call_get_prompt(store, &self.name, &self.arguments).await
@@ -86,7 +97,8 @@ impl Size for Vec<Content> {
             }
             Content::Document(document) => document.size(),
         };
-        self.iter().map(size).sum()
+        // Even an empty item takes room.
+self.iter().map(|content| size(content) + 32).sum()
     }
 }
 

@@ -1,9 +1,13 @@
 //! Runs components: a fresh, capped instance for each call.
 
+mod audit;
 mod code_cache;
 mod epoch;
 pub mod exports;
+mod gate;
+mod grants;
 mod imports;
+mod plugin;
 mod rights;
 mod sandbox;
 
@@ -16,10 +20,17 @@ use wasmtime::{Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationCon
 
 use self::epoch::Ticker;
 use self::exports::{Export, Size};
-pub use self::rights::{Right, Rights};
+use self::audit::Audit;
+pub use self::code_cache::forget as forget_code;
+use self::gate::Gate;
+pub use self::grants::Granted;
+pub use self::plugin::{Origin, Plugin};
+use self::rights::Rights;
+pub use self::rights::{Grant, Right, allow_command};
 use self::sandbox::Sandbox;
-use crate::call::Caller;
+use crate::call::{Call, Caller};
 use crate::config::{Config, Limits};
+use crate::external::Externals;
 use crate::models::Models;
 use crate::search::Search;
 use crate::wit;
@@ -36,8 +47,10 @@ const KEEP_RESIDENT: usize = 2 << 20;
 type Store = wasmtime::Store<Sandbox>;
 
 pub struct Runtime {
-    config: Arc<Config>,
-    models: Models,
+    pub config: Arc<Config>,
+    pub read_only: bool,
+    pub models: Models,
+    pub externals: Externals,
     pub search: Search,
     calls: Semaphore,
     // Both are made on first use, so that starting and listing tools costs nothing.
@@ -50,64 +63,62 @@ struct Machine {
     ticker: Ticker,
 }
 
-/// A component and what it may do.
-pub struct Plugin {
-    pub name: String,
-    pub rights: Rights,
-    wasm: std::borrow::Cow<'static, [u8]>,
-    linked: OnceLock<Result<wit::PluginPre<Sandbox>, String>>,
-}
-
-impl Plugin {
-    pub fn new(name: String, wasm: std::borrow::Cow<'static, [u8]>, rights: Rights) -> Self {
-        Self { name, rights, wasm, linked: OnceLock::new() }
-    }
-
-    pub fn digest(&self) -> String {
-        crate::text::sha256(&self.wasm)
-    }
-}
-
 impl Runtime {
-    pub fn new(config: Arc<Config>) -> Self {
+    pub fn new(config: Arc<Config>, read_only: bool) -> Self {
         Self {
             models: Models::new(&config),
+externals: Externals::new(&config),
             search: Search::new(&config),
             calls: Semaphore::new(config.limits.calls.get() as usize),
             guard: OnceLock::new(),
             machine: OnceLock::new(),
             config,
+            read_only,
         }
     }
 
-    /// Must run on a thread of its own: it blocks, and CPU time is counted by thread.
     /// `roots` saves asking the caller, where they are known already.
-    pub async fn run<E: Export>(
+    pub fn start<E: Export>(self: &Arc<Self>, plugin: &Arc<Plugin>, export: E, roots: Option<Arc<Roots>>, in_background: bool) -> Call<E::Output> {
+        let (runtime, plugin) = (self.clone(), plugin.clone());
+        Call::start(self.config.limits, async move |caller| {
+            // A job has nobody to ask for its roots.
+            let roots = match roots {
+                None if in_background => Some(caller.roots().await),
+                known => known.map(Ok),
+            };
+            if in_background {
+                caller.detach().await;
+            }
+            let home = &runtime.config.home;
+            let rights = plugin.rights(home, runtime.read_only).map_err(|error| format!("{error:#}"))?;
+            let gate = Arc::new(Gate { rights, audit: Audit::begin(home.clone(), &plugin.name, export.name()) });
+            let outcome = runtime.run(plugin, export, gate.clone(), caller, roots).await;
+            gate.audit.entry().outcome = if outcome.is_ok() { "ok" } else { "error" };
+            outcome.map_err(|problem| gate.with_refusals(problem))
+        })
+    }
+
+    /// Must run on a thread of its own: it blocks, and CPU time is counted by thread.
+    async fn run<E: Export>(
         self: Arc<Self>,
         plugin: Arc<Plugin>,
         export: E,
+        gate: Arc<Gate>,
         caller: Caller,
-        roots: Option<Arc<Roots>>,
+        roots: Option<Result<Arc<Roots>, String>>,
     ) -> Result<E::Output, String> {
         let most = self.config.limits.calls;
         let _place = self.calls.try_acquire().map_err(|_| {
-            format!(
-                "{most} calls are already in progress (limits.calls): try again when one has ended"
-            )
+            format!("{most} calls are already in progress (limits.calls): try again when one has ended")
         })?;
-        let machine = self.machine.get_or_init(|| {
-            Machine::new(&self.config.limits).map_err(|error| format!("{error:#}"))
-        });
+        let machine = self.machine.get_or_init(|| Machine::new(&self.config.limits).map_err(|error| format!("{error:#}")));
         let machine = machine.as_ref()?;
-        let linked = plugin.linked.get_or_init(|| {
-            self.link(machine, &plugin)
-                .map_err(|error| format!("the plugin {} cannot be loaded: {error:#}", plugin.name))
-        });
-        let linked = linked.as_ref()?;
+        // Compiling is the host's work, and does not count against the plugin's time.
+        let linked = caller.activity.wait_for(async { plugin.link(&machine.linker, &self.config.home) }).await;
+        let linked = linked.map_err(|error| format!("{error:#}"))?;
 
         let _ticking = machine.ticker.run();
-        let mut store =
-            Sandbox::store(linked.engine(), self.clone(), plugin.clone(), caller, roots);
+        let mut store = Sandbox::store(linked.engine(), self.clone(), plugin.clone(), gate, caller, roots);
         let outcome = async {
             let instance = linked.instantiate_async(&mut store).await?;
             export.call(instance.toolpen_plugin_provider(), &mut store).await
@@ -115,16 +126,9 @@ impl Runtime {
         let outcome = outcome.await.unwrap_or_else(|error| Err(store.data().explain(&error)));
         let limit = self.config.limits.message_mib;
         if outcome.as_ref().map_or_else(String::len, Size::size) > limit.as_bytes() {
-            return Err(format!(
-                "the result is larger than {limit} MiB (limits.message_mib): ask for less at a time"
-            ));
+            return Err(format!("the result is larger than {limit} MiB (limits.message_mib): ask for less at a time"));
         }
         outcome
-    }
-
-    fn link(&self, machine: &Machine, plugin: &Plugin) -> Result<wit::PluginPre<Sandbox>> {
-        let component = code_cache::load(machine.linker.engine(), &self.config.home, plugin)?;
-        Ok(wit::PluginPre::new(machine.linker.instantiate_pre(&component)?)?)
     }
 
     fn guard(&self) -> Arc<Guard> {
@@ -161,6 +165,7 @@ impl Machine {
 
         let mut linker = Linker::new(&engine);
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+        wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
         wit::Plugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |sandbox| sandbox)?;
         Ok(Self { linker, ticker: Ticker::start(&engine)? })
     }

@@ -4,23 +4,30 @@ use std::sync::Arc;
 
 use cpu_time::ThreadTime;
 use tokio::sync::Semaphore;
-use wasmtime::component::ResourceTable;
+use wasmtime::component::{ResourceTable, ResourceTableError};
 use wasmtime::{Engine, ResourceLimiter, Trap, UpdateDeadline, bail};
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
-use super::{Plugin, Right, Runtime, Store, TABLE_ELEMENTS};
+use super::gate::Gate;
+use super::imports::Network;
+use super::{Grant, Plugin, Runtime, Store, TABLE_ELEMENTS};
 use crate::call::Caller;
 use crate::config::Limits;
 use crate::text;
-use crate::workspace::Roots;
+use crate::workspace::{Reach, Roots};
 
-const MOST_HANDLES: usize = 10_000;
+const MOST_HANDLES: usize = 2000;
+const MOST_HEADER_BYTES: usize = 32 << 10;
 const MOST_PRINTED_BYTES: usize = 1 << 20;
 
 pub struct Sandbox {
     pub(super) runtime: Arc<Runtime>,
     pub(super) plugin: Arc<Plugin>,
+    pub(super) gate: Arc<Gate>,
+    /// Made on first use.
+    pub(super) reach: Option<Arc<Reach>>,
     pub(super) caller: Caller,
     /// Fixed by the first use, for the whole call.
     pub(super) roots: Option<Result<Arc<Roots>, String>>,
@@ -28,6 +35,8 @@ pub struct Sandbox {
     pub(super) request_room: Arc<Semaphore>,
     pub(super) lines_logged: u32,
     wasi: WasiCtx,
+    http: WasiHttpCtx,
+    network: Network,
     printed: MemoryOutputPipe,
 }
 
@@ -36,8 +45,9 @@ impl Sandbox {
         engine: &Engine,
         runtime: Arc<Runtime>,
         plugin: Arc<Plugin>,
+ gate: Arc<Gate>,
         caller: Caller,
-        roots: Option<Arc<Roots>>,
+        roots: Option<Result<Arc<Roots>, String>>,
     ) -> Store {
         let limits = runtime.config.limits;
         let printed = MemoryOutputPipe::new(MOST_PRINTED_BYTES);
@@ -47,11 +57,15 @@ impl Sandbox {
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
         let mut handles = ResourceTable::new();
         handles.set_max_capacity(MOST_HANDLES);
-        let sandbox = Self {
+        let mut http = WasiHttpCtx::new();
+http.set_field_size_limit(MOST_HEADER_BYTES);
+let sandbox = Self {
+network: Network::new(gate.clone(), limits.message_mib.as_bytes()),
+http, gate, reach: None,
             runtime,
             plugin,
             caller,
-            roots: roots.map(Ok),
+            roots,
             handles,
             request_room: Arc::new(Semaphore::new(limits.memory_mib.as_bytes())),
             lines_logged: 0,
@@ -80,13 +94,16 @@ impl Sandbox {
         &self.runtime.config.limits
     }
 
-    pub(super) fn check(&self, right: Right) -> Result<(), String> {
-        self.plugin.rights.check(&self.plugin.name, right)
+    pub(super) fn check(&self, wanted: impl Into<Grant>) -> Result<(), String> {
+        self.gate.check(wanted)
     }
 
     /// Why the instance was stopped. A panic's message is among what it printed.
     pub(super) fn explain(&self, error: &wasmtime::Error) -> String {
         let name = &self.plugin.name;
+        if let Some(ResourceTableError::Full) = error.downcast_ref() {
+            return format!("the plugin {name} was stopped: it holds more than {MOST_HANDLES} handles");
+        }
         let Some(trap) = error.downcast_ref::<Trap>() else {
             return format!("the plugin {name} was stopped: {}", error.root_cause());
         };
@@ -104,6 +121,12 @@ impl Sandbox {
 impl WasiView for Sandbox {
     fn ctx(&mut self) -> WasiCtxView<'_> {
         WasiCtxView { ctx: &mut self.wasi, table: &mut self.handles }
+    }
+}
+
+impl WasiHttpView for Sandbox {
+    fn http(&mut self) -> WasiHttpCtxView<'_> {
+        WasiHttpCtxView { hooks: &mut self.network, table: &mut self.handles, ctx: &mut self.http }
     }
 }
 

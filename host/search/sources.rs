@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -10,7 +9,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use cap_std::fs::Metadata;
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::repo::Layout;
 use crate::text;
@@ -151,11 +150,8 @@ impl Visitor for Scanner {
 
 impl Scanner {
     fn stamp(&self, metadata: &Metadata) -> Option<u64> {
-        let (Stamp { modified, changed, .. }, mut hasher) =
-            (Stamp::of(metadata), Xxh3Default::new());
-        (modified, changed, metadata.len()).hash(&mut hasher);
-        ((self.now - changed.unwrap_or(modified).0).abs() > SETTLED_SECONDS)
-            .then(|| hasher.finish())
+        let Stamp { modified, changed, .. } = Stamp::of(metadata);
+        ((self.now - changed.unwrap_or(modified).0).abs() > SETTLED_SECONDS).then(|| Stamp::hash(metadata))
     }
 }
 

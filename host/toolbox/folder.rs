@@ -1,56 +1,174 @@
-//! The components in the user's plugins folder. They can only compute.
+//! The components in the user's plugins folder, as they come, change and go.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, bail, ensure};
+use heck::ToSnakeCase;
 
-use super::Toolbox;
-use crate::call::Event;
+use super::builtin::BUILTINS;
+use super::manifest::{self, Manifest, Note};
+use super::table::{Offer, Owners, Table};
 use crate::home::{self, Home};
-use crate::runtime::exports::Describe;
-use crate::runtime::{Plugin, Rights};
-use crate::wit::provider::Description;
+use crate::runtime::{Origin, Plugin, Runtime};
+use crate::text;
+use crate::workspace::Stamp;
 
-/// Each component's name and path.
-pub fn find(home: &Home) -> Result<Vec<(String, PathBuf)>> {
-    let named =
-        |path: PathBuf| Some((path.file_name()?.to_str()?.strip_suffix(".wasm")?.to_owned(), path));
-    Ok(home::list(&home.plugins())?.into_iter().filter_map(named).collect())
+const LONGEST_NAME: usize = 40;
+
+#[derive(Default)]
+pub struct Folder {
+    pub plugins: BTreeMap<String, Installed>,
 }
 
-pub fn read(name: &str, path: &Path) -> Result<Arc<Plugin>> {
-    let wasm = home::read(path)?.with_context(|| format!("{} does not exist", path.display()))?;
-    Ok(Arc::new(Plugin::new(name.into(), wasm.into(), Rights::default())))
+#[derive(Default)]
+pub struct Installed {
+    /// Of the file as it was last seen.
+    stamp: Option<u64>,
+    modified: (i64, i64),
+    /// An earlier version serves meanwhile.
+    pub is_loading: bool,
+    pub note: Option<Note>,
+    offer: Option<Arc<Offer>>,
+    /// Why it is not in the table.
+    pub problem: Option<String>,
 }
 
-impl Toolbox {
-    /// Asks the plugin only the first time that its bytes are seen.
-    pub(super) async fn cached_description(&self, plugin: &Arc<Plugin>) -> Result<Description> {
-        let path = self.config.home.cache.join("descriptions").join(plugin.digest());
-        if let Ok(Some(json)) = home::read(&path)
-            && let Ok(description) = serde_json::from_slice(&json)
-        {
-            return Ok(description);
-        }
-        let description = self.describe(plugin).await?;
-        if let Err(error) = home::write(&path, &serde_json::to_vec(&description)?) {
-            tracing::warn!("{error:#}");
-        }
-        Ok(description)
-    }
+/// A file that has to be read.
+pub struct Unread {
+    pub name: String,
+    pub stamp: u64,
+}
 
-    pub async fn describe_file(&self, path: &Path) -> Result<Description> {
-        self.describe(&read(&path.display().to_string(), path)?).await
-    }
+pub fn path_of(home: &Home, name: &str) -> PathBuf {
+    home.plugins().join(format!("{name}.wasm"))
+}
 
-    async fn describe(&self, plugin: &Arc<Plugin>) -> Result<Description> {
-        let mut call = self.start(plugin, Describe, None);
-        loop {
-            // Whatever it asks for meanwhile goes unanswered.
-            if let Event::Done(description) = call.next().await {
-                return description.map_err(|problem| anyhow!(problem));
+/// A name also picks a table of settings and a folder of data, in whatever case it is written.
+pub fn check_name<'a>(name: &str, mut others: impl Iterator<Item = &'a str>) -> Result<()> {
+    let is_plain = name.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character));
+    ensure!(
+        is_plain && name.len() <= LONGEST_NAME && name.starts_with(|first: char| first.is_ascii_alphanumeric()),
+        "a plugin's name is 1 to {LONGEST_NAME} letters, digits, - and _"
+    );
+    let is_alike = |other: &str| other.eq_ignore_ascii_case(name) || other.to_snake_case() == name.to_snake_case();
+    ensure!(!BUILTINS.iter().any(|builtin| is_alike(builtin.name)), "a built-in plugin has that name");
+    others.find(|other| *other != name && is_alike(other)).map_or(Ok(()), |other| bail!("its name is too like that of {other}"))
+}
+
+impl Folder {
+    /// Takes in what is known of each file, and returns those of which nothing is.
+    pub fn scan(&mut self, runtime: &Runtime, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Unread>> {
+        let home = &runtime.config.home;
+        let name_of = |path: &Path| Some(path.file_name()?.to_str()?.strip_suffix(".wasm")?.to_owned());
+        let files = home::list(&home.plugins())?.into_iter();
+        let files = files.filter_map(|path| Some((name_of(&path).filter(|name| is_wanted(name))?, path.symlink_metadata().ok()?)));
+        let files: BTreeMap<_, _> = files.collect();
+        self.plugins.retain(|name, _| files.contains_key(name));
+
+        let mut unread = Vec::new();
+        for (name, metadata) in files {
+            let metadata = cap_std::fs::Metadata::from_just_metadata(metadata);
+            let (stamp, plugin) = (Stamp::hash(&metadata), self.plugins.entry(name.clone()).or_default());
+            if plugin.stamp.replace(stamp) == Some(stamp) {
+                continue;
+            }
+            plugin.modified = Stamp::of(&metadata).modified;
+            let checked = check_name(&name, std::iter::empty()).and_then(|()| check_file(&metadata));
+            if checked.is_ok() && plugin.note.is_none() {
+                plugin.note = Note::read(home, &name);
+            }
+            match checked.map(|()| plugin.note.as_ref().filter(|note| note.stamp == stamp)) {
+                Ok(None) => {
+                    plugin.is_loading = true;
+                    unread.push(Unread { name, stamp });
+                }
+                Ok(Some(note)) => plugin.load(runtime, &name, Ok(note.manifest.clone())),
+                Err(error) => plugin.load(runtime, &name, Err(error)),
             }
         }
+        Ok(unread)
     }
+
+    /// Does nothing if the file has changed again.
+    pub fn finish(&mut self, runtime: &Runtime, file: &Unread, manifest: Result<Manifest>) {
+        if let Some(plugin) = self.plugins.get_mut(&file.name).filter(|plugin| plugin.stamp == Some(file.stamp)) {
+            plugin.load(runtime, &file.name, manifest);
+        }
+    }
+
+    /// Adds each plugin whose names are free, the oldest first.
+    pub fn add_to(&mut self, table: &mut Table, mut owners: Owners, home: &Home) {
+        owners = self.claims().into_iter().chain(owners).collect();
+        let mut plugins: Vec<_> = self.plugins.iter_mut().collect();
+        plugins.sort_by_key(|(_, plugin)| plugin.modified);
+        for (name, plugin) in plugins {
+            let (Some(offer), Some(note)) = (plugin.offer.clone(), &mut plugin.note) else { continue };
+            let spelling = [format!("name {}", name.to_snake_case()), format!("name {}", name.to_lowercase())];
+            let rival = spelling.iter().find_map(|key| owners.get(key).filter(|owner| *owner != name));
+            let is_free = rival.map_or(Ok(()), |rival| bail!("its name is too like that of {rival}"));
+            if let Err(error) = is_free.and_then(|()| offer.check_free(&owners, name)) {
+                plugin.report(home, name, &error);
+                continue;
+            }
+            let claims: Vec<_> = offer.names().chain(spelling).collect();
+            owners.extend(claims.iter().map(|claim| (claim.clone(), name.clone())));
+            if note.claims != claims {
+                note.claims = claims;
+                note.write(home, name);
+            }
+            plugin.problem = None;
+            table.offers.push(offer);
+        }
+    }
+
+    pub fn claims(&self) -> Owners {
+        let claims = self.plugins.iter().filter_map(|(name, plugin)| Some((name, &plugin.note.as_ref()?.claims)));
+        claims.flat_map(|(name, claims)| claims.iter().map(|claim| (claim.clone(), name.clone()))).collect()
+    }
+}
+
+impl Installed {
+    fn load(&mut self, runtime: &Runtime, name: &str, manifest: Result<Manifest>) {
+        let (home, stamp) = (&runtime.config.home, self.stamp.unwrap_or_default());
+        self.is_loading = false;
+        let offer = manifest.and_then(|manifest| {
+            let origin = Origin::File { path: path_of(home, name), digest: manifest.digest.clone() };
+            let is_muted = runtime.read_only && manifest.requests.iter().any(|right| right.changes_workspace());
+            let offer = Offer::new(Plugin::new(name, origin), manifest.description.clone(), is_muted)?;
+            if self.note.as_ref().is_none_or(|note| note.stamp != stamp) {
+                let claims = self.note.take().map_or(Vec::new(), |note| note.claims);
+                self.note.insert(Note { stamp, manifest, claims }).write(home, name);
+            }
+            Ok(offer)
+        });
+        self.offer = offer.inspect_err(|error| self.report(home, name, error)).ok();
+    }
+
+    /// None unless the file as it is now has loaded.
+    pub fn manifest(&self) -> Option<&Manifest> {
+        self.note.as_ref().filter(|note| Some(note.stamp) == self.stamp).map(|note| &note.manifest)
+    }
+
+    fn report(&mut self, home: &Home, name: &str, error: &anyhow::Error) {
+        let problem = text::printable(&format!("{error:#}"));
+        if self.problem.as_ref() != Some(&problem) {
+            tracing::warn!("{} was not loaded: {problem}", text::printable(&path_of(home, name).to_string_lossy()));
+        }
+        self.problem = Some(problem);
+    }
+}
+
+impl Unread {
+    pub async fn read(&self, runtime: &Arc<Runtime>) -> Result<Manifest> {
+        let wasm = home::read(&path_of(&runtime.config.home, &self.name))?.context("it has gone")?;
+        Manifest::of(runtime, &self.name, wasm).await
+    }
+}
+
+fn check_file(metadata: &cap_std::fs::Metadata) -> Result<()> {
+    // What a link leads to might lie in a workspace.
+    ensure!(metadata.is_file(), "it is a link or a folder, not a file: copy it in with `toolpen plugin install`");
+    manifest::check_size(metadata.len())
 }

@@ -1,193 +1,188 @@
-//! The tool table: everything that the plugins offer, by name. MCP and the CLI both call through it.
+//! The tool table, kept current. MCP and the CLI both call through it.
 
 mod builtin;
+mod calls;
 mod folder;
+mod jobs;
+mod manifest;
+mod table;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
+use notify::Watcher;
 use serde_json::{Map, Value};
+use tokio::sync::{Notify, Semaphore, watch};
 
-use self::builtin::BUILTINS;
-use crate::call::Call;
+pub use self::builtin::BUILTINS;
+use self::folder::Folder;
+pub use self::folder::{check_name, path_of};
+pub use self::jobs::{GET_JOB, Jobs};
+pub use self::manifest::{LARGEST_COMPONENT, Manifest, Note, check_size};
+use self::table::Owners;
+pub use self::table::{Offer, Table, Tool};
 use crate::config::Config;
-use crate::runtime::exports::{CallTool, Export, GetPrompt, ReadDocument};
-use crate::runtime::{Plugin, Rights, Runtime};
-use crate::text;
-use crate::wit::provider::{
-    self, Content, Description, Document, DocumentInfo, Effect, Output, Prompt,
-};
-use crate::workspace::Roots;
+use crate::runtime::Runtime;
+use crate::threads::Unpoisoned;
 
-/// Clients put the server's name in front, and allow about 60 characters in all.
-const LONGEST_NAME: usize = 40;
+const LOADS_AT_ONCE: usize = 4;
+
+/// A file that is being copied is left alone until it has been still for this long.
+const QUIET: Duration = Duration::from_millis(50);
 
 pub type Arguments = Map<String, Value>;
 
 pub struct Toolbox {
     pub config: Arc<Config>,
     pub runtime: Arc<Runtime>,
-    tools: Vec<(Tool, Arc<Plugin>)>,
-    documents: Vec<(DocumentInfo, Arc<Plugin>)>,
-    prompts: Vec<(Prompt, Arc<Plugin>)>,
-}
-
-pub struct Tool {
-    pub name: String,
-    pub description: String,
-    pub schema: Arc<Arguments>,
-    pub effect: Effect,
-    /// A tool that `--read-only` hides still answers, with the host's refusal to write.
-    is_listed: bool,
+    /// Empty means all.
+    only: Vec<String>,
+    builtins: Table,
+    folder: Mutex<Folder>,
+    loads: Semaphore,
+    table: watch::Sender<Arc<Table>>,
+    is_loading: watch::Sender<bool>,
 }
 
 impl Toolbox {
+    /// Has at once every plugin that was seen before, and starts to load the others.
     /// `only` names the plugins to load. Empty means all.
-    pub async fn load(config: Config, only: &[String], read_only: bool) -> Result<Self> {
+    pub fn open(config: Config, only: &[String], read_only: bool) -> Result<Arc<Self>> {
         let config = Arc::new(config);
-        let mut toolbox = Self {
-            runtime: Arc::new(Runtime::new(config.clone())),
+        let offers = BUILTINS.iter().map(|builtin| builtin.offer(read_only));
+        let toolbox = Arc::new(Self {
+            runtime: Arc::new(Runtime::new(config.clone(), read_only)),
             config,
-            tools: Vec::new(),
-            documents: Vec::new(),
-            prompts: Vec::new(),
-        };
-        let installed = folder::find(&toolbox.config.home)?;
-        let names = BUILTINS
-            .iter()
-            .map(|builtin| builtin.name)
-            .chain(installed.iter().map(|(name, _)| &**name));
-        let names: Vec<_> = names.collect();
-        if let Some(unknown) = only.iter().find(|name| !names.contains(&name.as_str())) {
+            only: only.to_vec(),
+            builtins: Table { offers: offers.collect::<Result<_>>()? },
+            folder: Mutex::default(),
+            loads: Semaphore::new(LOADS_AT_ONCE),
+            table: Default::default(),
+            is_loading: Default::default(),
+        });
+        toolbox.rescan()?;
+        let builtins = BUILTINS.iter().map(|builtin| builtin.name).collect::<Vec<_>>();
+        let is_known = |name: &&String| builtins.contains(&name.as_str()) || toolbox.folder().plugins.contains_key(*name);
+        if let Some(unknown) = only.iter().find(|name| !is_known(name)) {
             bail!(
-                "--plugins: there is no plugin named {unknown}. The plugins are: {}",
-                names.join(", ")
+                "--plugins: there is no plugin named {unknown}. The built-in ones are {}, and `toolpen plugin list` shows the others",
+                builtins.join(", ")
             );
-        }
-        let is_wanted = |name: &str| only.is_empty() || only.iter().any(|wanted| wanted == name);
-
-        for builtin in BUILTINS.iter().filter(|builtin| is_wanted(builtin.name)) {
-            let plugin = Plugin::new(
-                builtin.name.into(),
-                builtin.wasm.into(),
-                Rights::new(builtin.rights, read_only),
-            );
-            toolbox.add(Arc::new(plugin), serde_json::from_str(builtin.description)?)?;
-        }
-        for (name, path) in installed.iter().filter(|(name, _)| is_wanted(name)) {
-            let added = async {
-                ensure!(
-                    BUILTINS.iter().all(|builtin| builtin.name != name),
-                    "a built-in plugin has that name"
-                );
-                let plugin = folder::read(name, path)?;
-                let description = toolbox.cached_description(&plugin).await?;
-                toolbox.add(plugin, description)
-            };
-            if let Err(error) = added.await {
-                tracing::warn!(
-                    "{} was not loaded: {}",
-                    path.display(),
-                    text::printable(&format!("{error:#}"))
-                );
-            }
         }
         Ok(toolbox)
     }
 
-    /// Adds all that the plugin offers, or nothing.
-    fn add(&mut self, plugin: Arc<Plugin>, description: Description) -> Result<()> {
-        let Description { tools, documents, prompts } = description;
-        let tools = tools
-            .into_iter()
-            .map(|tool| Tool::new(tool, &plugin.rights))
-            .collect::<Result<Vec<_>>>()?;
-        ensure_free(&self.tools, &tools, |tool| &tool.name)?;
-        ensure_free(&self.documents, &documents, |document| &document.uri)?;
-        ensure_free(&self.prompts, &prompts, |prompt| &prompt.name)?;
-        self.tools.extend(tools.into_iter().map(|tool| (tool, plugin.clone())));
-        self.documents.extend(documents.into_iter().map(|document| (document, plugin.clone())));
-        self.prompts.extend(prompts.into_iter().map(|prompt| (prompt, plugin.clone())));
+    pub fn table(&self) -> Arc<Table> {
+        self.table.borrow().clone()
+    }
+
+    pub fn changes(&self) -> watch::Receiver<Arc<Table>> {
+        self.table.subscribe()
+    }
+
+    pub fn folder(&self) -> MutexGuard<'_, Folder> {
+        self.folder.locked()
+    }
+
+    /// Waits until each plugin in the folder has loaded or failed.
+    pub async fn settle(&self) {
+        drop(self.is_loading.subscribe().wait_for(|is_loading| !is_loading).await);
+    }
+
+    /// What is not in the table may be in a plugin that has only just arrived, so that is awaited.
+    pub async fn find(self: &Arc<Self>, offers_it: impl Fn(&Offer) -> bool) -> Option<Arc<Offer>> {
+        let find = |table: &Arc<Table>| table.offers.iter().find(|offer| offers_it(offer)).cloned();
+        if let Some(offer) = find(&self.table()) {
+            return Some(offer);
+        }
+        self.rescan().ok()?;
+        let mut changes = self.changes();
+        tokio::select! {
+            _ = changes.wait_for(|table| find(table).is_some()) => {}
+            () = self.settle() => {}
+        }
+        find(&self.table())
+    }
+
+    /// Follows the plugins folder from now on.
+    pub fn watch_folder(self: &Arc<Self>) {
+        let (toolbox, changed) = (self.clone(), Arc::new(Notify::new()));
+        let follow = async move {
+            let (folder, signal) = (toolbox.config.home.plugins(), changed.clone());
+            let watch = move || {
+                let config = notify::Config::default().with_event_kinds(notify::EventKindMask::CORE);
+                let signal = signal.clone();
+                let mut watcher = notify::RecommendedWatcher::new(move |_| signal.notify_one(), config)?;
+                crate::home::make_folder(&folder)?;
+                watcher.watch(&folder, notify::RecursiveMode::NonRecursive)?;
+                anyhow::Ok(watcher)
+            };
+            loop {
+                // Watched anew each time, since the folder itself may have been replaced.
+                let _watcher = tokio::task::spawn_blocking(watch.clone()).await??;
+                toolbox.rescan()?;
+                changed.notified().await;
+                while tokio::time::timeout(QUIET, changed.notified()).await.is_ok() {}
+            }
+        };
+        tokio::spawn(async move {
+            // The first requests go first.
+            tokio::time::sleep(QUIET).await;
+            let Err(error): Result<std::convert::Infallible> = follow.await;
+            tracing::warn!("a new plugin is noticed only when it is called: {error:#}");
+        });
+    }
+
+    /// Checks that the component could be installed under that name.
+    pub fn check_fits(&self, name: &str, manifest: &Manifest) -> Result<()> {
+        use crate::runtime::{Origin, Plugin};
+        let folder = self.folder();
+        check_name(name, folder.plugins.keys().map(String::as_str))?;
+        let offer = Offer::new(Plugin::new(name, Origin::Candidate(Vec::new())), manifest.description.clone(), false)?;
+        offer.check_free(&folder.claims().into_iter().chain(self.reserved()).collect(), name)
+    }
+
+    pub fn rescan(self: &Arc<Self>) -> Result<()> {
+        let mut folder = self.folder();
+        for file in folder.scan(&self.runtime, |name| self.is_wanted(name))? {
+            let toolbox = self.clone();
+            let load = async move {
+                let _turn = toolbox.loads.acquire().await;
+                let manifest = file.read(&toolbox.runtime).await;
+                let mut folder = toolbox.folder();
+                folder.finish(&toolbox.runtime, &file, manifest);
+                toolbox.publish(&mut folder);
+            };
+            // Reading and hashing a large file would hold up the thread that carries messages.
+            tokio::task::spawn_blocking(|| tokio::runtime::Handle::current().block_on(load));
+        }
+        self.publish(&mut folder);
         Ok(())
     }
 
-    pub fn tools(&self) -> impl Iterator<Item = &Tool> {
-        self.tools.iter().map(|(tool, _)| tool).filter(|tool| tool.is_listed)
-    }
-
-    pub fn documents(&self) -> impl Iterator<Item = &DocumentInfo> {
-        self.documents.iter().map(|(document, _)| document)
-    }
-
-    pub fn prompts(&self) -> impl Iterator<Item = &Prompt> {
-        self.prompts.iter().map(|(prompt, _)| prompt)
-    }
-
-    /// None if there is no such tool. With no `roots`, the call asks for them if it needs them.
-    pub fn call_tool(
-        &self,
-        name: &str,
-        arguments: String,
-        roots: Option<Arc<Roots>>,
-    ) -> Option<Call<Output>> {
-        let (_, plugin) = self.tools.iter().find(|(tool, _)| tool.name == name)?;
-        Some(self.start(plugin, CallTool { name: name.into(), arguments }, roots))
-    }
-
-    pub fn read_document(&self, uri: &str, roots: Option<Arc<Roots>>) -> Option<Call<Document>> {
-        let (_, plugin) = self.documents.iter().find(|(document, _)| document.uri == uri)?;
-        Some(self.start(plugin, ReadDocument { uri: uri.into() }, roots))
-    }
-
-    pub fn get_prompt(
-        &self,
-        name: &str,
-        arguments: String,
-        roots: Option<Arc<Roots>>,
-    ) -> Option<Call<Vec<Content>>> {
-        let (_, plugin) = self.prompts.iter().find(|(prompt, _)| prompt.name == name)?;
-        Some(self.start(plugin, GetPrompt { name: name.into(), arguments }, roots))
-    }
-
-    fn start<E: Export>(
-        &self,
-        plugin: &Arc<Plugin>,
-        export: E,
-        roots: Option<Arc<Roots>>,
-    ) -> Call<E::Output> {
-        let (runtime, plugin) = (self.runtime.clone(), plugin.clone());
-        Call::start(self.config.limits, |caller| runtime.run(plugin, export, caller, roots))
-    }
-}
-
-impl Tool {
-    fn new(tool: provider::Tool, rights: &Rights) -> Result<Self> {
-        let provider::Tool { name, description, input_schema, effect, .. } = tool;
-        let is_plain = name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
-        ensure!(
-            is_plain && (1..=LONGEST_NAME).contains(&name.len()),
-            "the tool name {name:?} must be 1 to {LONGEST_NAME} characters of a-z, 0-9 and _"
-        );
-        let schema = serde_json::from_str::<Arguments>(&input_schema).ok();
-        let schema =
-            schema.filter(|schema| schema.get("type").is_some_and(|kind| kind == "object"));
-        let schema = schema
-            .with_context(|| format!("the schema of {name} must be JSON with the type `object`"))?;
-        let is_listed = effect == Effect::Reads || !rights.are_reduced();
-        Ok(Self { name, description, schema: Arc::new(schema), effect, is_listed })
-    }
-}
-
-fn ensure_free<T>(taken: &[(T, Arc<Plugin>)], new: &[T], name: fn(&T) -> &String) -> Result<()> {
-    for (index, item) in new.iter().enumerate() {
-        if let Some((_, owner)) = taken.iter().find(|(other, _)| name(other) == name(item)) {
-            bail!("{} belongs to the plugin {}", name(item), owner.name);
+    fn publish(&self, folder: &mut Folder) {
+        let mut table = self.builtins.clone();
+        table.offers.retain(|offer| self.is_wanted(&offer.plugin.name));
+        if !folder.plugins.is_empty() {
+            folder.add_to(&mut table, self.reserved(), &self.config.home);
         }
-        ensure!(
-            new[..index].iter().all(|other| name(other) != name(item)),
-            "it offers {} twice",
-            name(item)
-        );
+        self.table.send_if_modified(|known| {
+            let is_new = !known.is_same_as(&table);
+            *known = Arc::new(table);
+            is_new
+        });
+        self.is_loading.send_replace(folder.plugins.values().any(|plugin| plugin.is_loading));
     }
-    Ok(())
+
+    /// The built-in names stay taken even when `--plugins` leaves their plugins out.
+    fn reserved(&self) -> Owners {
+        let offers = self.builtins.offers.iter();
+        let names = offers.flat_map(|offer| offer.names().map(|name| (name, offer.plugin.name.clone())));
+names.chain([(format!("tool {GET_JOB}"), "(toolpen itself)".into())]).collect()
+    }
+
+    fn is_wanted(&self, name: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|wanted| wanted == name)
+    }
 }

@@ -6,6 +6,7 @@
 mod grep;
 mod guard;
 mod ignore_rules;
+mod reach;
 mod read;
 mod resolve;
 mod roots;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 pub use self::guard::{Guard, check_writable};
+pub use self::reach::{Globs, Reach};
 pub use self::resolve::{open_below, open_regular};
 pub use self::roots::{Boundary, ClientRoot, Roots};
 pub use self::system::Stamp;
@@ -32,16 +34,17 @@ type Result<T> = std::result::Result<T, Error>;
 #[derive(Clone)]
 pub struct Workspace {
     pub roots: Arc<Roots>,
+    pub reach: Arc<Reach>,
     pub guard: Arc<Guard>,
     pub config: Arc<Config>,
     pub cancelled: CancellationToken,
 }
 
 impl Workspace {
-    /// The same view, with that folder as its one root.
+    /// The same view, with that folder as its one root. Globs no longer apply.
     pub fn narrowed(&self, folder: &str) -> Result<Self> {
         let roots = self.roots.narrowed(self.real_folder(folder)?);
-        Ok(Self { roots: Arc::new(roots), ..self.clone() })
+        Ok(Self { roots: Arc::new(roots), reach: Arc::default(), ..self.clone() })
     }
 
     /// A caller that has been told of a time-out, or has cancelled, expects no more to happen.

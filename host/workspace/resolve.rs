@@ -105,13 +105,20 @@ impl Workspace {
                 None => break (Vec::new(), Some(folder.dir_metadata().map_err(io_error)?)),
             };
             let is_last = components.clone().next().is_none();
-            match folder.symlink_metadata(name) {
+            let metadata = folder.symlink_metadata(name);
+            // Judged before anything is said of it, so that a refusal tells nothing of what is there.
+            let is_folder = !is_last || metadata.as_ref().is_ok_and(Metadata::is_dir);
+            self.check_reach(&real.join(name), is_folder, access).map_err(denied)?;
+            match metadata {
                 Ok(link) if link.is_symlink() && !(is_last && last_link == LastLink::Itself) => {
                     let target = folder.read_link_contents(name).map_err(io_error)?;
                     return Ok(Step::Link(real.join(target).join(components)));
                 }
                 Ok(metadata) if is_last => break (vec![name.to_owned()], Some(metadata)),
-                Ok(_) => folder = folder.open_dir_nofollow(name).map_err(io_error)?,
+                Ok(metadata) => {
+self.check_reach(&real.join(name), metadata.is_dir(), access).map_err(denied)?;
+folder = folder.open_dir_nofollow(name).map_err(io_error)?;
+}
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {
                     if !components
                         .clone()
@@ -119,6 +126,7 @@ impl Workspace {
                     {
                         return Err(Error::missing(asked));
                     }
+                    self.check_reach(&real.join(name).join(components.as_path()).components().collect::<PathBuf>(), false, access).map_err(denied)?;
                     let names = std::iter::once(name).chain(components.as_path());
                     break (names.map(OsStr::to_owned).collect(), None);
                 }

@@ -38,6 +38,8 @@ pub struct Boundary {
     ceiling: Vec<Root>,
     /// Those that were given as absolute paths. Only they may be as wide as the home folder.
     spelled_out: Vec<PathBuf>,
+    /// Whether a client chooses freely where there is no ceiling.
+    trusts_clients: bool,
 }
 
 impl Root {
@@ -106,7 +108,7 @@ impl std::fmt::Display for Roots {
 
 impl Boundary {
     pub fn new(folders: &[PathBuf]) -> anyhow::Result<Self> {
-        let mut boundary = Self { ceiling: Vec::new(), spelled_out: Vec::new() };
+        let mut boundary = Self { ceiling: Vec::new(), spelled_out: Vec::new(), trusts_clients: true };
         for folder in folders {
             ensure!(!folder.starts_with("~"), "--root {}: write `~` out in full", folder.display());
             let root =
@@ -117,18 +119,26 @@ impl Boundary {
         Ok(boundary)
     }
 
+    /// Over HTTP a client is not the user's own, so it can only narrow `--root`.
+    pub fn for_strangers(self) -> Self {
+        Self { trusts_clients: false, ..self }
+    }
+
     /// For a command without `--root`: the enclosing work tree, else the current folder.
     pub fn of_current_folder() -> anyhow::Result<Self> {
         let here =
             dunce::canonicalize(".").context("the current folder is unknown: give --root")?;
         // A repository of dotfiles makes home a work tree, but not the project.
         let folder = enclosing_work_tree(&here).filter(|top| !holds_home(top)).unwrap_or(&here);
-        Ok(Self { ceiling: vec![Root::new(folder, None)?], spelled_out: Vec::new() })
+        Ok(Self { ceiling: vec![Root::new(folder, None)?], spelled_out: Vec::new(), trusts_clients: true })
     }
 
     /// The roots of a client that advertises these, which may be none. An error says why no
     /// folder is reachable.
     pub fn roots(&self, advertised: Vec<ClientRoot>) -> Result<Roots, String> {
+        if self.ceiling.is_empty() && !self.trusts_clients {
+            return Err("no folder is reachable, because there is no root. Over HTTP, only `toolpen serve --http --root FOLDER` gives one".into());
+        }
         let mut roots =
             if advertised.is_empty() { self.ceiling.clone() } else { self.overlap(advertised)? };
         let is_too_wide = |root: &mut Root| {

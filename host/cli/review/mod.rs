@@ -44,7 +44,7 @@ struct Coverage {
     reason: Option<String>,
 }
 
-pub async fn run(terminal: &Terminal<'_>, review: Review) -> Result<ExitCode> {
+pub async fn run(terminal: &Terminal, review: Review) -> Result<ExitCode> {
     let paths = review
         .scope
         .paths

@@ -24,7 +24,7 @@ impl Host for Sandbox {}
 
 impl HostRepository for Sandbox {
     async fn open(&mut self, folder: Option<String>) -> Outcome<Handle> {
-        let workspace = self.workspace(Right::ReadGit).await.map_err(Error::Denied);
+        let workspace = self.workspace(Right::Git).await.map_err(Error::Denied);
         match workspace
             .and_then(|workspace| Repository::open(workspace, &folder.unwrap_or_default()))
         {
@@ -97,7 +97,7 @@ impl git_commit::Host for Sandbox {
     }
 
     async fn commit(&mut self, handle: Handle, message: String) -> Outcome<String> {
-        let (may_commit, may_run_hooks) = (self.check(Right::Commit), self.check(Right::RunHooks));
+        let (may_commit, may_run_hooks) = (self.check(Right::Commit), self.gate.rights.check(&Right::Hooks.into()));
         let (home, caller) = (&self.runtime.config.home, &self.caller);
         let repository = self.handles.get_mut(&handle)?;
         let commit = async move {
@@ -119,6 +119,10 @@ impl git_commit::Host for Sandbox {
             }
             Ok(caller.activity.wait_for(git::commit_with_hooks(repository, &message)).await?)
         };
-        Ok(commit.await.map(|id| id.to_string()))
+        let outcome = commit.await.map(|id| id.to_string());
+if let Ok(id) = &outcome {
+self.gate.audit.entry().written.add(&format!("commit {id}"));
+}
+Ok(outcome)
     }
 }

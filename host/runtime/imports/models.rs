@@ -11,11 +11,11 @@ type Outcome<T> = wasmtime::Result<Result<T, Error>>;
 
 impl Sandbox {
     fn models(&self) -> Result<&Models, Error> {
-        self.check(Right::UseModels).map_err(Error::Denied)?;
+        self.check(Right::Models).map_err(Error::Denied)?;
         Ok(&self.runtime.models)
     }
 
-    fn server(&self, connection: &Option<String>) -> Result<Arc<Server>, Error> {
+    pub(super) fn server(&self, connection: &Option<String>) -> Result<Arc<Server>, Error> {
         self.models()?.server(connection.as_deref())
     }
 }

@@ -1,4 +1,4 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
@@ -20,6 +20,9 @@ impl Sandbox {
         let workspace = self.workspace(Right::Search).await.map_err(anyhow::Error::msg);
         let in_roots =
             workspace.and_then(|workspace| workspace.narrowed(path).map_err(Error::plain));
+        if self.gate.rights.globs(Right::Read).is_ok_and(|globs| globs.is_some()) {
+            return in_roots;
+        }
         in_roots.or_else(|refusal| {
             let folder = crate::repo::real(Path::new(path));
             let home = &self.runtime.config.home;
@@ -37,11 +40,6 @@ impl Sandbox {
         })
     }
 
-    fn untrusted_folders(&self) -> Vec<PathBuf> {
-        let roots = self.roots.iter().flatten().flat_map(|roots| roots.as_slice());
-        roots.map(|root| root.anchor.clone()).collect()
-    }
-
     async fn searching<T>(
         &mut self,
         path: &str,
@@ -49,9 +47,13 @@ impl Sandbox {
     ) -> Outcome<T> {
         let outcome = async {
             let workspace = self.repository(path).await?;
-            let mut untrusted = self.untrusted_folders();
+            let mut untrusted = self.untrusted_folders().await;
             untrusted.push(workspace.roots.as_slice()[0].anchor.clone());
-            let job = Job { workspace, untrusted, caller: &self.caller, may_see: &|_| true };
+            // One index serves every plugin, so it covers all files, and globs apply to its answers.
+let top = &workspace.roots.as_slice()[0].path;
+let view = self.workspace(Right::Search).await.ok().filter(|view| view.reach.read.is_some());
+let may_see = |path: &str| view.as_ref().is_none_or(|view| view.reaches(&top.join(path), false));
+let job = Job { workspace: workspace.clone(), untrusted, caller: &self.caller, may_see: &may_see };
             work(&self.runtime.search, &job).await
         };
         Ok(outcome.await.map_err(|error| format!("{error:#}")))
@@ -83,9 +85,7 @@ impl Host for Sandbox {
         if let Err(refusal) = self.check(Right::Search) {
             return Ok(Err(refusal));
         }
-        // The roots only bar a Python inside them, so it is no matter if there are none.
-        drop(self.workspace(Right::Search).await);
-        let (runtime, untrusted) = (&self.runtime, self.untrusted_folders());
+let (untrusted, runtime) = (self.untrusted_folders().await, &self.runtime);
         Ok(Ok(runtime.search.status(&runtime.config, &untrusted, &self.caller).await))
     }
 }

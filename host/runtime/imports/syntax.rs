@@ -34,7 +34,7 @@ impl Host for Sandbox {
 
 impl HostProject for Sandbox {
     async fn open(&mut self, folder: String) -> Outcome<Handle> {
-        let workspace = self.workspace(Right::ReadWorkspace).await.map_err(anyhow::Error::msg);
+        let workspace = self.workspace(Right::Read).await.map_err(anyhow::Error::msg);
         self.keep(workspace.and_then(|workspace| Project::on_disk(workspace, &folder)))
     }
 

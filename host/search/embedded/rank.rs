@@ -42,8 +42,8 @@ const FOR_A_QUESTION: Weights = Weights {
         in_folders: 0.5,
     },
     definition: 1.8,
-    meaning: [0.7, 1.1, 0.8],
-    standing: [0.15, 0.04],
+    meaning: [0.5, 0.5, 0.5],
+    standing: [0.08, 0.02],
     repeat: 0.5,
 };
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use tantivy::index::SegmentId;
 use tantivy::schema::{Field, IndexRecordOption, Value};
 use tantivy::{Index, InvertedIndexReader, SegmentReader, TantivyDocument};
 
@@ -14,8 +15,12 @@ use super::stored::{self, Record};
 use super::vectors::Vectors;
 use super::words;
 
+/// Each segment, and its last deletion.
+type Commit = Vec<(SegmentId, Option<u64>)>;
+
 #[derive(Default)]
 pub struct Snapshot {
+    pub commit: Commit,
     pub files: Vec<File>,
     /// By document, across the segments. None where it is deleted, or stands for an unfit file.
     pub chunks: Vec<Option<Chunk>>,
@@ -58,11 +63,16 @@ struct Segment {
 }
 
 impl Snapshot {
+    pub fn commit_of(index: &Index) -> Result<Commit> {
+        Ok(index.searchable_segment_metas()?.iter().map(|meta| (meta.id(), meta.delete_opstamp())).collect())
+    }
+
     pub fn load(index: &Index, dimensions: usize) -> Result<Self> {
         let readers = index.searchable_segments()?;
         let documents = readers.iter().map(|segment| segment.meta().max_doc() as usize).sum();
         let mut snapshot = Self {
-            chunks: vec![None; documents],
+            commit: Self::commit_of(index)?,
+chunks: vec![None; documents],
             vectors: Vectors::new(dimensions, documents),
             titles: Vectors::new(dimensions, 0),
             ..Self::default()

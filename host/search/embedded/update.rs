@@ -101,7 +101,11 @@ impl Indexed {
     fn open(&mut self, folder: &Path) -> Result<Index> {
         home::use_folder(folder)?;
         let index = stored::open(folder)?;
-        self.load(&index).map(|()| index)
+        if self.snapshot.commit != Snapshot::commit_of(&index)? {
+            stored::check(&index)?;
+            self.load(&index)?;
+        }
+        Ok(index)
     }
 
     fn load(&mut self, index: &Index) -> Result<()> {

@@ -124,6 +124,7 @@ impl Tokenizer for Spaced {
     type TokenStream<'a> = SpacedStream<'a>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> SpacedStream<'a> {
+        self.0.position = 0;
         SpacedStream { rest: text, token: &mut self.0 }
     }
 }

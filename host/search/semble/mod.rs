@@ -85,7 +85,7 @@ impl Semble {
     }
 
     async fn ask(&self, request: &Value, untrusted: &[PathBuf], caller: &Caller) -> Result<Reply> {
-        let program = process::find(&self.python, untrusted)?;
+        let program = crate::program::find(&self.python, "search.python", untrusted)?;
         let exchange = async {
             let mut idle = self.process.lock().await;
             // The second turn is for a process that has died since its last answer.

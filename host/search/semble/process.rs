@@ -1,16 +1,16 @@
 //! The Python process. It ends when its input does, so it cannot outlive the host.
 #![expect(clippy::disallowed_methods, reason = "the one place that starts Python")]
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdin, ChildStdout};
 
-use crate::{home, repo};
+use crate::home;
 
 pub struct Process {
     _child: Child,
@@ -30,30 +30,6 @@ pub struct Failure {
     /// Whether Semble and its model had loaded.
     pub is_loaded: bool,
     pub cause: String,
-}
-
-/// Where the program is, unless an agent could have written what it would import.
-pub fn find(python: &str, untrusted: &[PathBuf]) -> Result<PathBuf> {
-    let program = which::which_global(python)
-        .or_else(|error| {
-            Some(PathBuf::from(python))
-                .filter(|path| path.is_absolute() && path.is_file())
-                .ok_or(error)
-        })
-        .ok()
-        .filter(|program| program.is_absolute())
-        .with_context(|| {
-            format!("{python} was not found: set search.python to a Python 3.10 or later")
-        })?;
-    // A virtual environment's python is a link out of it, so its folder counts as well.
-    let places = [repo::real(&program), repo::real(program.parent().unwrap_or(&program))];
-    if untrusted.iter().any(|root| places.iter().any(|place| place.starts_with(root))) {
-        bail!(
-            "{} lies in the workspace, so it is not run: set search.python to one outside",
-            program.display()
-        );
-    }
-    Ok(program)
 }
 
 impl Process {

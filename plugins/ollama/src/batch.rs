@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 use toolpen_sdk::markdown::one_line;
 use toolpen_sdk::models::{self, Message, Reply, Request, Role};
 use toolpen_sdk::workspace::{self, Encoding, Root, TextFile};
-use toolpen_sdk::{Error, Json, Result, bail, page, template, user};
+use toolpen_sdk::{Error, Json, Result, bail, page, user};
 
 use crate::mask::{self, File};
-use crate::request::ModelArguments;
+use crate::prompt::{self, DATA};
+use crate::request::Manner;
 
-const DATA: &str = "{{data}}";
 const EVERY_FILE: &str = "*.*";
 const PREVIEW_CHARS: usize = 400;
 const SKIPPED_SHOWN: usize = 20;
@@ -34,8 +34,10 @@ pub struct QueryWithFiles {
     /// 0 is no limit.
     #[serde(default)]
     max_files: usize,
+    /// From list_ollama_models.
+    model_name: String,
     #[serde(flatten)]
-    model: ModelArguments,
+    manner: Manner,
 }
 
 #[derive(Default, Serialize)]
@@ -79,7 +81,7 @@ pub fn query_ollama_with_files(arguments: QueryWithFiles) -> Result<Json<Value>>
     let mask = mask.filter(|mask| !mask.is_empty()).unwrap_or(EVERY_FILE);
     let roots = workspace::roots()?;
     let matches = mask::find(mask, &roots)?;
-    let base = arguments.model.into_request()?;
+    let base = arguments.manner.request_for_installed(&arguments.model_name)?;
     let connection = base.connection.clone();
 
     let run = RefCell::new(Run {
@@ -135,13 +137,10 @@ impl Run<'_> {
 
     fn request_for(&self, content: &TextFile, result: &mut FileResult) -> Request {
         let path = &result.file;
-        let data = if self.separate_data { "(see the next message)" } else { &content.text };
-        let values =
-            [(DATA, data), ("{{file_name}}", workspace::file_name(path)), ("{{file_path}}", path)];
-        let mut prompt = template::expand(self.template, &values);
-        if !self.separate_data && !self.template.contains(DATA) {
-            prompt.extend(["\n\n", DATA, ":\n", data]);
-        }
+        let prompt = match self.separate_data {
+            true => prompt::expand(self.template, "(see the next message)", path),
+            false => prompt::with_data(self.template, &content.text, path),
+        };
 
         let preview = page::first_chars(&prompt, PREVIEW_CHARS);
         let ellipsis = if preview.len() < prompt.len() { "..." } else { "" };

@@ -1,8 +1,10 @@
 //! The tools that hand work to an Ollama model.
 
 mod batch;
+mod evaluate;
 mod lists;
 mod mask;
+mod prompt;
 mod query;
 mod request;
 
@@ -14,6 +16,8 @@ toolpen_sdk::plugin!(
         .tool("query_ollama", Reads, query::query_ollama)
         .long_running()
         .tool("query_ollama_with_files", Reads, batch::query_ollama_with_files)
+        .long_running()
+        .tool("evaluate_prompt", Reads, evaluate::evaluate_prompt)
         .long_running()
         .tool("list_ollama_connections", Reads, lists::list_ollama_connections)
         .tool("list_ollama_models", Reads, lists::list_ollama_models)

@@ -5,22 +5,24 @@ use serde::Deserialize;
 use toolpen_sdk::models::{self, Message, Role};
 use toolpen_sdk::{Result, bail};
 
-use crate::request::ModelArguments;
+use crate::request::Manner;
 
 /// Send a prompt to an Ollama model and get its reply.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Query {
     prompt: String,
+    /// From list_ollama_models.
+    model_name: String,
     #[serde(flatten)]
-    model: ModelArguments,
+    manner: Manner,
 }
 
 pub fn query_ollama(arguments: Query) -> Result<String> {
     if arguments.prompt.trim().is_empty() {
         bail!("prompt is empty");
     }
-    let mut request = arguments.model.into_request()?;
+    let mut request = arguments.manner.request_for_installed(&arguments.model_name)?;
     request.messages.push(Message::new(Role::User, arguments.prompt));
     let reply = models::chat(&request)?;
     if reply.cut {

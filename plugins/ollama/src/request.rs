@@ -1,4 +1,4 @@
-//! The arguments that say which model to ask, and how.
+//! The arguments that say how to ask a model.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -7,9 +7,7 @@ use toolpen_sdk::models::{self, Message, Request, Role, Think};
 use toolpen_sdk::{Result, bail};
 
 #[derive(Deserialize, JsonSchema)]
-pub struct ModelArguments {
-    /// From list_ollama_models.
-    model_name: String,
+pub struct Manner {
     /// A system prompt.
     system: Option<String>,
     /// A JSON Schema that the reply must follow.
@@ -25,22 +23,26 @@ pub struct ModelArguments {
     connection_name: Option<String>,
 }
 
-impl ModelArguments {
-    /// A request for an installed model, holding only the system prompt so far.
-    pub fn into_request(self) -> Result<Request> {
-        let model = self.model_name.trim();
+impl Manner {
+    /// As [`Self::request_for`], but the user picks another model if this one is not installed.
+    pub fn request_for_installed(&self, model: &str) -> Result<Request> {
+        let request = self.request_for(model.trim())?;
+        Ok(Request { model: models::installed_or_chosen(request.connection.as_deref(), &request.model)?, ..request })
+    }
+
+    /// A request that holds only the system prompt so far.
+    pub fn request_for(&self, model: &str) -> Result<Request> {
         if model.is_empty() {
             bail!("model_name is empty: list_ollama_models gives the names");
         }
-        let connection = self.connection_name.filter(|name| !name.trim().is_empty());
-        let system = self.system.filter(|system| !system.is_empty());
+        let system = self.system.as_ref().filter(|system| !system.is_empty());
         Ok(Request {
             think: self.think.as_ref().map(think).transpose()?,
-            format: self.format.map(|format| format.to_string()),
-            options: self.options.filter(Value::is_object).map(|options| options.to_string()),
+            format: self.format.as_ref().map(Value::to_string),
+            options: self.options.as_ref().filter(|options| options.is_object()).map(Value::to_string),
             messages: Vec::from_iter(system.map(|system| Message::new(Role::System, system))),
-            model: models::installed_or_chosen(connection.as_deref(), model)?,
-            connection,
+            model: model.into(),
+            connection: self.connection_name.clone().filter(|name| !name.trim().is_empty()),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! A review by a local model: split the change, ask about each part, and check what comes back.
 
 mod ask;
+mod consult;
 mod locate;
 
 use changes::change::{Change, Dropped, File};
@@ -11,6 +12,7 @@ use toolpen_sdk::git::Content;
 use toolpen_sdk::{Result, bail};
 
 use self::ask::{Outcome, Reviewer};
+use self::consult::Consulted;
 use crate::finding::{Finding, Severity};
 use crate::score::Score;
 use crate::{history, profiles};
@@ -26,6 +28,8 @@ pub struct Report {
     /// None unless the review is complete and found something to judge.
     score: Option<u32>,
     model: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tool_calls: Vec<serde_json::Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
 }
@@ -45,8 +49,9 @@ pub fn review(change: &Change, model: ModelArguments, profile: Option<&str>) -> 
     let mut warnings = change.guidance.warnings.clone();
     let needs_model = change.included().any(|file| !file.hunks().is_empty());
     let model = needs_model.then(|| model.choose(settings)).transpose()?;
+    let consulted = model.as_ref().map(|model| Consulted::about(change, model, &mut warnings)).unwrap_or_default();
     let mut outcomes = match &model {
-        Some(model) => Reviewer::new(change, model, &profile.text, &mut warnings)?.review_all()?,
+        Some(model) => Reviewer::new(change, model, &profile.text, &consulted, &mut warnings)?.review_all()?,
         None => Vec::new(),
     };
     outcomes.sort_by_key(|outcome| outcome.part.file);
@@ -93,6 +98,7 @@ pub fn review(change: &Change, model: ModelArguments, profile: Option<&str>) -> 
         complete,
         score: score.map(|score| score.score),
         model: model.map(|model| model.name),
+tool_calls: consulted.to_json(),
         warnings,
     })
 }

@@ -40,7 +40,7 @@ pub fn list_profiles(_: ListProfiles) -> Result<Json<Vec<Value>>> {
 
 pub fn get_config(_: GetConfig) -> Result<Json<Value>> {
     let settings = Settings::of_user()?;
-    let filter = &settings.diff_filter;
+    let (filter, server) = (&settings.diff_filter, toolpen_sdk::server_settings());
     Ok(Json(json!({
         "model": models::preferred_model()?.unwrap_or_default(),
         "customModel": "",
@@ -55,15 +55,15 @@ pub fn get_config(_: GetConfig) -> Result<Json<Value>> {
         },
         "contextGathering": settings.context_gathering,
         "knowledgeBase": settings.knowledge_base,
-        // Clients read these fields. They stand for features that toolpen does not have, so all are off.
+        // Clients read it. toolpen has no such mode.
         "agentMode": {},
         "mcp": {
-            "enabled": false,
-            "port": 19840,
-            "autoKillPortConflicts": false,
-            "allowedOrigins": [],
-            "authTokenConfigured": false,
-            "semblePythonPathConfigured": false,
+            "enabled": server.http,
+            "port": server.port,
+            "autoKillPortConflicts": server.takes_over_port,
+            "allowedOrigins": server.allowed_origins,
+            "authTokenConfigured": server.needs_token,
+            "semblePythonPathConfigured": server.has_python,
         },
     })))
 }

@@ -1,0 +1,77 @@
+//! `toolpen plugin`.
+
+mod install;
+mod list;
+mod scaffold;
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::arguments::PluginCommand;
+use crate::home;
+use crate::runtime::{self, Grant, Granted};
+use crate::store::Store;
+use crate::toolbox::{self, BUILTINS, Manifest, Note, Toolbox};
+
+pub async fn run(toolbox: &Arc<Toolbox>, command: PluginCommand) -> Result<()> {
+    match command {
+        PluginCommand::New { name, lang } => scaffold::write(&name, lang),
+        PluginCommand::Install(install) => install::run(toolbox, install).await,
+        PluginCommand::List => list::run(toolbox).await,
+        PluginCommand::Allow { name, rights, revoke } => allow(toolbox, &name, rights, revoke).await,
+        PluginCommand::Remove { name } => remove(toolbox, &name),
+    }
+}
+
+async fn allow(toolbox: &Toolbox, name: &str, grants: Vec<Grant>, revoke: bool) -> Result<()> {
+    check_installed(toolbox, name)?;
+    toolbox.settle().await;
+    let folder = toolbox.folder();
+    let plugin = &folder.plugins[name];
+    let manifest = plugin.manifest().with_context(|| format!("{name} is not loaded: {}", plugin.problem.as_deref().unwrap_or_default()))?;
+    let granted = Granted::change(&toolbox.config.home, name, &manifest.digest, |rights| {
+        for grant in grants {
+            if revoke {
+                // `read` alone takes back every `read=…` too.
+                let taken = rights.extract_if(.., |held| *held == grant || grant.only.is_none() && held.right == grant.right);
+                ensure!(taken.count() > 0, "{name} does not hold {grant}: `toolpen plugin list` shows its rights");
+            } else {
+                // Whoever names a glob means to narrow the right.
+                rights.retain(|held| held.right != grant.right || held.only.is_some() == grant.only.is_some());
+                rights.insert(grant);
+            }
+        }
+        Ok(())
+    })?;
+    eprintln!("{name} (SHA-256 {}) may {}.", granted.digest, list::in_words(&granted.rights));
+    Ok(())
+}
+
+fn remove(toolbox: &Toolbox, name: &str) -> Result<()> {
+    check_installed(toolbox, name)?;
+    let home = &toolbox.config.home;
+    // A file whose name was refused has nothing else, and that name may be another's.
+    if toolbox::check_name(name, std::iter::empty()).is_ok() {
+        Granted::remove(home, name)?;
+        Store::remove_all(home, name)?;
+        if let Some(Note { manifest, .. }) = Note::read(home, name) {
+            runtime::forget_code(home, &manifest.digest)?;
+            home::remove(&Manifest::path(home, &manifest.digest))?;
+        }
+        home::remove(&Note::path(home, name))?;
+    }
+    home::remove(&toolbox::path_of(home, name))?;
+    eprintln!("Removed {name}, with its rights and its data.");
+    Ok(())
+}
+
+fn check_installed(toolbox: &Toolbox, name: &str) -> Result<()> {
+    if toolbox.folder().plugins.contains_key(name) {
+        Ok(())
+    } else if BUILTINS.iter().any(|builtin| builtin.name == name) {
+        bail!("{name} is built in, and its rights are fixed. --plugins and --read-only narrow what a server offers")
+    } else {
+        bail!("there is no plugin named {name}: `toolpen plugin list` shows them")
+    }
+}

@@ -1,0 +1,25 @@
+//! The secret that an HTTP client must present.
+
+use anyhow::Result;
+
+use crate::config::Config;
+use crate::{home, text};
+
+/// The configured one, else one that is made once and kept.
+pub fn token(config: &Config) -> Result<String> {
+    if let Some(token) = &config.token {
+        return Ok(token.clone());
+    }
+    let (path, _turn) = (config.home.state.join("token"), config.home.lock("token")?);
+    match text::decode(&home::read(&path)?.unwrap_or_default()).0.trim() {
+        "" => {
+            let token = new_secret();
+            home::write(&path, token.as_bytes()).map(|()| token)
+        }
+        stored => Ok(stored.into()),
+    }
+}
+
+pub fn new_secret() -> String {
+    [(); 2].map(|()| uuid::Uuid::new_v4().simple().to_string()).concat()
+}

@@ -1,0 +1,46 @@
+//! What the user has allowed each plugin. It is read at each call, so a change counts at once.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::Grant;
+use crate::home::{self, Home};
+use crate::text;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Granted {
+    /// The SHA-256 of the component that the rights are for.
+    pub digest: String,
+    pub rights: BTreeSet<Grant>,
+}
+
+impl Granted {
+    pub fn read(home: &Home, plugin: &str) -> Result<Self> {
+        let path = path(home, plugin);
+        let Some(bytes) = home::read(&path)? else { return Ok(Self::default()) };
+        serde_json::from_str(&text::decode(&bytes).0)
+            .with_context(|| format!("{} is damaged: delete it, and give the rights again", path.display()))
+    }
+
+    /// Rights that were for other bytes are dropped first.
+    pub fn change(home: &Home, plugin: &str, digest: &str, change: impl FnOnce(&mut BTreeSet<Grant>) -> Result<()>) -> Result<Self> {
+        let _turn = home.lock("grants")?;
+        let mut granted = Self::read(home, plugin)?;
+        if granted.digest != digest {
+            granted = Self { digest: digest.into(), rights: BTreeSet::new() };
+        }
+        change(&mut granted.rights)?;
+        home::write(&path(home, plugin), &serde_json::to_vec_pretty(&granted)?).map(|()| granted)
+    }
+
+    pub fn remove(home: &Home, plugin: &str) -> Result<()> {
+        home::remove(&path(home, plugin))
+    }
+}
+
+fn path(home: &Home, plugin: &str) -> PathBuf {
+    home.state.join("grants").join(format!("{plugin}.json"))
+}

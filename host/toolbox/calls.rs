@@ -1,0 +1,71 @@
+//! Finds what a request names, and makes the call ready to start.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Toolbox;
+use super::table::BACKGROUND;
+use crate::call::Call;
+use crate::runtime::exports::{CallTool, Export, GetPrompt, ReadDocument};
+use crate::runtime::{Plugin, Runtime};
+use crate::wit::provider::DocumentInfo;
+use crate::workspace::Roots;
+
+/// A tool, resource or prompt that exists.
+pub struct Target<E> {
+    runtime: Arc<Runtime>,
+    plugin: Arc<Plugin>,
+    name: String,
+    export: fn(String, String) -> E,
+    takes_background: bool,
+}
+
+impl Toolbox {
+    pub async fn tool(self: &Arc<Self>, name: &str) -> Option<Target<CallTool>> {
+        let offer = self.find(|offer| offer.tool(name).is_some()).await?;
+        let target = self.target(&offer.plugin, name, |name, arguments| CallTool { name, arguments });
+Some(Target { takes_background: offer.tool(name)?.takes_background, ..target })
+    }
+
+    pub async fn document(self: &Arc<Self>, uri: &str) -> Option<Target<ReadDocument>> {
+        let offer = self.find(|offer| offer.documents.iter().any(|document| document.serves(uri))).await?;
+        Some(self.target(&offer.plugin, uri, |uri, _| ReadDocument { uri }))
+    }
+
+    pub async fn prompt(self: &Arc<Self>, name: &str) -> Option<Target<GetPrompt>> {
+        let offer = self.find(|offer| offer.prompts.iter().any(|prompt| prompt.name == name)).await?;
+        Some(self.target(&offer.plugin, name, |name, arguments| GetPrompt { name, arguments }))
+    }
+
+    fn target<E>(&self, plugin: &Arc<Plugin>, name: &str, export: fn(String, String) -> E) -> Target<E> {
+        Target { runtime: self.runtime.clone(), plugin: plugin.clone(), name: name.into(), export, takes_background: false }
+    }
+}
+
+impl<E: Export> Target<E> {
+    /// With no `roots`, the call asks for them if it needs them.
+    pub fn start(self, arguments: &Value, roots: Option<Arc<Roots>>) -> Call<E::Output> {
+        let (mut arguments, mut in_background) = (Cow::Borrowed(arguments), false);
+        if self.takes_background && arguments.get(BACKGROUND).is_some_and(Value::is_boolean) {
+            let given = arguments.to_mut().as_object_mut().and_then(|all| all.shift_remove(BACKGROUND));
+            in_background = given == Some(Value::Bool(true));
+        }
+        self.runtime.start(&self.plugin, (self.export)(self.name, arguments.to_string()), roots, in_background)
+    }
+}
+
+impl DocumentInfo {
+    pub fn is_template(&self) -> bool {
+        self.uri.contains('{')
+    }
+
+    /// A template serves whatever starts and ends as it does.
+    fn serves(&self, uri: &str) -> bool {
+        match (self.uri.split_once('{'), self.uri.rsplit_once('}')) {
+            (Some((start, _)), Some((_, end))) => uri.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+            _ => self.uri == uri,
+        }
+    }
+}

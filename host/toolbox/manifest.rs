@@ -1,0 +1,88 @@
+//! What a component says of itself. Finding that out compiles it, so the answer is kept.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::call::Event;
+use crate::home::{self, Home};
+use crate::runtime::exports::Describe;
+use crate::runtime::{Origin, Plugin, Right, Runtime};
+use crate::wit::provider::Description;
+
+pub const LARGEST_COMPONENT: u64 = 128 << 20;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Manifest {
+    pub digest: String,
+    pub description: Description,
+    pub requests: BTreeSet<Right>,
+}
+
+/// What was last known of an installed plugin, so that a start need not read it.
+#[derive(Serialize, Deserialize)]
+pub struct Note {
+    pub stamp: u64,
+    pub manifest: Manifest,
+    /// The names that it holds. No other plugin gets them while its file is there.
+    pub claims: Vec<String>,
+}
+
+impl Manifest {
+    /// Asks the component only the first time that its bytes are seen.
+    pub async fn of(runtime: &std::sync::Arc<Runtime>, name: &str, wasm: Vec<u8>) -> Result<Self> {
+        check_size(wasm.len() as u64)?;
+        let plugin = Plugin::new(name, Origin::Candidate(wasm));
+        let digest = plugin.digest();
+        let path = Self::path(&runtime.config.home, &digest);
+        if let Some(manifest) = recall(&path) {
+            return Ok(manifest);
+        }
+        let mut call = runtime.start(&plugin, Describe, None, false);
+        let description = loop {
+            // Whatever it asks for meanwhile goes unanswered.
+            if let Event::Done(description) = call.next().await {
+                break description.map_err(|problem| anyhow!(problem))?;
+            }
+        };
+        let manifest = Self { digest, description, requests: plugin.requests() };
+        remember(&path, &manifest);
+        Ok(manifest)
+    }
+
+    pub fn path(home: &Home, digest: &str) -> PathBuf {
+        home.cache.join("descriptions").join(digest)
+    }
+}
+
+impl Note {
+    pub fn read(home: &Home, name: &str) -> Option<Self> {
+        recall(&Self::path(home, name))
+    }
+
+    pub fn write(&self, home: &Home, name: &str) {
+        remember(&Self::path(home, name), self);
+    }
+
+    pub fn path(home: &Home, name: &str) -> PathBuf {
+        home.cache.join("plugins").join(name)
+    }
+}
+
+pub fn check_size(bytes: u64) -> Result<()> {
+    ensure!(bytes <= LARGEST_COMPONENT, "it is larger than {} MiB", LARGEST_COMPONENT >> 20);
+    Ok(())
+}
+
+fn recall<T: DeserializeOwned>(path: &std::path::Path) -> Option<T> {
+    serde_json::from_slice(&home::read(path).ok()??).ok()
+}
+
+fn remember(path: &std::path::Path, value: &impl Serialize) {
+    if let Err(error) = home::write(path, &serde_json::to_vec(value).expect("it is plain data")) {
+        tracing::warn!("{error:#}");
+    }
+}
