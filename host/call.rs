@@ -106,8 +106,8 @@ impl<T: Send + 'static> Call<T> {
             total: None,
             reports_since_step: 0,
             seconds_worked: 0,
-next_heartbeat: Instant::now() + HEARTBEAT,
-due: None,
+            next_heartbeat: Instant::now() + HEARTBEAT,
+            due: None,
             _cancel: cancelled.drop_guard(),
         }
     }
@@ -197,8 +197,8 @@ impl Caller {
     }
 
     pub async fn detach(&self) {
- let _ = self.messages.send(Message::Detach).await;
-}
+        let _ = self.messages.send(Message::Detach).await;
+    }
 
     /// For a thread that cannot wait. The step is dropped if the front end is behind.
     pub fn step_if_heard(&self, done: u32, total: u32, message: String) {

@@ -85,7 +85,10 @@ impl Externals {
                 if text.len() > result_bytes {
                     text.replace_range(text.floor_char_boundary(result_bytes).., " […]");
                 }
-                round.push((wanted, call.outcome.clone().unwrap_or_else(|problem| format!("Error: {problem}"))));
+                round.push((
+                    wanted,
+                    call.outcome.clone().unwrap_or_else(|problem| format!("Error: {problem}")),
+                ));
                 calls.push(call);
             }
             tools.rounds.push(round);
@@ -97,11 +100,19 @@ impl Externals {
         let clients = join_all(self.0.iter().map(|server| server.client(untrusted))).await;
         let mut offered = Vec::<Offered>::new();
         for (server, client) in self.0.iter().zip(clients) {
-            let Ok(client) = client.inspect_err(|error| warnings.push(format!("{error:#}"))) else { continue };
+            let Ok(client) = client.inspect_err(|error| warnings.push(format!("{error:#}"))) else {
+                continue;
+            };
             warnings.extend(server.missing_tools(&client));
-            for tool in client.tools.iter().filter(|tool| server.settings.tools.contains(&tool.name)) {
+            for tool in
+                client.tools.iter().filter(|tool| server.settings.tools.contains(&tool.name))
+            {
                 let is_taken = offered.iter().any(|other| other.alias == tool.name);
-                let alias = if is_taken { format!("{}_{}", server.name, tool.name) } else { tool.name.clone() };
+                let alias = if is_taken {
+                    format!("{}_{}", server.name, tool.name)
+                } else {
+                    tool.name.clone()
+                };
                 let function = json!({ "name": alias, "description": text::excerpt(&tool.description), "parameters": tool.schema });
                 let definition = json!({ "type": "function", "function": function });
                 offered.push(Offered { server, tool: tool.name.clone(), alias, definition });
@@ -113,12 +124,21 @@ impl Externals {
 
 async fn run(offered: &[Offered<'_>], wanted: &ToolCall, untrusted: &[PathBuf]) -> Call {
     let arguments = wanted.arguments.to_string();
-    let Some(Offered { server, tool, .. }) = offered.iter().find(|tool| tool.alias == wanted.name) else {
+    let Some(Offered { server, tool, .. }) = offered.iter().find(|tool| tool.alias == wanted.name)
+    else {
         let tool = text::excerpt(&wanted.name).into();
-        return Call { server: String::new(), tool, arguments, outcome: Err("the user has not allowed that tool".into()) };
+        return Call {
+            server: String::new(),
+            tool,
+            arguments,
+            outcome: Err("the user has not allowed that tool".into()),
+        };
     };
     let outcome = match wanted.arguments.as_object() {
-        Some(given) => server.call(tool, given.clone(), untrusted).await.unwrap_or_else(|error| Err(format!("{error:#}"))),
+        Some(given) => server
+            .call(tool, given.clone(), untrusted)
+            .await
+            .unwrap_or_else(|error| Err(format!("{error:#}"))),
         None => Err("the arguments are not a JSON object".into()),
     };
     Call { server: server.name.clone(), tool: tool.clone(), arguments, outcome }
@@ -130,16 +150,28 @@ impl External {
         if let Some(client) = client.as_ref().filter(|client| client.is_open()) {
             return Ok(client.clone());
         }
-        let started = self.in_time("start", Client::connect(&self.name, &self.settings, &self.home, untrusted));
+        let started = self
+            .in_time("start", Client::connect(&self.name, &self.settings, &self.home, untrusted));
         Ok(client.insert(started.await?.into()).clone())
     }
 
     pub fn missing_tools(&self, client: &Client) -> Vec<String> {
-        let missing = self.settings.tools.iter().filter(|name| client.tools.iter().all(|tool| tool.name != **name));
-        missing.map(|tool| format!("the external server {} has no tool named {tool}", self.name)).collect()
+        let missing = self
+            .settings
+            .tools
+            .iter()
+            .filter(|name| client.tools.iter().all(|tool| tool.name != **name));
+        missing
+            .map(|tool| format!("the external server {} has no tool named {tool}", self.name))
+            .collect()
     }
 
-    async fn call(&self, tool: &str, arguments: crate::toolbox::Arguments, untrusted: &[PathBuf]) -> Result<Result<String, String>> {
+    async fn call(
+        &self,
+        tool: &str,
+        arguments: crate::toolbox::Arguments,
+        untrusted: &[PathBuf],
+    ) -> Result<Result<String, String>> {
         let client = self.client(untrusted).await?;
         let outcome = self.in_time("answer", client.call(tool, arguments)).await;
         if outcome.is_err() {
@@ -149,13 +181,17 @@ impl External {
     }
 
     async fn in_time<T>(&self, verb: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let (name, seconds) = (&self.name, self.settings.timeout_seconds.map_or(USUAL_TIMEOUT_SECONDS, u32::from));
+        let (name, seconds) =
+            (&self.name, self.settings.timeout_seconds.map_or(USUAL_TIMEOUT_SECONDS, u32::from));
         let outcome = tokio::time::timeout(Duration::from_secs(seconds.into()), work).await;
-        let outcome = outcome.unwrap_or_else(|_| Err(anyhow!("it took over {seconds} s (external.{name}.timeout_seconds)")));
+        let outcome = outcome.unwrap_or_else(|_| {
+            Err(anyhow!("it took over {seconds} s (external.{name}.timeout_seconds)"))
+        });
         outcome.map_err(|error| {
             // A server may echo its token in a refusal, and its address may hold one.
             let secrets = self.settings.token.iter().chain(&self.settings.url);
-            let cause = secrets.fold(error.to_string(), |cause, secret| cause.replace(secret, "******"));
+            let cause =
+                secrets.fold(error.to_string(), |cause, secret| cause.replace(secret, "******"));
             anyhow!("the external server {name} did not {verb}: {}", text::excerpt(&cause))
         })
     }

@@ -46,7 +46,9 @@ impl Home {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         options.create(true).append(true);
-        let mut file = options.open(&path).or_else(|_| fs::create_dir_all(&self.state).and_then(|()| options.open(&path)))?;
+        let mut file = options
+            .open(&path)
+            .or_else(|_| fs::create_dir_all(&self.state).and_then(|()| options.open(&path)))?;
         file.write_all(line)?;
         if file.metadata()?.len() > most_bytes {
             let _turn = self.lock(name)?;
@@ -69,9 +71,14 @@ impl Home {
 
     fn with_lock_file<T>(&self, name: &str, work: impl FnOnce(File) -> io::Result<T>) -> Result<T> {
         let folder = self.state.join("locks");
-        fs::create_dir_all(&folder).and_then(|()| work(File::create(folder.join(name))?)).with_context(|| {
-            format!("cannot take a lock in {} (TOOLPEN_HOME moves that folder)", folder.display())
-        })
+        fs::create_dir_all(&folder)
+            .and_then(|()| work(File::create(folder.join(name))?))
+            .with_context(|| {
+                format!(
+                    "cannot take a lock in {} (TOOLPEN_HOME moves that folder)",
+                    folder.display()
+                )
+            })
     }
 }
 

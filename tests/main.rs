@@ -10,23 +10,31 @@ mod commit;
 mod config;
 mod context;
 mod edit;
+mod evaluate;
+mod external;
 mod files;
 #[cfg(unix)]
 mod git_property;
 mod git_shapes;
 #[cfg(unix)]
 mod git_traps;
+mod http;
 mod imports;
+mod jobs;
 mod listing;
 mod models;
+mod openai;
 #[cfg(unix)]
 mod path_property;
+mod plugins;
 mod protocol;
 mod review;
 mod review_cli;
 mod review_tools;
+mod rights;
 mod roots;
 mod sandbox;
 mod search;
 mod secrets;
+mod setup;
 mod support;

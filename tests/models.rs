@@ -200,7 +200,7 @@ fn each_fault_is_named_and_the_next_call_works() {
         ("307", "Redirects are not followed"),
         ("crash", "unfinished: runner died"),
         ("early", "unfinished: it ended early"),
-        ("html", "other than Ollama's JSON"),
+        ("html", "other than the expected JSON"),
         ("stall", "limits.model_seconds"),
         ("musing", "gave no answer"),
     ] {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Client, Era, Outcome, Scratch, assert_has};
+use crate::support::{Client, Era, Outcome, PROBE, Scratch, assert_has, patched};
 
 fn probe(client: &mut Client, action: &str) -> Outcome {
     client.call("probe", json!({ "action": action }))
@@ -18,10 +18,18 @@ fn each_fault_names_its_cause_and_the_next_call_works() {
         ("allocate", "limits.memory_mib"),
         ("recurse", "stack"),
         ("flood", "limits.message_mib"),
+        ("flood_stdout", "printed more than"),
+        ("flood_progress", "limits.cpu_seconds"),
+        ("hoard_handles", "handles"),
+        ("fill_store", "store is full"),
     ] {
         probe(&mut client, action).fails_with(cause);
         assert_eq!(probe(&mut client, "count").ok(), "1", "every call has a fresh instance");
     }
+    probe(&mut client, "flood_log").ok();
+    #[cfg(target_os = "linux")]
+    assert!(client.peak_mib() < 256, "the server took {} MiB", client.peak_mib());
+    assert!(client.progress.len() < 1500 && client.close().len() < 200_000);
 }
 
 #[test]
@@ -70,17 +78,49 @@ fn a_dropped_in_plugin_can_only_compute() {
     assert_eq!(scratch.text("a.txt"), "mine");
 }
 
+/// The probe with one more core module, which runs when the component is instantiated.
+fn starting_with(fields: &str, code: &str) -> Vec<u8> {
+    let probe = wasmprinter::print_bytes(PROBE).unwrap();
+    let (open, _) = probe.rsplit_once(')').unwrap();
+    let module = format!("(core module $bad {fields} (func $run {code}) (start $run))");
+    wat::parse_str(format!("{open} {module} (core instance (instantiate $bad)))")).unwrap()
+}
+
 #[test]
-fn a_bad_component_is_named_and_the_rest_work() {
-    let scratch = Scratch::new()
-        .with_probe()
-        .file("../home/plugins/broken.wasm", "not wasm")
-        .file("../home/plugins/twin.wasm", include_bytes!("fixtures/probe.wasm"));
+fn a_plugin_that_misbehaves_while_it_loads_holds_up_nothing() {
+    let bad = [
+        ("describes", patched("mood:calm", "mood:wild"), "limits.cpu_seconds"),
+        ("starts", starting_with("", "(loop (br 0))"), "limits.cpu_seconds"),
+        (
+            "tables",
+            starting_with(
+                "(table 1 funcref)",
+                "(loop (drop (table.grow (ref.null func) (i32.const 9999))) (br 0))",
+            ),
+            "table",
+        ),
+        ("memories", starting_with("(memory 60000)", ""), "memories"),
+    ];
+    let scratch = Scratch::new().config("limits.cpu_seconds = 1").file("a.txt", "mine");
+    bad.iter()
+        .for_each(|(name, bytes, _)| scratch.write(&format!("../home/plugins/{name}.wasm"), bytes));
     let mut client = scratch.client();
-    probe(&mut client, "count").ok();
+    client.read("a.txt").ok();
+    // An unknown name waits for the plugins that are still loading.
+    assert!(client.request("tools/call", json!({ "name": "probe" }))["error"].is_object());
+    client.read("a.txt").ok();
     let log = client.close();
-    assert_has(&log, "broken.wasm was not loaded");
-    assert_has(&log, "twin.wasm was not loaded: probe belongs to the plugin probe");
+    for (name, _, cause) in bad {
+        assert_has(
+            log.split_once(&format!("{name}.wasm was not loaded"))
+                .unwrap()
+                .1
+                .lines()
+                .next()
+                .unwrap(),
+            cause,
+        );
+    }
 }
 
 #[test]

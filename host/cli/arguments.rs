@@ -97,8 +97,10 @@ pub enum PluginCommand {
     /// Show each plugin with its rights, its digest and why it did not load
     List,
     /// Give rights to a plugin, for as long as its bytes stay the same
-    #[command(after_help = "Rights: read[=GLOB] write[=GLOB] git commit models search external http=HOST[:PORT] settings=PLUGIN\n\
-        Example: toolpen plugin allow notes 'read=docs/**' http=example.com")]
+    #[command(
+        after_help = "Rights: read[=GLOB] write[=GLOB] git commit models search external http=HOST[:PORT] settings=PLUGIN\n\
+        Example: toolpen plugin allow notes 'read=docs/**' http=example.com"
+    )]
     Allow {
         name: String,
         #[arg(required = true)]

@@ -11,7 +11,7 @@ use crate::wit::provider::Content;
 
 pub async fn run(terminal: &Terminal, call: Call) -> Result<()> {
     let offer = terminal.toolbox.find(|offer| offer.tool(&call.tool).is_some()).await;
-let tool = offer.as_ref().and_then(|offer| offer.tool(&call.tool));
+    let tool = offer.as_ref().and_then(|offer| offer.tool(&call.tool));
     let output = terminal.call_tool(&call.tool, arguments(tool, &call)?).await?;
     for content in output.content {
         match content {

@@ -20,7 +20,8 @@ struct Report {
 
 pub async fn run(options: &Options) -> Result<()> {
     let mut report = Report::default();
-    let opened = Config::load(options.config.as_deref()).and_then(|config| Toolbox::open(config, &options.plugins, options.read_only));
+    let opened = Config::load(options.config.as_deref())
+        .and_then(|config| Toolbox::open(config, &options.plugins, options.read_only));
     match opened {
         Ok(toolbox) => report.check_all(&toolbox, options).await?,
         Err(error) => report.add("config", Err(format!("{error:#}")))?,
@@ -33,23 +34,46 @@ impl Report {
     async fn check_all(&mut self, toolbox: &Arc<Toolbox>, options: &Options) -> Result<()> {
         let (config, explain) = (&toolbox.config, |error: anyhow::Error| format!("{error:#}"));
         let file = &config.files.toml;
-        self.add("config", Ok(format!("{}{}", file.display(), if file.exists() { "" } else { " is not there, so the defaults apply" })))?;
-        self.add("state", config.home.lock("doctor").map(|_| config.home.state.display().to_string()).map_err(explain))?;
+        self.add(
+            "config",
+            Ok(format!(
+                "{}{}",
+                file.display(),
+                if file.exists() { "" } else { " is not there, so the defaults apply" }
+            )),
+        )?;
+        self.add(
+            "state",
+            config
+                .home
+                .lock("doctor")
+                .map(|_| config.home.state.display().to_string())
+                .map_err(explain),
+        )?;
 
         let terminal = Terminal::new(toolbox, &options.roots).map_err(explain);
         let roots = terminal.as_ref().map_err(Clone::clone).and_then(Terminal::roots);
         self.add("roots", roots.as_ref().map(ToString::to_string).map_err(Clone::clone))?;
-        let untrusted: Vec<PathBuf> = roots.iter().flat_map(|roots| roots.as_slice()).map(|root| root.path.clone()).collect();
+        let untrusted: Vec<PathBuf> =
+            roots.iter().flat_map(|roots| roots.as_slice()).map(|root| root.path.clone()).collect();
 
         for (index, server) in toolbox.runtime.models.servers().iter().enumerate() {
             let wanted = config.model.as_deref().filter(|_| index == config.default_connection);
-            self.add(&format!("connection {}", server.connection().name), check_models(server, wanted).await)?;
+            self.add(
+                &format!("connection {}", server.connection().name),
+                check_models(server, wanted).await,
+            )?;
         }
         self.check_plugins(toolbox).await?;
         for server in &toolbox.runtime.externals.0 {
-            let checked = server.client(&untrusted).await.map_err(explain).and_then(|client| match server.missing_tools(&client).pop() {
-                Some(problem) => Err(format!("{problem}. It has: {}", client.tools.iter().map(|tool| &*tool.name).collect::<Vec<_>>().join(", "))),
-                None => Ok("it answers, and has the allowed tools".into()),
+            let checked = server.client(&untrusted).await.map_err(explain).and_then(|client| {
+                match server.missing_tools(&client).pop() {
+                    Some(problem) => Err(format!(
+                        "{problem}. It has: {}",
+                        client.tools.iter().map(|tool| &*tool.name).collect::<Vec<_>>().join(", ")
+                    )),
+                    None => Ok("it answers, and has the allowed tools".into()),
+                }
             });
             self.add(&format!("external {}", server.name), checked)?;
         }
@@ -60,7 +84,10 @@ impl Report {
         }
         if toolbox.tool("get_code_search_status").await.is_some() {
             let status = terminal.call_for_json("get_code_search_status", json!({})).await;
-            self.add("search", status.map_err(explain).and_then(|status| describe_search(&status, toolbox)))?;
+            self.add(
+                "search",
+                status.map_err(explain).and_then(|status| describe_search(&status, toolbox)),
+            )?;
         }
         Ok(())
     }
@@ -68,13 +95,23 @@ impl Report {
     async fn check_plugins(&mut self, toolbox: &Toolbox) -> Result<()> {
         toolbox.settle().await;
         for (name, plugin) in &toolbox.folder().plugins {
-            let checked = match (&plugin.problem, plugin.manifest(), Granted::read(&toolbox.config.home, name)) {
-                (Some(problem), ..) => Err(format!("{problem}. Replace it, or run `toolpen plugin remove {name}`")),
+            let checked = match (
+                &plugin.problem,
+                plugin.manifest(),
+                Granted::read(&toolbox.config.home, name),
+            ) {
+                (Some(problem), ..) => {
+                    Err(format!("{problem}. Replace it, or run `toolpen plugin remove {name}`"))
+                }
                 (.., Err(error)) => Err(format!("{error:#}")),
-                (_, Some(manifest), Ok(granted)) if granted.digest != manifest.digest && !granted.rights.is_empty() => Err(format!(
-                    "it has changed, and so lost its rights. If you trust it, run `{}`",
-                    crate::runtime::allow_command(name, &granted.rights)
-                )),
+                (_, Some(manifest), Ok(granted))
+                    if granted.digest != manifest.digest && !granted.rights.is_empty() =>
+                {
+                    Err(format!(
+                        "it has changed, and so lost its rights. If you trust it, run `{}`",
+                        crate::runtime::allow_command(name, &granted.rights)
+                    ))
+                }
                 _ => Ok("loaded".into()),
             };
             self.add(&format!("plugin {name}"), checked)?;
@@ -94,15 +131,28 @@ async fn check_models(server: &Server, wanted: Option<&str>) -> Result<String, S
     let installed = server.installed().await.map_err(|error| error.into_message())?;
     let names = installed.iter().map(|model| &*model.name).collect::<Vec<_>>().join(", ");
     if let Some(model) = wanted {
-        let fix = |error: crate::wit::models::Error| format!("{}. Run `ollama pull {model}`, or set `model` to one of: {names}", error.into_message());
+        let fix = |error: crate::wit::models::Error| {
+            format!(
+                "{}. Run `ollama pull {model}`, or set `model` to one of: {names}",
+                error.into_message()
+            )
+        };
         server.inspect(model).await.map_err(fix)?;
     }
-    if installed.is_empty() { Err("it has no models: get one with `ollama pull`".into()) } else { Ok(names) }
+    if installed.is_empty() {
+        Err("it has no models: get one with `ollama pull`".into())
+    } else {
+        Ok(names)
+    }
 }
 
 fn describe_search(status: &Value, toolbox: &Toolbox) -> Result<String, String> {
     let text = |key| status[key].as_str();
-    let fix = if toolbox.runtime.search.is_downloading() { ": `toolpen index` does that" } else { "" };
+    let fix =
+        if toolbox.runtime.search.is_downloading() { ": `toolpen index` does that" } else { "" };
     let detail = text("note").or(text("model")).unwrap_or_default();
-    text("error").map_or(Ok(format!("{}; {detail}{fix}", text("engine").unwrap_or_default())), |error| Err(error.into()))
+    text("error")
+        .map_or(Ok(format!("{}; {detail}{fix}", text("engine").unwrap_or_default())), |error| {
+            Err(error.into())
+        })
 }

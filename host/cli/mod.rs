@@ -24,8 +24,8 @@ use self::arguments::{Arguments, Command, Options, Serve};
 use self::terminal::Terminal;
 use crate::config::{Config, Files};
 use crate::home::Home;
-use crate::toolbox::{Manifest, Toolbox};
 use crate::text;
+use crate::toolbox::{Manifest, Toolbox};
 
 const FAILURE: u8 = 2;
 
@@ -62,13 +62,17 @@ fn run_to_end(arguments: Arguments) -> Result<ExitCode> {
 }
 
 async fn run(Arguments { command, options, version }: Arguments) -> Result<ExitCode> {
-    let open = || Toolbox::open(Config::load(options.config.as_deref())?, &options.plugins, options.read_only);
-let terminal = || Terminal::new(&open()?, &options.roots);
+    let open = || {
+        Toolbox::open(Config::load(options.config.as_deref())?, &options.plugins, options.read_only)
+    };
+    let terminal = || Terminal::new(&open()?, &options.roots);
     match command.unwrap_or(Command::Serve(Serve::default())) {
         _ if version => print_version(&options)?,
         Command::Serve(serve) => serve::run(&options, serve).await?,
         Command::Doctor => doctor::run(&options).await?,
-        Command::Setup(setup) => setup::run(&Config::load(options.config.as_deref())?, &options, setup)?,
+        Command::Setup(setup) => {
+            setup::run(&Config::load(options.config.as_deref())?, &options, setup)?
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "toolpen", &mut script);

@@ -74,7 +74,11 @@ fn render(hit: &Hit) -> String {
     text
 }
 
-pub async fn index(toolbox: &std::sync::Arc<Toolbox>, options: &Options, index: Index) -> Result<()> {
+pub async fn index(
+    toolbox: &std::sync::Arc<Toolbox>,
+    options: &Options,
+    index: Index,
+) -> Result<()> {
     let home = &toolbox.config.home;
     if let Some(path) = index.path.as_ref().filter(|path| !index.unshare && !path.is_dir()) {
         anyhow::bail!("{} is not a folder", path.display());

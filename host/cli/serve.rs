@@ -13,14 +13,18 @@ use crate::workspace::Boundary;
 
 pub async fn run(options: &Options, serve: Serve) -> Result<()> {
     let mut config = Config::load(options.config.as_deref())?;
-    config.detach_after = options.detach_after.map(|seconds| Duration::from_secs(seconds.get().into()));
+    config.detach_after =
+        options.detach_after.map(|seconds| Duration::from_secs(seconds.get().into()));
     config.http.is_on = serve.http;
     config.http.port = serve.port.unwrap_or(config.http.port);
     config.http.take_over |= serve.take_over;
     if serve.no_auth {
         config.http.drop_auth();
     }
-    let (toolbox, boundary) = (Toolbox::open(config, &options.plugins, options.read_only)?, Boundary::new(&options.roots)?);
+    let (toolbox, boundary) = (
+        Toolbox::open(config, &options.plugins, options.read_only)?,
+        Boundary::new(&options.roots)?,
+    );
     toolbox.watch_folder();
     if serve.http {
         if options.roots.is_empty() {
@@ -29,7 +33,9 @@ pub async fn run(options: &Options, serve: Serve) -> Result<()> {
         return mcp::serve_http(toolbox, boundary.for_strangers()).await;
     }
     if std::io::stdin().is_terminal() {
-        eprintln!("toolpen is waiting for an MCP client on stdin. To try it by hand, run `toolpen tools`.");
+        eprintln!(
+            "toolpen is waiting for an MCP client on stdin. To try it by hand, run `toolpen tools`."
+        );
     }
     mcp::serve_stdio(toolbox, boundary).await
 }

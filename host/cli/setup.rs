@@ -29,44 +29,65 @@ pub fn run(config: &Config, options: &Options, Setup { client, http, port }: Set
     }
 
     let port = port.unwrap_or(config.http.port).to_string();
-    let (url, authorization) = (format!("http://127.0.0.1:{port}/mcp"), format!("Bearer {}", mcp::token(config)?));
-    let serve = [&program, "serve", "--http", "--port", &port].into_iter().chain(arguments.iter().map(String::as_str));
-    eprintln!("Keep the server running, with a --root for each folder that clients may reach:\n    {}\n", shell_words::join(serve));
+    let (url, authorization) =
+        (format!("http://127.0.0.1:{port}/mcp"), format!("Bearer {}", mcp::token(config)?));
+    let serve = [&program, "serve", "--http", "--port", &port]
+        .into_iter()
+        .chain(arguments.iter().map(String::as_str));
+    eprintln!(
+        "Keep the server running, with a --root for each folder that clients may reach:\n    {}\n",
+        shell_words::join(serve)
+    );
     // Some clients split an argument at a space, so the header's value goes through a variable.
     let bridge = Server::Command {
         program: "npx".into(),
-        arguments: ["-y", "mcp-remote", &url, "--header", "Authorization:${TOOLPEN_AUTH}"].map(Into::into).into(),
+        arguments: ["-y", "mcp-remote", &url, "--header", "Authorization:${TOOLPEN_AUTH}"]
+            .map(Into::into)
+            .into(),
         variables: json!({ "TOOLPEN_AUTH": authorization }),
     };
     if client == Client::ClaudeDesktop {
         return show(client, &bridge);
     }
     show(client, &Server::Http { url, authorization })?;
-    eprintln!("\nOr, for a client that can only start a program, through mcp-remote:\n{:#}", bridge.entry(client));
+    eprintln!(
+        "\nOr, for a client that can only start a program, through mcp-remote:\n{:#}",
+        bridge.entry(client)
+    );
     Ok(())
 }
 
 fn arguments(client: Client, options: &Options, is_http: bool) -> Result<Vec<String>> {
-    let absolute = |path: &std::path::PathBuf| anyhow::Ok(std::path::absolute(path)?.to_string_lossy().into_owned());
+    let absolute = |path: &std::path::PathBuf| {
+        anyhow::Ok(std::path::absolute(path)?.to_string_lossy().into_owned())
+    };
     let mut roots = options.roots.iter().map(absolute).collect::<Result<Vec<_>>>()?;
     match client {
         _ if !roots.is_empty() => {}
         // It has no projects, and no HTTP client chooses its own roots.
         _ if is_http || client == Client::ClaudeDesktop => {
             let here = Boundary::of_current_folder()?.roots(Vec::new());
-            let here = here.map_err(|_| anyhow::anyhow!("run this in your project, or give its folder with --root"))?;
+            let here = here.map_err(|_| {
+                anyhow::anyhow!("run this in your project, or give its folder with --root")
+            })?;
             roots.push(here.as_slice()[0].path.to_string_lossy().into());
         }
         // They advertise no roots, but start servers in the project.
         Client::Codex | Client::Zed => roots.push(".".into()),
         _ => {}
     }
-    let mut arguments: Vec<_> = roots.into_iter().flat_map(|root| ["--root".into(), root]).collect();
-    let is_impatient = matches!(client, Client::ClaudeDesktop | Client::Codex | Client::Cursor | Client::Zed);
-    let detach = options.detach_after.map(|seconds| seconds.to_string()).or(is_impatient.then(|| DETACH_SECONDS.into()));
+    let mut arguments: Vec<_> =
+        roots.into_iter().flat_map(|root| ["--root".into(), root]).collect();
+    let is_impatient =
+        matches!(client, Client::ClaudeDesktop | Client::Codex | Client::Cursor | Client::Zed);
+    let detach = options
+        .detach_after
+        .map(|seconds| seconds.to_string())
+        .or(is_impatient.then(|| DETACH_SECONDS.into()));
     let plugins = (!options.plugins.is_empty()).then(|| options.plugins.join(","));
     let config = options.config.as_ref().map(absolute).transpose()?;
-    for (flag, value) in [("--detach-after", detach), ("--plugins", plugins), ("--config", config)] {
+    for (flag, value) in [("--detach-after", detach), ("--plugins", plugins), ("--config", config)]
+    {
         arguments.extend(value.into_iter().flat_map(|value| [flag.into(), value]));
     }
     arguments.extend(options.read_only.then(|| "--read-only".into()));
@@ -80,12 +101,28 @@ fn show(client: Client, server: &Server) -> Result<()> {
     let (advice, text) = match client {
         Client::ClaudeCode => (
             "Run this:",
-            shell_words::join(["claude", "mcp", "add-json", "--scope", "user", "toolpen", &entry.to_string()]),
+            shell_words::join([
+                "claude",
+                "mcp",
+                "add-json",
+                "--scope",
+                "user",
+                "toolpen",
+                &entry.to_string(),
+            ]),
         ),
-        Client::ClaudeDesktop => ("Add this to claude_desktop_config.json (Settings, Developer, Edit Config):", under("mcpServers")),
-        Client::Vscode => ("Add this to mcp.json (the command `MCP: Open User Configuration`):", under("servers")),
+        Client::ClaudeDesktop => (
+            "Add this to claude_desktop_config.json (Settings, Developer, Edit Config):",
+            under("mcpServers"),
+        ),
+        Client::Vscode => {
+            ("Add this to mcp.json (the command `MCP: Open User Configuration`):", under("servers"))
+        }
         Client::Cursor => ("Add this to ~/.cursor/mcp.json:", under("mcpServers")),
-        Client::Codex => ("Add this to ~/.codex/config.toml:", toml::to_string(&json!({ "mcp_servers": { "toolpen": entry } }))?),
+        Client::Codex => (
+            "Add this to ~/.codex/config.toml:",
+            toml::to_string(&json!({ "mcp_servers": { "toolpen": entry } }))?,
+        ),
         Client::Gemini => ("Add this to ~/.gemini/settings.json:", under("mcpServers")),
         Client::Zed => ("Add this to Zed's settings.json:", under("context_servers")),
     };
@@ -95,7 +132,9 @@ fn show(client: Client, server: &Server) -> Result<()> {
         let mut named = entry;
         named["name"] = "toolpen".into();
         let query = utf8_percent_encode(&named.to_string(), NON_ALPHANUMERIC).to_string();
-        eprintln!("\nOr open one of these links:\nvscode:mcp/install?{query}\nvscode-insiders:mcp/install?{query}");
+        eprintln!(
+            "\nOr open one of these links:\nvscode:mcp/install?{query}\nvscode-insiders:mcp/install?{query}"
+        );
     }
     Ok(())
 }

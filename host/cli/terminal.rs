@@ -43,7 +43,10 @@ impl Terminal {
     }
 
     pub async fn call_tool(&self, name: &str, arguments: Value) -> Result<Output> {
-        anyhow::ensure!(name != crate::toolbox::GET_JOB, "jobs live in a server. `toolpen call` waits for the result itself");
+        anyhow::ensure!(
+            name != crate::toolbox::GET_JOB,
+            "jobs live in a server. `toolpen call` waits for the result itself"
+        );
         let call = self.toolbox.tool(name).await.map(|tool| tool.start(&arguments, None));
         self.finish(call.with_context(|| {
             format!("there is no tool named {name}: `toolpen tools` lists them")
@@ -86,9 +89,7 @@ impl Terminal {
         loop {
             match call.next().await {
                 Event::Done(outcome) => return outcome.map_err(|problem| anyhow!(problem)),
-                Event::Need(Need::Roots(reply)) => {
-                    drop(reply.send(self.roots().map(Arc::new)))
-                }
+                Event::Need(Need::Roots(reply)) => drop(reply.send(self.roots().map(Arc::new))),
                 Event::Need(Need::Answer(question, reply)) => {
                     drop(reply.send(bar.suspend(|| ask(&question))))
                 }
@@ -96,8 +97,8 @@ impl Terminal {
                     let _ = reply.send(is_interactive() && bar.suspend(|| confirm(&question)));
                 }
                 Event::Progress(progress) => show(&bar, progress),
-// A command has all the time in the world.
-Event::Overdue => {}
+                // A command has all the time in the world.
+                Event::Overdue => {}
             }
         }
     }

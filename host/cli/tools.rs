@@ -7,8 +7,8 @@ use crate::mcp;
 use crate::toolbox::{Tool, Toolbox};
 
 pub async fn list(toolbox: &Toolbox, as_json: bool) -> Result<()> {
-toolbox.settle().await;
-let table = toolbox.table();
+    toolbox.settle().await;
+    let table = toolbox.table();
     if as_json {
         let tools: Vec<_> = table.tools(false).map(mcp::tool).collect();
         return terminal::print(&serde_json::to_string_pretty(&tools)?);

@@ -28,8 +28,8 @@ pub struct Connection {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Api {
- Ollama,
- OpenAi,
+    Ollama,
+    OpenAi,
 }
 
 #[derive(Clone)]
@@ -144,7 +144,7 @@ impl Entry {
             base_url,
             credentials,
             ignore_ssl: self.ignore_ssl,
-api,
+            api,
             concurrency: self.concurrency.map_or(DEFAULT_CONCURRENCY, NonZeroU16::get),
         })
     }

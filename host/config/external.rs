@@ -23,12 +23,20 @@ pub struct ExternalServer {
 impl ExternalServer {
     /// An error is the field at fault and its problem.
     pub fn check(&self) -> Result<(), (&'static str, &'static str)> {
-        let is_http = |url: &str| url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+        let is_http = |url: &str| {
+            url::Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+        };
         match (&self.command, &self.url) {
             (Some(command), None) if !is_program(command) => Err(("command", PROGRAM)),
-            (None, Some(url)) if !is_http(url) => Err(("url", "must start with http:// or https://")),
-            (Some(_), Some(_)) | (None, None) => Err(("command", "or `url` must be given, and not both")),
-            _ if self.tools.is_empty() => Err(("tools", "must list the tools that a model may call")),
+            (None, Some(url)) if !is_http(url) => {
+                Err(("url", "must start with http:// or https://"))
+            }
+            (Some(_), Some(_)) | (None, None) => {
+                Err(("command", "or `url` must be given, and not both"))
+            }
+            _ if self.tools.is_empty() => {
+                Err(("tools", "must list the tools that a model may call"))
+            }
             _ => Ok(()),
         }
     }

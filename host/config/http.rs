@@ -22,7 +22,13 @@ pub struct HttpSettings {
 
 impl Default for HttpSettings {
     fn default() -> Self {
-        Self { port: 19840, allowed_origins: vec![ANY_EXTENSION.into()], take_over: false, is_on: false, is_open: false }
+        Self {
+            port: 19840,
+            allowed_origins: vec![ANY_EXTENSION.into()],
+            take_over: false,
+            is_on: false,
+            is_open: false,
+        }
     }
 }
 
@@ -34,7 +40,9 @@ impl HttpSettings {
 }
 
 pub fn check_origin(origin: &str) -> Result<(), &'static str> {
-    let is_exact = origin.split_once("://").is_some_and(|(_, host)| !host.is_empty() && !host.contains(['/', '*']));
+    let is_exact = origin
+        .split_once("://")
+        .is_some_and(|(_, host)| !host.is_empty() && !host.contains(['/', '*']));
     (is_exact || origin == ANY_EXTENSION)
         .then_some(())
         .ok_or("must be an origin such as `https://example.com`, with no path and no wildcard")

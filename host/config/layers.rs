@@ -82,7 +82,9 @@ impl Layers {
                 }
             }
             // Else the default list would apply, which is not empty.
-            Value::Array(items) if items.is_empty() && key == "http.allowed_origins" => self.add(key, serde_json::json!([""]), origin)?,
+            Value::Array(items) if items.is_empty() && key == "http.allowed_origins" => {
+                self.add(key, serde_json::json!([""]), origin)?
+            }
             Value::Array(items) => {
                 for (index, value) in items.into_iter().enumerate() {
                     self.add(&format!("{key}[{index}]"), value, origin)?;

@@ -66,9 +66,9 @@ struct Settings {
     connections: Vec<connections::Entry>,
     limits: Limits,
     search: search::Table,
- http: HttpSettings,
- token: Option<String>,
- external: BTreeMap<String, ExternalServer>,
+    http: HttpSettings,
+    token: Option<String>,
+    external: BTreeMap<String, ExternalServer>,
     workspace: WorkspaceSettings,
 }
 
@@ -82,15 +82,23 @@ pub struct WorkspaceSettings {
 impl Settings {
     fn check(&self, layers: &Layers) -> Result<()> {
         for (index, name) in self.workspace.writable.iter().enumerate() {
-            crate::workspace::check_writable(name).map_err(|problem| layers.mistake(&format!("workspace.writable[{index}]"), &problem))?;
+            crate::workspace::check_writable(name).map_err(|problem| {
+                layers.mistake(&format!("workspace.writable[{index}]"), &problem)
+            })?;
         }
         for (index, origin) in self.http.allowed_origins.iter().enumerate() {
-            http::check_origin(origin).map_err(|problem| layers.mistake(&format!("http.allowed_origins[{index}]"), problem))?;
+            http::check_origin(origin).map_err(|problem| {
+                layers.mistake(&format!("http.allowed_origins[{index}]"), problem)
+            })?;
         }
         for (name, server) in &self.external {
-            server.check().map_err(|(field, problem)| layers.mistake(&format!("external.{name}.{field}"), problem))?;
+            server.check().map_err(|(field, problem)| {
+                layers.mistake(&format!("external.{name}.{field}"), problem)
+            })?;
         }
-        if self.token.as_ref().is_some_and(|token| !token.trim().chars().all(|character| character.is_ascii_graphic())) {
+        if self.token.as_ref().is_some_and(|token| {
+            !token.trim().chars().all(|character| character.is_ascii_graphic())
+        }) {
             return Err(layers.mistake("token", "may hold only printable ASCII, without spaces"));
         }
         Ok(())
@@ -164,10 +172,13 @@ impl Config {
             model: settings.model,
             plugins: settings.plugins,
             limits: settings.limits,
-http: settings.http,
-detach_after: None,
-token: settings.token.map(|token| token.trim().into()).filter(|token: &String| !token.is_empty()),
-external: settings.external,
+            http: settings.http,
+            detach_after: None,
+            token: settings
+                .token
+                .map(|token| token.trim().into())
+                .filter(|token: &String| !token.is_empty()),
+            external: settings.external,
             search: settings.search.check(&layers)?,
             workspace: settings.workspace,
         })

@@ -108,7 +108,10 @@ impl Repository {
         };
         ensure!(folder.kind == EntryKind::Tree, "{path} is not a folder");
         let is_shown = |(name, version): &(BString, Version)| {
-            self.shows_as(self.full_path(&format!("{path}/{name}")).as_ref(), version.kind == EntryKind::Tree)
+            self.shows_as(
+                self.full_path(&format!("{path}/{name}")).as_ref(),
+                version.kind == EntryKind::Tree,
+            )
         };
         let entries = self.tree_entries(folder.id)?.into_iter().filter(is_shown);
         let mut names: Vec<_> = entries.map(|(name, _)| name.to_string()).collect();

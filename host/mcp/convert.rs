@@ -59,7 +59,9 @@ pub fn resource(info: &DocumentInfo) -> mcp::Resource {
 }
 
 pub fn template(info: &DocumentInfo) -> mcp::ResourceTemplate {
-    mcp::ResourceTemplate::new(&info.uri, &info.name).with_description(&info.description).with_mime_type(&info.mime_type)
+    mcp::ResourceTemplate::new(&info.uri, &info.name)
+        .with_description(&info.description)
+        .with_mime_type(&info.mime_type)
 }
 
 pub fn prompt(prompt: &Prompt) -> mcp::Prompt {

@@ -13,6 +13,6 @@ mod session;
 mod stdio;
 
 pub use self::client::Client;
-pub use self::http::{serve_http, token};
 pub use self::convert::{content, tool};
+pub use self::http::{serve_http, token};
 pub use self::stdio::serve_stdio;

@@ -7,12 +7,20 @@ use rmcp::model::{
 use serde_json::json;
 
 use super::root_uri;
-use crate::call::Answer;
+use crate::call::{Answer, Need};
 use crate::wit::user::{Question, Unanswered};
 use crate::workspace::ClientRoot;
 
 pub fn can_ask(client: &ClientCapabilities) -> bool {
     client.elicitation.as_ref().is_some_and(|elicitation| elicitation.supports_form())
+}
+
+/// What a modern client's input for it is called.
+pub fn key(need: &Need) -> &str {
+    match need {
+        Need::Roots(_) => "roots",
+        Need::Answer(question, _) => &question.field,
+    }
 }
 
 pub fn form(question: &Question) -> ElicitRequest {

@@ -4,9 +4,10 @@ use std::sync::{Arc, OnceLock};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
-    GetPromptResult, Implementation, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
-    PaginatedRequestParams, PromptMessage, ReadResourceRequestParams, ReadResourceResponse,
-    ReadResourceResult, Role, ServerCapabilities, ServerConfig, SubscriptionFilter,
+    GetPromptResult, Implementation, ListPromptsResult, ListResourceTemplatesResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, PromptMessage,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Role, ServerCapabilities,
+    ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -36,7 +37,12 @@ impl Server {
 
     pub fn for_another_client(&self) -> Self {
         let session = self.session.for_another_client();
-        Self { toolbox: self.toolbox.clone(), jobs: self.jobs.clone(), session, announcing: OnceLock::new() }
+        Self {
+            toolbox: self.toolbox.clone(),
+            jobs: self.jobs.clone(),
+            session,
+            announcing: OnceLock::new(),
+        }
     }
 }
 
@@ -51,7 +57,8 @@ impl ServerHandler for Server {
             .enable_prompts()
             .enable_prompts_list_changed()
             .build();
-        ServerConfig::new(capabilities).with_server_info(Implementation::new("toolpen", env!("CARGO_PKG_VERSION")))
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new("toolpen", env!("CARGO_PKG_VERSION")))
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
@@ -66,13 +73,18 @@ impl ServerHandler for Server {
         drop(self.announcing.set(AbortOnDropHandle::new(tokio::spawn(announce))));
     }
 
-    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
         Some(requested.clone())
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<()> {
         let (mut changes, client) = (self.toolbox.changes(), context.sink());
-        while let Some(Ok(())) = context.request_context().ct.run_until_cancelled(changes.changed()).await {
+        while let Some(Ok(())) =
+            context.request_context().ct.run_until_cancelled(changes.changed()).await
+        {
             // Those that the client did not ask for are refused.
             let _ = client.notify_tool_list_changed().await;
             let _ = client.notify_resource_list_changed().await;
@@ -81,25 +93,46 @@ impl ServerHandler for Server {
         Ok(())
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult> {
-        let (table, any_may_detach) = (self.toolbox.table(), self.toolbox.config.detach_after.is_some());
-        Ok(ListToolsResult::with_all_items(table.tools(any_may_detach).map(convert::tool).collect()))
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListToolsResult> {
+        let (table, any_may_detach) =
+            (self.toolbox.table(), self.toolbox.config.detach_after.is_some());
+        Ok(ListToolsResult::with_all_items(
+            table.tools(any_may_detach).map(convert::tool).collect(),
+        ))
     }
 
-    async fn list_resources(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListResourcesResult> {
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListResourcesResult> {
         let table = self.toolbox.table();
         let documents = table.documents().filter(|document| !document.is_template());
         Ok(ListResourcesResult::with_all_items(documents.map(convert::resource).collect()))
     }
 
-    async fn list_resource_templates(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListResourceTemplatesResult> {
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListResourceTemplatesResult> {
         let table = self.toolbox.table();
         let templates = table.documents().filter(|document| document.is_template());
         Ok(ListResourceTemplatesResult::with_all_items(templates.map(convert::template).collect()))
     }
 
-    async fn list_prompts(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListPromptsResult> {
-        Ok(ListPromptsResult::with_all_items(self.toolbox.table().prompts().map(convert::prompt).collect()))
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListPromptsResult> {
+        Ok(ListPromptsResult::with_all_items(
+            self.toolbox.table().prompts().map(convert::prompt).collect(),
+        ))
     }
 
     async fn call_tool(
@@ -109,7 +142,10 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse> {
         let (name, patience) = (&*params.name, self.toolbox.config.detach_after);
         if name == GET_JOB {
-            return Ok(convert::tool_result(self.jobs.get(params.arguments.unwrap_or_default().into(), patience).await).into());
+            return Ok(convert::tool_result(
+                self.jobs.get(params.arguments.unwrap_or_default().into(), patience).await,
+            )
+            .into());
         }
         let request = Request::new(
             ("tool", name),
@@ -118,7 +154,11 @@ impl ServerHandler for Server {
             params.input_responses,
         );
         let start = async move |arguments: &Value, roots| {
-let call = self.toolbox.tool(name).await.map(|tool| tool.start(arguments, roots).due_in(patience));
+            let call = self
+                .toolbox
+                .tool(name)
+                .await
+                .map(|tool| tool.start(arguments, roots).due_in(patience));
             call.ok_or_else(|| {
                 ErrorData::invalid_params(format!("there is no tool named {name}"), None)
             })
@@ -126,7 +166,7 @@ let call = self.toolbox.tool(name).await.map(|tool| tool.start(arguments, roots)
         Ok(match self.session.run(request, &context, start).await? {
             Turn::Done(outcome) => convert::tool_result(outcome).into(),
             Turn::InputRequired(result) => result.into(),
-Turn::Overdue(call) => convert::tool_result(self.jobs.adopt(call)).into(),
+            Turn::Overdue(call) => convert::tool_result(self.jobs.adopt(call)).into(),
         })
     }
 
@@ -139,9 +179,13 @@ Turn::Overdue(call) => convert::tool_result(self.jobs.adopt(call)).into(),
         let request =
             Request::new(("resource", uri), None, params.request_state, params.input_responses);
         let start = async move |arguments: &Value, roots| {
-let call = self.toolbox.document(uri).await.map(|document| document.start(arguments, roots));
+            let call =
+                self.toolbox.document(uri).await.map(|document| document.start(arguments, roots));
             call.ok_or_else(|| {
-                ErrorData::resource_not_found(format!("there is no resource {uri}"), Some(serde_json::json!({ "uri": uri })))
+                ErrorData::resource_not_found(
+                    format!("there is no resource {uri}"),
+                    Some(serde_json::json!({ "uri": uri })),
+                )
             })
         };
         Ok(match self.session.run(request, &context, start).await? {
@@ -151,7 +195,7 @@ let call = self.toolbox.document(uri).await.map(|document| document.start(argume
                 ReadResourceResult::new(vec![convert::document(document)]).into()
             }
             Turn::InputRequired(result) => result.into(),
-Turn::Overdue(_) => unreachable!("only a tool is given a deadline"),
+            Turn::Overdue(_) => unreachable!("only a tool is given a deadline"),
         })
     }
 
@@ -168,7 +212,7 @@ Turn::Overdue(_) => unreachable!("only a tool is given a deadline"),
             params.input_responses,
         );
         let start = async move |arguments: &Value, roots| {
-let call = self.toolbox.prompt(name).await.map(|prompt| prompt.start(arguments, roots));
+            let call = self.toolbox.prompt(name).await.map(|prompt| prompt.start(arguments, roots));
             call.ok_or_else(|| {
                 ErrorData::invalid_params(format!("there is no prompt named {name}"), None)
             })
@@ -181,7 +225,7 @@ let call = self.toolbox.prompt(name).await.map(|prompt| prompt.start(arguments, 
                 GetPromptResult::new(contents.into_iter().map(message).collect()).into()
             }
             Turn::InputRequired(result) => result.into(),
-Turn::Overdue(_) => unreachable!("only a tool is given a deadline"),
+            Turn::Overdue(_) => unreachable!("only a tool is given a deadline"),
         })
     }
 

@@ -26,10 +26,6 @@ use crate::workspace::{Boundary, ClientRoot, Roots};
 
 const ROOTS_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The key of the one input that a round asks for.
-const ROOTS: &str = "roots";
-const ANSWER: &str = "answer";
-
 pub type Context = RequestContext<RoleServer>;
 
 type FoundRoots = Result<Arc<Roots>, String>;
@@ -151,15 +147,13 @@ impl Session {
                 }
             };
         };
-        let (key, input) = match &need {
-            Need::Roots(_) => (ROOTS, InputRequest::ListRoots(ListRootsRequest::default())),
-            Need::Answer(question, _) => (ANSWER, InputRequest::Elicitation(needs::form(question))),
+        let input = match &need {
+            Need::Roots(_) => InputRequest::ListRoots(ListRootsRequest::default()),
+            Need::Answer(question, _) => InputRequest::Elicitation(needs::form(question)),
         };
+        let key = needs::key(&need).to_owned();
         let ticket = self.parked.park(request.fingerprint(), call, need);
-        Turn::InputRequired(InputRequiredResult::new(
-            Some([(key.into(), input)].into()),
-            Some(ticket),
-        ))
+        Turn::InputRequired(InputRequiredResult::new(Some([(key, input)].into()), Some(ticket)))
     }
 
     /// Gives the need back if only a repeated request can meet it.
@@ -183,8 +177,7 @@ impl Session {
 
     /// Gives the need back if the client left its input out, so that it is asked for again.
     async fn meet_from_inputs(&self, need: Need, inputs: &mut InputResponses) -> Option<Need> {
-        let key = if matches!(need, Need::Roots(_)) { ROOTS } else { ANSWER };
-        let Some(input) = inputs.remove(key) else {
+        let Some(input) = inputs.remove(needs::key(&need)) else {
             return Some(need);
         };
         match need {

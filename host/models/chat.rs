@@ -41,7 +41,12 @@ impl Server {
     }
 
     /// Also returns the calls that the model wants made.
-    pub async fn chat_with_tools(&self, request: &Request, tools: &ToolUse, activity: &Activity) -> Result<(Reply, Vec<ToolCall>)> {
+    pub async fn chat_with_tools(
+        &self,
+        request: &Request,
+        tools: &ToolUse,
+        activity: &Activity,
+    ) -> Result<(Reply, Vec<ToolCall>)> {
         let chat = async {
             let (model, api) = (self.model(&request.model).await?, self.connection().api);
             let mut chat = Chat::new(request, &model, self.limits.reply_tokens.get())?;
@@ -56,7 +61,9 @@ impl Server {
             let limit = self.limits.model_seconds;
             let written = tokio::time::timeout(limit.as_seconds(), written).await.map_err(|_| {
                 let label = self.http.label();
-                Error::Unfinished(format!("{label} timed out: no whole reply within {limit} s (limits.model_seconds)"))
+                Error::Unfinished(format!(
+                    "{label} timed out: no whole reply within {limit} s (limits.model_seconds)"
+                ))
             });
             written??.into_reply()
         };
@@ -215,7 +222,9 @@ impl<'a> Chat<'a> {
             return Err(Error::Failed(format!("the model {} cannot call tools", self.model)));
         }
         let messages = tools.messages(api);
-        self.size.add_json(tools.definitions.iter().chain(&messages).map(|part| part.to_string().len()).sum());
+        self.size.add_json(
+            tools.definitions.iter().chain(&messages).map(|part| part.to_string().len()).sum(),
+        );
         self.body["tools"] = tools.definitions.clone().into();
         self.body["messages"].as_array_mut().expect("`new` made it a list").extend(messages);
         Ok(())

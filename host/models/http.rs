@@ -37,7 +37,7 @@ impl Http {
     /// How messages name the server.
     pub fn label(&self) -> String {
         let kind = if self.connection.api == Api::Ollama { "Ollama" } else { "the model server" };
-format!("{kind} at {} (connection {})", self.address(), self.connection.name)
+        format!("{kind} at {} (connection {})", self.address(), self.connection.name)
     }
 
     pub fn address(&self) -> &str {
@@ -120,7 +120,9 @@ format!("{kind} at {} (connection {})", self.address(), self.connection.name)
             403 if !refusal.from_ollama => {
                 ". Check the connection's credentials, and the Host header that a proxy sends"
             }
-            404 if self.connection.api == Api::OpenAi => ". Check the path in the connection's base_url: it usually ends in /v1",
+            404 if self.connection.api == Api::OpenAi => {
+                ". Check the path in the connection's base_url: it usually ends in /v1"
+            }
             404 if !refusal.from_ollama => {
                 ". Check the path in the connection's base_url: it ends before /api, and has no /v1"
             }
@@ -139,7 +141,7 @@ format!("{kind} at {} (connection {})", self.address(), self.connection.name)
         let target = response.headers().get(LOCATION).map(|target| target.as_bytes().to_vec());
         let body = read_body(response, LONGEST_ERROR_BODY).await.unwrap_or_default();
         let json: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
-let error = json["error"].as_str().or(json["error"]["message"].as_str()).map(str::to_owned);
+        let error = json["error"].as_str().or(json["error"]["message"].as_str()).map(str::to_owned);
         let from_ollama = error.is_some();
         let reason =
             error.unwrap_or_else(|| String::from_utf8_lossy(&target.unwrap_or(body)).into());

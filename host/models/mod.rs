@@ -59,7 +59,11 @@ impl Models {
 impl Error {
     pub fn into_message(self) -> String {
         use Error::*;
-        let (Denied(message) | MissingModel(message) | TooLong(message) | Unfinished(message) | Failed(message)) = self;
+        let (Denied(message)
+        | MissingModel(message)
+        | TooLong(message)
+        | Unfinished(message)
+        | Failed(message)) = self;
         message
     }
 }

@@ -28,20 +28,39 @@ pub struct ModelList {
 
 impl Server {
     pub(super) async fn openai_models(&self) -> Result<Vec<Value>> {
-        let list: ModelList = self.look_up("models", None).await?.map_err(|refusal| self.http.explain(&refusal))?;
+        let list: ModelList =
+            self.look_up("models", None).await?.map_err(|refusal| self.http.explain(&refusal))?;
         Ok(list.data.unwrap_or_default())
     }
 
     pub(super) async fn openai_model(&self, name: &str) -> Result<Model> {
-        let is_it = |model: &Value| model["id"].as_str().is_some_and(|id| super::server::full_name(id) == super::server::full_name(name));
-        let model = self.openai_models().await?.into_iter().find(is_it).ok_or_else(|| self.missing(name))?;
+        let is_it = |model: &Value| {
+            model["id"]
+                .as_str()
+                .is_some_and(|id| super::server::full_name(id) == super::server::full_name(name))
+        };
+        let model = self
+            .openai_models()
+            .await?
+            .into_iter()
+            .find(is_it)
+            .ok_or_else(|| self.missing(name))?;
         let window = model["max_model_len"].as_u64().or(model["meta"]["n_ctx"].as_u64());
         let refuses_overflow = STRICT_SERVERS.iter().any(|server| model["owned_by"] == *server);
         let windows = Windows::new(window.and_then(|window| window.try_into().ok()), None);
-        Ok(Model { windows, capabilities: Vec::new(), proven: (if refuses_overflow { u32::MAX } else { SMALLEST_WINDOW }).into() })
+        Ok(Model {
+            windows,
+            capabilities: Vec::new(),
+            proven: (if refuses_overflow { u32::MAX } else { SMALLEST_WINDOW }).into(),
+        })
     }
 
-    pub(super) async fn openai_chat(&self, chat: Chat<'_>, model: &Model, activity: &Activity) -> Result<Written> {
+    pub(super) async fn openai_chat(
+        &self,
+        chat: Chat<'_>,
+        model: &Model,
+        activity: &Activity,
+    ) -> Result<Written> {
         let body = translate(&chat);
         let written = self.complete(&chat, &body, activity).await?;
         if written.is_cut && chat.own_cap.is_none_or(|cap| written.reply_tokens < cap) {
@@ -51,7 +70,9 @@ impl Server {
                 written.reply_tokens
             )));
         }
-        if chat.size.at_most.saturating_add(written.reply_tokens) > model.proven.load(std::sync::atomic::Ordering::Relaxed) {
+        if chat.size.at_most.saturating_add(written.reply_tokens)
+            > model.proven.load(std::sync::atomic::Ordering::Relaxed)
+        {
             let proven = self.prove_whole(&chat, body, &written, activity).await?;
             model.proven.fetch_max(proven, std::sync::atomic::Ordering::Relaxed);
         }
@@ -60,7 +81,13 @@ impl Server {
 
     /// Sends the prompt again with filler as long as the reply. If the server's count grows by
     /// that much, it had room for both. Returns how many tokens it is now known to take.
-    async fn prove_whole(&self, chat: &Chat<'_>, mut body: Value, written: &Written, activity: &Activity) -> Result<u32> {
+    async fn prove_whole(
+        &self,
+        chat: &Chat<'_>,
+        mut body: Value,
+        written: &Written,
+        activity: &Activity,
+    ) -> Result<u32> {
         let filler = written.reply_tokens + SPARE_FILLER;
         // A server that cuts drops the earliest of the user's messages first.
         let messages = body["messages"].as_array_mut().into_iter().flatten();
@@ -76,16 +103,31 @@ impl Server {
                 "{} reports no token counts, so there is no telling whether it read the whole prompt",
                 self.http.label()
             ))),
-            Ok(longer) if longer.prompt_tokens + SPARE_FILLER / 2 >= written.prompt_tokens + filler => Ok(longer.prompt_tokens),
-            Ok(_) => Err(self.too_long(chat, &format!("it read only {} tokens, so its reply is not used", written.prompt_tokens))),
+            Ok(longer)
+                if longer.prompt_tokens + SPARE_FILLER / 2 >= written.prompt_tokens + filler =>
+            {
+                Ok(longer.prompt_tokens)
+            }
+            Ok(_) => Err(self.too_long(
+                chat,
+                &format!("it read only {} tokens, so its reply is not used", written.prompt_tokens),
+            )),
         }
     }
 
-    async fn complete(&self, chat: &Chat<'_>, body: &Value, activity: &Activity) -> Result<Written> {
+    async fn complete(
+        &self,
+        chat: &Chat<'_>,
+        body: &Value,
+        activity: &Activity,
+    ) -> Result<Written> {
         match self.http.send("chat/completions", Some(body.to_string().into())).await? {
             Ok(response) => self.receive(response, activity).await,
             // There is no code for it that servers agree on.
-            Err(refusal) if refusal.status == StatusCode::BAD_REQUEST && refusal.reason.contains("context") => {
+            Err(refusal)
+                if refusal.status == StatusCode::BAD_REQUEST
+                    && refusal.reason.contains("context") =>
+            {
                 Err(self.too_long(chat, &refusal.reason))
             }
             Err(refusal) => Err(self.refused(chat.model, &refusal)),
@@ -106,20 +148,30 @@ impl Server {
 fn translate(chat: &Chat) -> Value {
     let ollama = &chat.body;
     let mut body: Map<_, _> = ollama["options"].as_object().cloned().unwrap_or_default();
-    body.retain(|key, _| !matches!(&**key, "num_ctx" | "num_predict" | "truncate_prompt_tokens" | "n"));
+    body.retain(|key, _| {
+        !matches!(&**key, "num_ctx" | "num_predict" | "truncate_prompt_tokens" | "n")
+    });
     // vLLM refuses a cap that the window could not hold, so only the caller's own is sent.
     body.extend(chat.own_cap.map(|cap| ("max_tokens".into(), cap.into())));
-    body.extend(["model", "messages", "tools", "stream"].into_iter().filter_map(|key| Some((key.into(), ollama.get(key)?.clone()))));
+    body.extend(
+        ["model", "messages", "tools", "stream"]
+            .into_iter()
+            .filter_map(|key| Some((key.into(), ollama.get(key)?.clone()))),
+    );
     let mut body = Value::Object(body);
     body["stream_options"] = json!({ "include_usage": true });
     match &ollama["format"] {
         Value::Null => {}
         Value::String(_) => body["response_format"] = json!({ "type": "json_object" }),
-        schema => body["response_format"] = json!({ "type": "json_schema", "json_schema": { "name": "reply", "schema": schema } }),
+        schema => {
+            body["response_format"] = json!({ "type": "json_schema", "json_schema": { "name": "reply", "schema": schema } })
+        }
     }
     match &ollama["think"] {
         Value::Null => {}
-        Value::Bool(thinks) => body["reasoning_effort"] = if *thinks { "medium" } else { "none" }.into(),
+        Value::Bool(thinks) => {
+            body["reasoning_effort"] = if *thinks { "medium" } else { "none" }.into()
+        }
         level => body["reasoning_effort"] = level.clone(),
     }
     body

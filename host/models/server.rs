@@ -149,10 +149,16 @@ impl Server {
             }
             Err(refusal) => return Err(self.refused(name, &refusal)),
         };
-        let loaded =
-            loaded.unwrap_or_default().into_iter().find(|model| full_name(&model.name) == full_name(name));
+        let loaded = loaded
+            .unwrap_or_default()
+            .into_iter()
+            .find(|model| full_name(&model.name) == full_name(name));
         let in_use = loaded.map(|model| model.context_length).max(shown.configured_window());
-        Ok(Model { windows: Windows::new(shown.largest_window(), in_use), capabilities: shown.capabilities.unwrap_or_default(), proven: 0.into() })
+        Ok(Model {
+            windows: Windows::new(shown.largest_window(), in_use),
+            capabilities: shown.capabilities.unwrap_or_default(),
+            proven: 0.into(),
+        })
     }
 
     pub(super) fn refused(&self, model: &str, refusal: &Refusal) -> Error {
@@ -223,7 +229,7 @@ impl Shown {
 }
 
 fn is_cloud(name: &str) -> bool {
- name.ends_with(":cloud") || name.ends_with("-cloud")
+    name.ends_with(":cloud") || name.ends_with("-cloud")
 }
 
 /// Names ignore case, and one without a tag means `:latest`.

@@ -62,13 +62,17 @@ impl Server {
         while let Some(line) = lines.next().await {
             let line = line.map_err(|error| unfinished(&format!("the stream broke ({error})")))?;
             let error = match (api, line.strip_prefix("data:").map(str::trim)) {
-                (Api::Ollama, _) if !line.trim().is_empty() => written.add_line(self.http.parse(line.as_bytes())?),
+                (Api::Ollama, _) if !line.trim().is_empty() => {
+                    written.add_line(self.http.parse(line.as_bytes())?)
+                }
                 (Api::OpenAi, Some("[DONE]")) => break,
                 (Api::OpenAi, Some(event)) => written.add_event(self.http.parse(event.as_bytes())?),
                 _ => continue,
             };
             if let Some(error) = error {
-                return Err(unfinished(error.as_str().or(error["message"].as_str()).unwrap_or(&line)));
+                return Err(unfinished(
+                    error.as_str().or(error["message"].as_str()).unwrap_or(&line),
+                ));
             }
             activity.count_token();
             let first_word = first_word.get_or_insert_with(std::time::Instant::now);
@@ -95,12 +99,18 @@ impl Server {
 impl Written {
     pub fn into_reply(self) -> Result<(Reply, Vec<ToolCall>)> {
         let text = without_reasoning(&self.content);
-        let only_reasoned = text.trim().is_empty() && (self.thinking_bytes > 0 || text.len() < self.content.len());
+        let only_reasoned =
+            text.trim().is_empty() && (self.thinking_bytes > 0 || text.len() < self.content.len());
         if only_reasoned && !self.is_cut && self.calls.is_empty() {
-            return Err(Error::Unfinished("the model reasoned, but gave no answer: try again with think set to false".into()));
+            return Err(Error::Unfinished(
+                "the model reasoned, but gave no answer: try again with think set to false".into(),
+            ));
         }
         let Self { is_cut: cut, prompt_tokens, reply_tokens, reply_nanoseconds, .. } = self;
-        Ok((Reply { text: text.into(), cut, prompt_tokens, reply_tokens, reply_nanoseconds }, self.calls))
+        Ok((
+            Reply { text: text.into(), cut, prompt_tokens, reply_tokens, reply_nanoseconds },
+            self.calls,
+        ))
     }
 
     /// Returns the server's error, if the line holds one.
@@ -121,17 +131,20 @@ impl Written {
 
     /// Any field may be null, and a tool call's arguments come as pieces of text.
     fn add_event(&mut self, event: Value) -> Option<Value> {
-        let (choice, count) = (&event["choices"][0], |key| event["usage"][key].as_u64().map(|count| count as u32));
+        let (choice, count) =
+            (&event["choices"][0], |key| event["usage"][key].as_u64().map(|count| count as u32));
         let delta = &choice["delta"];
         self.content += text(&delta["content"]);
-        self.thinking_bytes += text(&delta["reasoning"]).len() + text(&delta["reasoning_content"]).len();
+        self.thinking_bytes +=
+            text(&delta["reasoning"]).len() + text(&delta["reasoning_content"]).len();
         for piece in delta["tool_calls"].as_array().into_iter().flatten() {
             let index = (piece["index"].as_u64().unwrap_or(0) as usize).min(MOST_TOOL_CALLS);
             self.calls.resize_with(self.calls.len().max(index + 1), ToolCall::default);
             let call = &mut self.calls[index];
             call.id += text(&piece["id"]);
             call.name += text(&piece["function"]["name"]);
-            call.arguments = [text(&call.arguments), text(&piece["function"]["arguments"])].concat().into();
+            call.arguments =
+                [text(&call.arguments), text(&piece["function"]["arguments"])].concat().into();
         }
         if let Some(reason) = choice["finish_reason"].as_str() {
             (self.has_ended, self.is_cut) = (true, reason == "length");
@@ -142,7 +155,10 @@ impl Written {
     }
 
     fn size(&self) -> usize {
-        let calls = self.calls.iter().map(|call| call.id.len() + call.name.len() + text(&call.arguments).len());
+        let calls = self
+            .calls
+            .iter()
+            .map(|call| call.id.len() + call.name.len() + text(&call.arguments).len());
         self.content.len() + self.thinking_bytes + calls.sum::<usize>()
     }
 }

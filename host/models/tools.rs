@@ -23,13 +23,19 @@ impl ToolUse {
         let mut messages = Vec::new();
         for round in &self.rounds {
             let call = |(ToolCall { id, name, arguments }, _): &(ToolCall, String)| {
-                let arguments = if api == Api::Ollama { arguments.clone() } else { arguments.to_string().into() };
+                let arguments = if api == Api::Ollama {
+                    arguments.clone()
+                } else {
+                    arguments.to_string().into()
+                };
                 json!({ "id": id, "type": "function", "function": { "name": name, "arguments": arguments } })
             };
             messages.push(json!({ "role": "assistant", "content": "", "tool_calls": round.iter().map(call).collect::<Value>() }));
             messages.extend(round.iter().map(|(call, result)| match api {
                 Api::Ollama => json!({ "role": "tool", "tool_name": call.name, "content": result }),
-                Api::OpenAi => json!({ "role": "tool", "tool_call_id": call.id, "content": result }),
+                Api::OpenAi => {
+                    json!({ "role": "tool", "tool_call_id": call.id, "content": result })
+                }
             }));
         }
         messages

@@ -40,7 +40,13 @@ pub struct Items(pub BTreeSet<String>);
 impl Audit {
     pub fn begin(home: Home, plugin: &str, tool: &str) -> Self {
         let time = format!("{:.3}", jiff::Timestamp::now());
-        let entry = Entry { time, plugin: plugin.into(), tool: tool.into(), outcome: "cancelled", ..Entry::default() };
+        let entry = Entry {
+            time,
+            plugin: plugin.into(),
+            tool: tool.into(),
+            outcome: "cancelled",
+            ..Entry::default()
+        };
         Self { home, entry: Mutex::new(entry) }
     }
 

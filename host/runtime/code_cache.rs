@@ -28,10 +28,12 @@ pub fn load(engine: &Engine, home: &Home, plugin: &Plugin) -> Result<Component> 
         return Ok(component);
     }
     let wasm = plugin.wasm()?;
-super::plugin::check_format(&wasm)?;
-// On threads of its own, so that a large component holds up no other.
-let component = in_parallel(|| Component::from_binary(engine, &wasm))?.map_err(anyhow::Error::from);
-let component = component.context("it does not compile, and may be damaged or only partly copied")?;
+    super::plugin::check_format(&wasm)?;
+    // On threads of its own, so that a large component holds up no other.
+    let component =
+        in_parallel(|| Component::from_binary(engine, &wasm))?.map_err(anyhow::Error::from);
+    let component =
+        component.context("it does not compile, and may be damaged or only partly copied")?;
     let mut stored = component.serialize()?;
     stored.extend(text::sha256(&stored).bytes());
     if let Err(error) = home::write(&path, &stored) {
@@ -41,6 +43,11 @@ let component = component.context("it does not compile, and may be damaged or on
 }
 
 pub fn forget(home: &Home, digest: &str) -> Result<()> {
-    let is_its = |path: &std::path::PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(digest));
-    home::list(&home.cache.join("code"))?.into_iter().filter(is_its).try_for_each(|path| home::remove(&path))
+    let is_its = |path: &std::path::PathBuf| {
+        path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(digest))
+    };
+    home::list(&home.cache.join("code"))?
+        .into_iter()
+        .filter(is_its)
+        .try_for_each(|path| home::remove(&path))
 }

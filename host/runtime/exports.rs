@@ -34,7 +34,9 @@ pub struct GetPrompt {
 impl Export for Describe {
     type Output = Description;
 
-fn name(&self) -> &str { "describe" }
+    fn name(&self) -> &str {
+        "describe"
+    }
 
     async fn call(self, plugin: &Guest, store: &mut Store) -> Outcome<Description> {
         plugin.call_describe(store).await.map(Ok)
@@ -44,7 +46,9 @@ fn name(&self) -> &str { "describe" }
 impl Export for CallTool {
     type Output = Output;
 
-fn name(&self) -> &str { &self.name }
+    fn name(&self) -> &str {
+        &self.name
+    }
 
     async fn call(self, plugin: &Guest, store: &mut Store) -> Outcome<Output> {
         plugin.call_call_tool(store, &self.name, &self.arguments).await
@@ -54,7 +58,9 @@ fn name(&self) -> &str { &self.name }
 impl Export for ReadDocument {
     type Output = Document;
 
-fn name(&self) -> &str { &self.uri }
+    fn name(&self) -> &str {
+        &self.uri
+    }
 
     async fn call(self, plugin: &Guest, store: &mut Store) -> Outcome<Document> {
         plugin.call_read_document(store, &self.uri).await
@@ -64,7 +70,9 @@ fn name(&self) -> &str { &self.uri }
 impl Export for GetPrompt {
     type Output = Vec<Content>;
 
-fn name(&self) -> &str { &self.name }
+    fn name(&self) -> &str {
+        &self.name
+    }
 
     async fn call(self, plugin: &Guest, store: &mut Store) -> Outcome<Vec<Content>> {
         plugin.call_get_prompt(store, &self.name, &self.arguments).await
@@ -98,7 +106,7 @@ impl Size for Vec<Content> {
             Content::Document(document) => document.size(),
         };
         // Even an empty item takes room.
-self.iter().map(|content| size(content) + 32).sum()
+        self.iter().map(|content| size(content) + 32).sum()
     }
 }
 

@@ -10,13 +10,21 @@ pub struct Gate {
 
 impl Gate {
     pub fn check(&self, wanted: impl Into<Grant>) -> Result<(), String> {
-        self.rights.check(&wanted.into()).inspect_err(|refusal| self.audit.entry().refused.add(refusal))
+        self.rights
+            .check(&wanted.into())
+            .inspect_err(|refusal| self.audit.entry().refused.add(refusal))
     }
 
     /// A plugin may hide a refusal or reword it, and `wasi:http` has no words for one at all.
     pub fn with_refusals(&self, mut problem: String) -> String {
         let entry = self.audit.entry();
-        for refusal in entry.refused.0.iter().filter(|refusal| refusal.contains("`toolpen plugin allow")).take(3) {
+        for refusal in entry
+            .refused
+            .0
+            .iter()
+            .filter(|refusal| refusal.contains("`toolpen plugin allow"))
+            .take(3)
+        {
             if !problem.contains(refusal) {
                 problem += &format!("\nRefused: {refusal}");
             }

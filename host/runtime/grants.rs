@@ -21,12 +21,18 @@ impl Granted {
     pub fn read(home: &Home, plugin: &str) -> Result<Self> {
         let path = path(home, plugin);
         let Some(bytes) = home::read(&path)? else { return Ok(Self::default()) };
-        serde_json::from_str(&text::decode(&bytes).0)
-            .with_context(|| format!("{} is damaged: delete it, and give the rights again", path.display()))
+        serde_json::from_str(&text::decode(&bytes).0).with_context(|| {
+            format!("{} is damaged: delete it, and give the rights again", path.display())
+        })
     }
 
     /// Rights that were for other bytes are dropped first.
-    pub fn change(home: &Home, plugin: &str, digest: &str, change: impl FnOnce(&mut BTreeSet<Grant>) -> Result<()>) -> Result<Self> {
+    pub fn change(
+        home: &Home,
+        plugin: &str,
+        digest: &str,
+        change: impl FnOnce(&mut BTreeSet<Grant>) -> Result<()>,
+    ) -> Result<Self> {
         let _turn = home.lock("grants")?;
         let mut granted = Self::read(home, plugin)?;
         if granted.digest != digest {

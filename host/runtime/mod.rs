@@ -18,10 +18,10 @@ use tokio::sync::Semaphore;
 use wasmtime::component::{HasSelf, Linker};
 use wasmtime::{Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
-use self::epoch::Ticker;
-use self::exports::{Export, Size};
 use self::audit::Audit;
 pub use self::code_cache::forget as forget_code;
+use self::epoch::Ticker;
+use self::exports::{Export, Size};
 use self::gate::Gate;
 pub use self::grants::Granted;
 pub use self::plugin::{Origin, Plugin};
@@ -67,7 +67,7 @@ impl Runtime {
     pub fn new(config: Arc<Config>, read_only: bool) -> Self {
         Self {
             models: Models::new(&config),
-externals: Externals::new(&config),
+            externals: Externals::new(&config),
             search: Search::new(&config),
             calls: Semaphore::new(config.limits.calls.get() as usize),
             guard: OnceLock::new(),
@@ -78,7 +78,13 @@ externals: Externals::new(&config),
     }
 
     /// `roots` saves asking the caller, where they are known already.
-    pub fn start<E: Export>(self: &Arc<Self>, plugin: &Arc<Plugin>, export: E, roots: Option<Arc<Roots>>, in_background: bool) -> Call<E::Output> {
+    pub fn start<E: Export>(
+        self: &Arc<Self>,
+        plugin: &Arc<Plugin>,
+        export: E,
+        roots: Option<Arc<Roots>>,
+        in_background: bool,
+    ) -> Call<E::Output> {
         let (runtime, plugin) = (self.clone(), plugin.clone());
         Call::start(self.config.limits, async move |caller| {
             // A job has nobody to ask for its roots.
@@ -90,8 +96,12 @@ externals: Externals::new(&config),
                 caller.detach().await;
             }
             let home = &runtime.config.home;
-            let rights = plugin.rights(home, runtime.read_only).map_err(|error| format!("{error:#}"))?;
-            let gate = Arc::new(Gate { rights, audit: Audit::begin(home.clone(), &plugin.name, export.name()) });
+            let rights =
+                plugin.rights(home, runtime.read_only).map_err(|error| format!("{error:#}"))?;
+            let gate = Arc::new(Gate {
+                rights,
+                audit: Audit::begin(home.clone(), &plugin.name, export.name()),
+            });
             let outcome = runtime.run(plugin, export, gate.clone(), caller, roots).await;
             gate.audit.entry().outcome = if outcome.is_ok() { "ok" } else { "error" };
             outcome.map_err(|problem| gate.with_refusals(problem))
@@ -109,16 +119,24 @@ externals: Externals::new(&config),
     ) -> Result<E::Output, String> {
         let most = self.config.limits.calls;
         let _place = self.calls.try_acquire().map_err(|_| {
-            format!("{most} calls are already in progress (limits.calls): try again when one has ended")
+            format!(
+                "{most} calls are already in progress (limits.calls): try again when one has ended"
+            )
         })?;
-        let machine = self.machine.get_or_init(|| Machine::new(&self.config.limits).map_err(|error| format!("{error:#}")));
+        let machine = self.machine.get_or_init(|| {
+            Machine::new(&self.config.limits).map_err(|error| format!("{error:#}"))
+        });
         let machine = machine.as_ref()?;
         // Compiling is the host's work, and does not count against the plugin's time.
-        let linked = caller.activity.wait_for(async { plugin.link(&machine.linker, &self.config.home) }).await;
+        let linked = caller
+            .activity
+            .wait_for(async { plugin.link(&machine.linker, &self.config.home) })
+            .await;
         let linked = linked.map_err(|error| format!("{error:#}"))?;
 
         let _ticking = machine.ticker.run();
-        let mut store = Sandbox::store(linked.engine(), self.clone(), plugin.clone(), gate, caller, roots);
+        let mut store =
+            Sandbox::store(linked.engine(), self.clone(), plugin.clone(), gate, caller, roots);
         let outcome = async {
             let instance = linked.instantiate_async(&mut store).await?;
             export.call(instance.toolpen_plugin_provider(), &mut store).await
@@ -126,7 +144,9 @@ externals: Externals::new(&config),
         let outcome = outcome.await.unwrap_or_else(|error| Err(store.data().explain(&error)));
         let limit = self.config.limits.message_mib;
         if outcome.as_ref().map_or_else(String::len, Size::size) > limit.as_bytes() {
-            return Err(format!("the result is larger than {limit} MiB (limits.message_mib): ask for less at a time"));
+            return Err(format!(
+                "the result is larger than {limit} MiB (limits.message_mib): ask for less at a time"
+            ));
         }
         outcome
     }

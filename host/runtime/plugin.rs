@@ -25,16 +25,27 @@ pub struct Plugin {
 }
 
 pub enum Origin {
-    Builtin { wasm: &'static [u8], grants: Vec<Grant> },
+    Builtin {
+        wasm: &'static [u8],
+        grants: Vec<Grant>,
+    },
     /// It is read only if its compiled code is not in the cache.
-    File { path: PathBuf, digest: String },
+    File {
+        path: PathBuf,
+        digest: String,
+    },
     /// Not installed, so it has no rights, settings or data.
     Candidate(Vec<u8>),
 }
 
 impl Plugin {
     pub fn new(name: &str, origin: Origin) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), origin, linked: OnceLock::new(), linking: Default::default() })
+        Arc::new(Self {
+            name: name.into(),
+            origin,
+            linked: OnceLock::new(),
+            linking: Default::default(),
+        })
     }
 
     pub fn digest(&self) -> String {
@@ -48,11 +59,14 @@ impl Plugin {
     /// The rights that its imports ask for. Empty until it has run.
     pub fn requests(&self) -> BTreeSet<Right> {
         let Some(linked) = self.linked.get() else { return BTreeSet::new() };
-        let (engine, component) = (linked.engine(), linked.instance_pre().component().component_type());
+        let (engine, component) =
+            (linked.engine(), linked.instance_pre().component().component_type());
         let requested = component.imports(engine).filter_map(|(name, import)| {
             // An interface may be imported for its types alone.
             let ComponentItem::ComponentInstance(interface) = import.ty else { return None };
-            let is_called = interface.exports(engine).any(|(_, item)| matches!(item.ty, ComponentItem::ComponentFunc(_)));
+            let is_called = interface
+                .exports(engine)
+                .any(|(_, item)| matches!(item.ty, ComponentItem::ComponentFunc(_)));
             Right::for_import(name).filter(|_| is_called)
         });
         requested.collect()
@@ -67,7 +81,9 @@ impl Plugin {
             Origin::Builtin { grants, .. } => (grants.clone(), false),
             Origin::Candidate(_) => (Vec::new(), false),
             Origin::File { digest, .. } => match Granted::read(home, &self.name)? {
-                granted if granted.digest == *digest => (granted.rights.into_iter().collect(), false),
+                granted if granted.digest == *digest => {
+                    (granted.rights.into_iter().collect(), false)
+                }
                 granted => (Vec::new(), !granted.rights.is_empty()),
             },
         };
@@ -80,21 +96,30 @@ impl Plugin {
             Origin::Candidate(wasm) => Ok(wasm.into()),
             Origin::File { path, digest } => {
                 let wasm = home::read(path)?.filter(|wasm| text::sha256(wasm) == *digest);
-                Ok(wasm.with_context(|| format!("{} has just changed: try again", path.display()))?.into())
+                Ok(wasm
+                    .with_context(|| format!("{} has just changed: try again", path.display()))?
+                    .into())
             }
         }
     }
 
-
-    pub(super) fn link(&self, linker: &Linker<Sandbox>, home: &Home) -> Result<&wit::PluginPre<Sandbox>> {
+    pub(super) fn link(
+        &self,
+        linker: &Linker<Sandbox>,
+        home: &Home,
+    ) -> Result<&wit::PluginPre<Sandbox>> {
         let _turn = self.linking.locked();
         if let Some(linked) = self.linked.get() {
             return Ok(linked);
         }
         let component = code_cache::load(linker.engine(), home, self)?;
         check_version(&component)?;
-        let linked = linker.instantiate_pre(&component).and_then(wit::PluginPre::new).map_err(anyhow::Error::from);
-let linked = linked.context("it needs an interface that this toolpen lacks, or another version of one")?;
+        let linked = linker
+            .instantiate_pre(&component)
+            .and_then(wit::PluginPre::new)
+            .map_err(anyhow::Error::from);
+        let linked = linked
+            .context("it needs an interface that this toolpen lacks, or another version of one")?;
         Ok(self.linked.get_or_init(|| linked))
     }
 }
@@ -114,7 +139,9 @@ fn check_version(component: &Component) -> Result<()> {
     let (engine, shape) = (component.engine(), component.component_type());
     match shape.exports(engine).find_map(|(name, _)| name.strip_prefix(EXPORT)) {
         Some(version) if version.starts_with("1.") => Ok(()),
-        Some(version) => bail!("it was built for toolpen:plugin {version}, and this toolpen runs 1.x"),
+        Some(version) => {
+            bail!("it was built for toolpen:plugin {version}, and this toolpen runs 1.x")
+        }
         None => bail!("it is not a toolpen plugin: it does not export toolpen:plugin/provider"),
     }
 }

@@ -43,8 +43,17 @@ pub struct Rights {
 }
 
 impl Right {
-    const GRANTABLE: [Self; 9] =
-        [Self::Read, Self::Write, Self::Git, Self::Commit, Self::Models, Self::Search, Self::External, Self::Http, Self::Settings];
+    const GRANTABLE: [Self; 9] = [
+        Self::Read,
+        Self::Write,
+        Self::Git,
+        Self::Commit,
+        Self::Models,
+        Self::Search,
+        Self::External,
+        Self::Http,
+        Self::Settings,
+    ];
 
     /// The right that a component asks for by importing that interface.
     pub fn for_import(name: &str) -> Option<Self> {
@@ -120,14 +129,23 @@ impl FromStr for Grant {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, only) = text.split_once('=').map_or((text, None), |(name, only)| (name, Some(only)));
-        let right = Right::GRANTABLE.into_iter().find(|right| right.words().0.eq_ignore_ascii_case(name));
-        let right = right.ok_or_else(|| format!("the rights are: {}", Right::GRANTABLE.map(Right::usage).join(", ")))?;
+        let (name, only) =
+            text.split_once('=').map_or((text, None), |(name, only)| (name, Some(only)));
+        let right =
+            Right::GRANTABLE.into_iter().find(|right| right.words().0.eq_ignore_ascii_case(name));
+        let right = right.ok_or_else(|| {
+            format!("the rights are: {}", Right::GRANTABLE.map(Right::usage).join(", "))
+        })?;
         match (right, only) {
-            (Right::Read | Right::Write, Some(glob)) => Globs::new([glob]).map(|_| right.narrowed_to(glob)),
-            (Right::Settings, Some(table)) if !table.is_empty() => Ok(right.narrowed_to(table.to_snake_case())),
+            (Right::Read | Right::Write, Some(glob)) => {
+                Globs::new([glob]).map(|_| right.narrowed_to(glob))
+            }
+            (Right::Settings, Some(table)) if !table.is_empty() => {
+                Ok(right.narrowed_to(table.to_snake_case()))
+            }
             (Right::Http, Some(host)) if !host.contains(['/', '\\', '@', '*', '?', '#']) => {
-                let url = Url::parse(&format!("http://{host}")).map_err(|error| error.to_string())?;
+                let url =
+                    Url::parse(&format!("http://{host}")).map_err(|error| error.to_string())?;
                 Ok(Self::for_url(&url))
             }
             (_, None) if !right.words().2.starts_with('=') => Ok(right.into()),
@@ -163,23 +181,34 @@ pub fn allow_command<'a>(plugin: &str, grants: impl IntoIterator<Item = &'a Gran
         text if text.chars().all(|c| c.is_ascii_alphanumeric() || "=.:-_/".contains(c)) => text,
         text => shell_words::quote(&text).into_owned(),
     };
-    format!("toolpen plugin allow {plugin} {}", grants.into_iter().map(plain).collect::<Vec<_>>().join(" "))
+    format!(
+        "toolpen plugin allow {plugin} {}",
+        grants.into_iter().map(plain).collect::<Vec<_>>().join(" ")
+    )
 }
 
 impl Rights {
     /// A right that may be narrowed by globs is held if any part of it is.
     pub fn check(&self, wanted: &Grant) -> Result<(), String> {
         let Self { plugin, .. } = self;
-        let covers = |grant: &Grant| grant.right == wanted.right && (wanted.only.is_none() || grant.only == wanted.only);
+        let covers = |grant: &Grant| {
+            grant.right == wanted.right && (wanted.only.is_none() || grant.only == wanted.only)
+        };
         let is_own_table = || *wanted == Right::Settings.narrowed_to(plugin.to_snake_case());
         if self.read_only && wanted.right.changes_workspace() {
             Err(format!("nothing may {}: toolpen runs with --read-only", wanted.in_words()))
         } else if self.grants.iter().any(covers) || is_own_table() {
             Ok(())
         } else if wanted.right == Right::Hooks {
-            Err(format!("this repository has commit hooks, and only toolpen's own commit tool may run them, not {plugin}"))
+            Err(format!(
+                "this repository has commit hooks, and only toolpen's own commit tool may run them, not {plugin}"
+            ))
         } else {
-            let lapsed = if self.has_lapsed { ", since it has changed after it was given rights" } else { "" };
+            let lapsed = if self.has_lapsed {
+                ", since it has changed after it was given rights"
+            } else {
+                ""
+            };
             Err(format!(
                 "the plugin {plugin} has no right to {}{lapsed}. The user can give it with `{}`",
                 wanted.in_words(),

@@ -34,6 +34,8 @@ pub struct Sandbox {
     pub(super) handles: ResourceTable,
     pub(super) request_room: Arc<Semaphore>,
     pub(super) lines_logged: u32,
+    pub(super) steps_reported: u32,
+    pub(super) last_step: std::time::Instant,
     wasi: WasiCtx,
     http: WasiHttpCtx,
     network: Network,
@@ -45,7 +47,7 @@ impl Sandbox {
         engine: &Engine,
         runtime: Arc<Runtime>,
         plugin: Arc<Plugin>,
- gate: Arc<Gate>,
+        gate: Arc<Gate>,
         caller: Caller,
         roots: Option<Result<Arc<Roots>, String>>,
     ) -> Store {
@@ -58,10 +60,12 @@ impl Sandbox {
         let mut handles = ResourceTable::new();
         handles.set_max_capacity(MOST_HANDLES);
         let mut http = WasiHttpCtx::new();
-http.set_field_size_limit(MOST_HEADER_BYTES);
-let sandbox = Self {
-network: Network::new(gate.clone(), limits.message_mib.as_bytes()),
-http, gate, reach: None,
+        http.set_field_size_limit(MOST_HEADER_BYTES);
+        let sandbox = Self {
+            network: Network::new(gate.clone(), limits.message_mib.as_bytes()),
+            http,
+            gate,
+            reach: None,
             runtime,
             plugin,
             caller,
@@ -69,6 +73,8 @@ http, gate, reach: None,
             handles,
             request_room: Arc::new(Semaphore::new(limits.memory_mib.as_bytes())),
             lines_logged: 0,
+            steps_reported: 0,
+            last_step: std::time::Instant::now(),
             wasi: wasi.build(),
             printed,
         };
@@ -102,12 +108,20 @@ http, gate, reach: None,
     pub(super) fn explain(&self, error: &wasmtime::Error) -> String {
         let name = &self.plugin.name;
         if let Some(ResourceTableError::Full) = error.downcast_ref() {
-            return format!("the plugin {name} was stopped: it holds more than {MOST_HANDLES} handles");
+            return format!(
+                "the plugin {name} was stopped: it holds more than {MOST_HANDLES} handles"
+            );
         }
         let Some(trap) = error.downcast_ref::<Trap>() else {
             return format!("the plugin {name} was stopped: {}", error.root_cause());
         };
         let printed = self.printed.contents();
+        if printed.len() == MOST_PRINTED_BYTES {
+            return format!(
+                "the plugin {name} crashed after it had printed more than {} MiB",
+                MOST_PRINTED_BYTES >> 20
+            );
+        }
         let printed = String::from_utf8_lossy(&printed);
         let lines: Vec<_> =
             printed.lines().filter(|line| !line.contains("RUST_BACKTRACE")).collect();

@@ -115,7 +115,9 @@ impl Search {
     /// Makes a change by one of our own tools count at once, before the system reports it.
     pub fn note_write(&self, path: &Path) {
         let all = self.repositories.locked();
-all.iter().filter(|(folder, _)| path.starts_with(folder)).for_each(|(_, repository)| repository.note_change());
+        all.iter()
+            .filter(|(folder, _)| path.starts_with(folder))
+            .for_each(|(_, repository)| repository.note_change());
     }
 
     pub async fn index(&self, job: &Job<'_>) -> Result<Summary> {

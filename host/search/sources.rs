@@ -151,7 +151,8 @@ impl Visitor for Scanner {
 impl Scanner {
     fn stamp(&self, metadata: &Metadata) -> Option<u64> {
         let Stamp { modified, changed, .. } = Stamp::of(metadata);
-        ((self.now - changed.unwrap_or(modified).0).abs() > SETTLED_SECONDS).then(|| Stamp::hash(metadata))
+        ((self.now - changed.unwrap_or(modified).0).abs() > SETTLED_SECONDS)
+            .then(|| Stamp::hash(metadata))
     }
 }
 

@@ -46,7 +46,8 @@ impl Builtin {
     }
 
     pub(super) fn offer(&self, read_only: bool) -> Result<Arc<Offer>> {
-        let plugin = Plugin::new(self.name, Origin::Builtin { wasm: self.wasm, grants: self.grants() });
+        let plugin =
+            Plugin::new(self.name, Origin::Builtin { wasm: self.wasm, grants: self.grants() });
         let is_muted = read_only && self.rights.iter().any(|right| right.changes_workspace());
         Offer::new(plugin, serde_json::from_str(self.description)?, is_muted)
     }

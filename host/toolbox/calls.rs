@@ -25,22 +25,36 @@ pub struct Target<E> {
 impl Toolbox {
     pub async fn tool(self: &Arc<Self>, name: &str) -> Option<Target<CallTool>> {
         let offer = self.find(|offer| offer.tool(name).is_some()).await?;
-        let target = self.target(&offer.plugin, name, |name, arguments| CallTool { name, arguments });
-Some(Target { takes_background: offer.tool(name)?.takes_background, ..target })
+        let target =
+            self.target(&offer.plugin, name, |name, arguments| CallTool { name, arguments });
+        Some(Target { takes_background: offer.tool(name)?.takes_background, ..target })
     }
 
     pub async fn document(self: &Arc<Self>, uri: &str) -> Option<Target<ReadDocument>> {
-        let offer = self.find(|offer| offer.documents.iter().any(|document| document.serves(uri))).await?;
+        let offer =
+            self.find(|offer| offer.documents.iter().any(|document| document.serves(uri))).await?;
         Some(self.target(&offer.plugin, uri, |uri, _| ReadDocument { uri }))
     }
 
     pub async fn prompt(self: &Arc<Self>, name: &str) -> Option<Target<GetPrompt>> {
-        let offer = self.find(|offer| offer.prompts.iter().any(|prompt| prompt.name == name)).await?;
+        let offer =
+            self.find(|offer| offer.prompts.iter().any(|prompt| prompt.name == name)).await?;
         Some(self.target(&offer.plugin, name, |name, arguments| GetPrompt { name, arguments }))
     }
 
-    fn target<E>(&self, plugin: &Arc<Plugin>, name: &str, export: fn(String, String) -> E) -> Target<E> {
-        Target { runtime: self.runtime.clone(), plugin: plugin.clone(), name: name.into(), export, takes_background: false }
+    fn target<E>(
+        &self,
+        plugin: &Arc<Plugin>,
+        name: &str,
+        export: fn(String, String) -> E,
+    ) -> Target<E> {
+        Target {
+            runtime: self.runtime.clone(),
+            plugin: plugin.clone(),
+            name: name.into(),
+            export,
+            takes_background: false,
+        }
     }
 }
 
@@ -49,10 +63,16 @@ impl<E: Export> Target<E> {
     pub fn start(self, arguments: &Value, roots: Option<Arc<Roots>>) -> Call<E::Output> {
         let (mut arguments, mut in_background) = (Cow::Borrowed(arguments), false);
         if self.takes_background && arguments.get(BACKGROUND).is_some_and(Value::is_boolean) {
-            let given = arguments.to_mut().as_object_mut().and_then(|all| all.shift_remove(BACKGROUND));
+            let given =
+                arguments.to_mut().as_object_mut().and_then(|all| all.shift_remove(BACKGROUND));
             in_background = given == Some(Value::Bool(true));
         }
-        self.runtime.start(&self.plugin, (self.export)(self.name, arguments.to_string()), roots, in_background)
+        self.runtime.start(
+            &self.plugin,
+            (self.export)(self.name, arguments.to_string()),
+            roots,
+            in_background,
+        )
     }
 }
 
@@ -64,7 +84,9 @@ impl DocumentInfo {
     /// A template serves whatever starts and ends as it does.
     fn serves(&self, uri: &str) -> bool {
         match (self.uri.split_once('{'), self.uri.rsplit_once('}')) {
-            (Some((start, _)), Some((_, end))) => uri.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+            (Some((start, _)), Some((_, end))) => {
+                uri.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+            }
             _ => self.uri == uri,
         }
     }

@@ -47,35 +47,54 @@ pub fn path_of(home: &Home, name: &str) -> PathBuf {
 
 /// A name also picks a table of settings and a folder of data, in whatever case it is written.
 pub fn check_name<'a>(name: &str, mut others: impl Iterator<Item = &'a str>) -> Result<()> {
-    let is_plain = name.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character));
+    let is_plain =
+        name.chars().all(|character| character.is_ascii_alphanumeric() || "-_".contains(character));
     ensure!(
-        is_plain && name.len() <= LONGEST_NAME && name.starts_with(|first: char| first.is_ascii_alphanumeric()),
+        is_plain
+            && name.len() <= LONGEST_NAME
+            && name.starts_with(|first: char| first.is_ascii_alphanumeric()),
         "a plugin's name is 1 to {LONGEST_NAME} letters, digits, - and _"
     );
-    let is_alike = |other: &str| other.eq_ignore_ascii_case(name) || other.to_snake_case() == name.to_snake_case();
-    ensure!(!BUILTINS.iter().any(|builtin| is_alike(builtin.name)), "a built-in plugin has that name");
-    others.find(|other| *other != name && is_alike(other)).map_or(Ok(()), |other| bail!("its name is too like that of {other}"))
+    let is_alike = |other: &str| {
+        other.eq_ignore_ascii_case(name) || other.to_snake_case() == name.to_snake_case()
+    };
+    ensure!(
+        !BUILTINS.iter().any(|builtin| is_alike(builtin.name)),
+        "a built-in plugin has that name"
+    );
+    others
+        .find(|other| *other != name && is_alike(other))
+        .map_or(Ok(()), |other| bail!("its name is too like that of {other}"))
 }
 
 impl Folder {
     /// Takes in what is known of each file, and returns those of which nothing is.
-    pub fn scan(&mut self, runtime: &Runtime, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Unread>> {
+    pub fn scan(
+        &mut self,
+        runtime: &Runtime,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Unread>> {
         let home = &runtime.config.home;
-        let name_of = |path: &Path| Some(path.file_name()?.to_str()?.strip_suffix(".wasm")?.to_owned());
+        let name_of =
+            |path: &Path| Some(path.file_name()?.to_str()?.strip_suffix(".wasm")?.to_owned());
         let files = home::list(&home.plugins())?.into_iter();
-        let files = files.filter_map(|path| Some((name_of(&path).filter(|name| is_wanted(name))?, path.symlink_metadata().ok()?)));
+        let files = files.filter_map(|path| {
+            Some((name_of(&path).filter(|name| is_wanted(name))?, path.symlink_metadata().ok()?))
+        });
         let files: BTreeMap<_, _> = files.collect();
         self.plugins.retain(|name, _| files.contains_key(name));
 
         let mut unread = Vec::new();
         for (name, metadata) in files {
             let metadata = cap_std::fs::Metadata::from_just_metadata(metadata);
-            let (stamp, plugin) = (Stamp::hash(&metadata), self.plugins.entry(name.clone()).or_default());
+            let (stamp, plugin) =
+                (Stamp::hash(&metadata), self.plugins.entry(name.clone()).or_default());
             if plugin.stamp.replace(stamp) == Some(stamp) {
                 continue;
             }
             plugin.modified = Stamp::of(&metadata).modified;
-            let checked = check_name(&name, std::iter::empty()).and_then(|()| check_file(&metadata));
+            let checked =
+                check_name(&name, std::iter::empty()).and_then(|()| check_file(&metadata));
             if checked.is_ok() && plugin.note.is_none() {
                 plugin.note = Note::read(home, &name);
             }
@@ -93,7 +112,9 @@ impl Folder {
 
     /// Does nothing if the file has changed again.
     pub fn finish(&mut self, runtime: &Runtime, file: &Unread, manifest: Result<Manifest>) {
-        if let Some(plugin) = self.plugins.get_mut(&file.name).filter(|plugin| plugin.stamp == Some(file.stamp)) {
+        if let Some(plugin) =
+            self.plugins.get_mut(&file.name).filter(|plugin| plugin.stamp == Some(file.stamp))
+        {
             plugin.load(runtime, &file.name, manifest);
         }
     }
@@ -104,10 +125,15 @@ impl Folder {
         let mut plugins: Vec<_> = self.plugins.iter_mut().collect();
         plugins.sort_by_key(|(_, plugin)| plugin.modified);
         for (name, plugin) in plugins {
-            let (Some(offer), Some(note)) = (plugin.offer.clone(), &mut plugin.note) else { continue };
-            let spelling = [format!("name {}", name.to_snake_case()), format!("name {}", name.to_lowercase())];
-            let rival = spelling.iter().find_map(|key| owners.get(key).filter(|owner| *owner != name));
-            let is_free = rival.map_or(Ok(()), |rival| bail!("its name is too like that of {rival}"));
+            let (Some(offer), Some(note)) = (plugin.offer.clone(), &mut plugin.note) else {
+                continue;
+            };
+            let spelling =
+                [format!("name {}", name.to_snake_case()), format!("name {}", name.to_lowercase())];
+            let rival =
+                spelling.iter().find_map(|key| owners.get(key).filter(|owner| *owner != name));
+            let is_free =
+                rival.map_or(Ok(()), |rival| bail!("its name is too like that of {rival}"));
             if let Err(error) = is_free.and_then(|()| offer.check_free(&owners, name)) {
                 plugin.report(home, name, &error);
                 continue;
@@ -124,8 +150,13 @@ impl Folder {
     }
 
     pub fn claims(&self) -> Owners {
-        let claims = self.plugins.iter().filter_map(|(name, plugin)| Some((name, &plugin.note.as_ref()?.claims)));
-        claims.flat_map(|(name, claims)| claims.iter().map(|claim| (claim.clone(), name.clone()))).collect()
+        let claims = self
+            .plugins
+            .iter()
+            .filter_map(|(name, plugin)| Some((name, &plugin.note.as_ref()?.claims)));
+        claims
+            .flat_map(|(name, claims)| claims.iter().map(|claim| (claim.clone(), name.clone())))
+            .collect()
     }
 }
 
@@ -134,9 +165,12 @@ impl Installed {
         let (home, stamp) = (&runtime.config.home, self.stamp.unwrap_or_default());
         self.is_loading = false;
         let offer = manifest.and_then(|manifest| {
-            let origin = Origin::File { path: path_of(home, name), digest: manifest.digest.clone() };
-            let is_muted = runtime.read_only && manifest.requests.iter().any(|right| right.changes_workspace());
-            let offer = Offer::new(Plugin::new(name, origin), manifest.description.clone(), is_muted)?;
+            let origin =
+                Origin::File { path: path_of(home, name), digest: manifest.digest.clone() };
+            let is_muted = runtime.read_only
+                && manifest.requests.iter().any(|right| right.changes_workspace());
+            let offer =
+                Offer::new(Plugin::new(name, origin), manifest.description.clone(), is_muted)?;
             if self.note.as_ref().is_none_or(|note| note.stamp != stamp) {
                 let claims = self.note.take().map_or(Vec::new(), |note| note.claims);
                 self.note.insert(Note { stamp, manifest, claims }).write(home, name);
@@ -154,7 +188,10 @@ impl Installed {
     fn report(&mut self, home: &Home, name: &str, error: &anyhow::Error) {
         let problem = text::printable(&format!("{error:#}"));
         if self.problem.as_ref() != Some(&problem) {
-            tracing::warn!("{} was not loaded: {problem}", text::printable(&path_of(home, name).to_string_lossy()));
+            tracing::warn!(
+                "{} was not loaded: {problem}",
+                text::printable(&path_of(home, name).to_string_lossy())
+            );
         }
         self.problem = Some(problem);
     }
@@ -162,13 +199,17 @@ impl Installed {
 
 impl Unread {
     pub async fn read(&self, runtime: &Arc<Runtime>) -> Result<Manifest> {
-        let wasm = home::read(&path_of(&runtime.config.home, &self.name))?.context("it has gone")?;
+        let wasm =
+            home::read(&path_of(&runtime.config.home, &self.name))?.context("it has gone")?;
         Manifest::of(runtime, &self.name, wasm).await
     }
 }
 
 fn check_file(metadata: &cap_std::fs::Metadata) -> Result<()> {
     // What a link leads to might lie in a workspace.
-    ensure!(metadata.is_file(), "it is a link or a folder, not a file: copy it in with `toolpen plugin install`");
+    ensure!(
+        metadata.is_file(),
+        "it is a link or a folder, not a file: copy it in with `toolpen plugin install`"
+    );
     manifest::check_size(metadata.len())
 }

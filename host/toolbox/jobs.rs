@@ -56,7 +56,8 @@ pub fn tool() -> Tool {
     });
     let tool = provider::Tool {
         name: GET_JOB.into(),
-        description: "Get the progress of a background call, or its result once it has ended.".into(),
+        description: "Get the progress of a background call, or its result once it has ended."
+            .into(),
         input_schema: schema.to_string(),
         effect: Effect::Reads,
         long_running: false,
@@ -72,7 +73,9 @@ impl Jobs {
             all.retain(|_, job| !job.is_collected);
         }
         if all.len() >= MOST_JOBS {
-            return Err(format!("the call was stopped, because {MOST_JOBS} jobs are running or unread: collect or cancel one with {GET_JOB}"));
+            return Err(format!(
+                "the call was stopped, because {MOST_JOBS} jobs are running or unread: collect or cancel one with {GET_JOB}"
+            ));
         }
         let (id, cancel) = (uuid::Uuid::new_v4().simple().to_string(), CancellationToken::new());
         let (sender, state) = watch::channel(State::Running(json!({})));
@@ -81,7 +84,8 @@ impl Jobs {
         tokio::spawn(async move {
             let outcome = cancel.run_until_cancelled(follow(&mut call, &sender)).await;
             drop(call);
-            sender.send_replace(State::Done(outcome.unwrap_or(Err("the job was cancelled".into()))));
+            sender
+                .send_replace(State::Done(outcome.unwrap_or(Err("the job was cancelled".into()))));
             drop(sender);
             tokio::time::sleep(KEPT_FOR).await;
             all.locked().remove(&key);
@@ -90,9 +94,15 @@ impl Jobs {
     }
 
     /// `patience` is how long the client is known to wait.
-    pub async fn get(&self, arguments: Value, patience: Option<Duration>) -> Result<Output, String> {
-        let GetJob { job_id, cancel } = serde_json::from_value(arguments).map_err(|error| format!("invalid arguments: {error}"))?;
-        let found = self.all.locked().get(&job_id).map(|job| (job.state.clone(), job.cancel.clone()));
+    pub async fn get(
+        &self,
+        arguments: Value,
+        patience: Option<Duration>,
+    ) -> Result<Output, String> {
+        let GetJob { job_id, cancel } = serde_json::from_value(arguments)
+            .map_err(|error| format!("invalid arguments: {error}"))?;
+        let found =
+            self.all.locked().get(&job_id).map(|job| (job.state.clone(), job.cancel.clone()));
         let (mut state, canceller) = found.ok_or("there is no such job: a job lasts until an hour after its end, or until the server stops")?;
         let is_cancelled = cancel == Some(true) && matches!(*state.borrow(), State::Running(_));
         if is_cancelled {

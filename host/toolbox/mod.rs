@@ -63,7 +63,9 @@ impl Toolbox {
         });
         toolbox.rescan()?;
         let builtins = BUILTINS.iter().map(|builtin| builtin.name).collect::<Vec<_>>();
-        let is_known = |name: &&String| builtins.contains(&name.as_str()) || toolbox.folder().plugins.contains_key(*name);
+        let is_known = |name: &&String| {
+            builtins.contains(&name.as_str()) || toolbox.folder().plugins.contains_key(*name)
+        };
         if let Some(unknown) = only.iter().find(|name| !is_known(name)) {
             bail!(
                 "--plugins: there is no plugin named {unknown}. The built-in ones are {}, and `toolpen plugin list` shows the others",
@@ -111,9 +113,11 @@ impl Toolbox {
         let follow = async move {
             let (folder, signal) = (toolbox.config.home.plugins(), changed.clone());
             let watch = move || {
-                let config = notify::Config::default().with_event_kinds(notify::EventKindMask::CORE);
+                let config =
+                    notify::Config::default().with_event_kinds(notify::EventKindMask::CORE);
                 let signal = signal.clone();
-                let mut watcher = notify::RecommendedWatcher::new(move |_| signal.notify_one(), config)?;
+                let mut watcher =
+                    notify::RecommendedWatcher::new(move |_| signal.notify_one(), config)?;
                 crate::home::make_folder(&folder)?;
                 watcher.watch(&folder, notify::RecursiveMode::NonRecursive)?;
                 anyhow::Ok(watcher)
@@ -139,7 +143,11 @@ impl Toolbox {
         use crate::runtime::{Origin, Plugin};
         let folder = self.folder();
         check_name(name, folder.plugins.keys().map(String::as_str))?;
-        let offer = Offer::new(Plugin::new(name, Origin::Candidate(Vec::new())), manifest.description.clone(), false)?;
+        let offer = Offer::new(
+            Plugin::new(name, Origin::Candidate(Vec::new())),
+            manifest.description.clone(),
+            false,
+        )?;
         offer.check_free(&folder.claims().into_iter().chain(self.reserved()).collect(), name)
     }
 
@@ -178,8 +186,9 @@ impl Toolbox {
     /// The built-in names stay taken even when `--plugins` leaves their plugins out.
     fn reserved(&self) -> Owners {
         let offers = self.builtins.offers.iter();
-        let names = offers.flat_map(|offer| offer.names().map(|name| (name, offer.plugin.name.clone())));
-names.chain([(format!("tool {GET_JOB}"), "(toolpen itself)".into())]).collect()
+        let names =
+            offers.flat_map(|offer| offer.names().map(|name| (name, offer.plugin.name.clone())));
+        names.chain([(format!("tool {GET_JOB}"), "(toolpen itself)".into())]).collect()
     }
 
     fn is_wanted(&self, name: &str) -> bool {

@@ -46,22 +46,27 @@ impl Offer {
     /// `is_muted` hides the tools that write.
     pub fn new(plugin: Arc<Plugin>, description: Description, is_muted: bool) -> Result<Arc<Self>> {
         let Description { tools, documents, prompts } = description;
-        let tools = tools.into_iter().map(|tool| Tool::new(tool, is_muted)).collect::<Result<_>>()?;
+        let tools =
+            tools.into_iter().map(|tool| Tool::new(tool, is_muted)).collect::<Result<_>>()?;
         let offer = Self { plugin, tools, documents, prompts };
         let mut seen = std::collections::HashSet::new();
-        offer.names().try_for_each(|name| seen.replace(name).map_or(Ok(()), |name| anyhow::bail!("it offers the {name} twice")))?;
+        offer.names().try_for_each(|name| {
+            seen.replace(name).map_or(Ok(()), |name| anyhow::bail!("it offers the {name} twice"))
+        })?;
         Ok(Arc::new(offer))
     }
 
     pub fn tool(&self, name: &str) -> Option<&Tool> {
- self.tools.iter().find(|tool| tool.name == name)
-}
+        self.tools.iter().find(|tool| tool.name == name)
+    }
 
     /// Each with its kind, as in `tool list_files`.
     pub fn names(&self) -> impl Iterator<Item = String> {
         let tools = self.tools.iter().map(|tool| format!("tool {}", tool.name));
         let documents = self.documents.iter().map(|document| format!("resource {}", document.uri));
-        tools.chain(documents).chain(self.prompts.iter().map(|prompt| format!("prompt {}", prompt.name)))
+        tools
+            .chain(documents)
+            .chain(self.prompts.iter().map(|prompt| format!("prompt {}", prompt.name)))
     }
 
     pub fn check_free(&self, owners: &Owners, own_name: &str) -> Result<()> {
@@ -77,7 +82,8 @@ impl Table {
     /// `get_job` comes last, if `any_may_detach` or a listed tool takes `background`.
     pub fn tools(&self, any_may_detach: bool) -> impl Iterator<Item = &Tool> {
         static GET_JOB: std::sync::LazyLock<Tool> = std::sync::LazyLock::new(super::jobs::tool);
-        let listed = self.offers.iter().flat_map(|offer| &offer.tools).filter(|tool| tool.is_listed);
+        let listed =
+            self.offers.iter().flat_map(|offer| &offer.tools).filter(|tool| tool.is_listed);
         let has_jobs = any_may_detach || listed.clone().any(|tool| tool.takes_background);
         listed.chain(has_jobs.then(|| &*GET_JOB))
     }
@@ -105,12 +111,26 @@ impl Tool {
             crate::text::excerpt(&name)
         );
         let schema = serde_json::from_str::<Arguments>(&input_schema).ok();
-        let schema = schema.filter(|schema| schema.get("type").is_some_and(|kind| kind == "object"));
-        let mut schema = schema.with_context(|| format!("the schema of {name} must be JSON with the type `object`"))?;
-        let properties = long_running.then(|| schema.entry("properties").or_insert(json!({})).as_object_mut()).flatten();
+        let schema =
+            schema.filter(|schema| schema.get("type").is_some_and(|kind| kind == "object"));
+        let mut schema = schema
+            .with_context(|| format!("the schema of {name} must be JSON with the type `object`"))?;
+        let properties = long_running
+            .then(|| schema.entry("properties").or_insert(json!({})).as_object_mut())
+            .flatten();
         let background = json!({ "type": "boolean", "description": "Return at once, with a job_id for get_job." });
-        let takes_background = properties.filter(|all| !all.contains_key(BACKGROUND)).map(|all| all.insert(BACKGROUND.into(), background)).is_some();
+        let takes_background = properties
+            .filter(|all| !all.contains_key(BACKGROUND))
+            .map(|all| all.insert(BACKGROUND.into(), background))
+            .is_some();
         let is_listed = effect == Effect::Reads || !is_muted;
-        Ok(Self { name, description, schema: Arc::new(schema), effect, takes_background, is_listed })
+        Ok(Self {
+            name,
+            description,
+            schema: Arc::new(schema),
+            effect,
+            takes_background,
+            is_listed,
+        })
     }
 }

@@ -28,17 +28,31 @@ impl Globs {
         let (mut set, mut starts) = (GlobSetBuilder::new(), Vec::new());
         for pattern in patterns {
             let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
-            if pattern.is_empty() || !Path::new(pattern).components().all(|part| matches!(part, Component::Normal(_))) {
+            if pattern.is_empty()
+                || !Path::new(pattern).components().all(|part| matches!(part, Component::Normal(_)))
+            {
                 return Err("a glob is relative to the root, as in `docs/**`".into());
             }
-            let start: PathBuf = pattern.split('/').take_while(|part| !part.contains(['*', '?', '[', '{', '\\'])).collect();
+            let start: PathBuf = pattern
+                .split('/')
+                .take_while(|part| !part.contains(['*', '?', '[', '{', '\\']))
+                .collect();
             let inside = (start == Path::new(pattern)).then(|| format!("{pattern}/**"));
             for pattern in inside.as_deref().into_iter().chain([pattern]) {
-                set.add(GlobBuilder::new(pattern).literal_separator(true).build().map_err(|error| error.to_string())?);
+                set.add(
+                    GlobBuilder::new(pattern)
+                        .literal_separator(true)
+                        .build()
+                        .map_err(|error| error.to_string())?,
+                );
             }
             starts.push(start);
         }
-        Ok(Self { set: set.build().map_err(|error| error.to_string())?, starts, refusal: String::new() })
+        Ok(Self {
+            set: set.build().map_err(|error| error.to_string())?,
+            starts,
+            refusal: String::new(),
+        })
     }
 
     pub fn refusing_with(self, refusal: String) -> Self {
@@ -48,7 +62,9 @@ impl Globs {
     /// A folder is reached if a file in it could be.
     fn reach(&self, path: &Path, is_folder: bool) -> bool {
         match is_folder {
-            true => self.starts.iter().any(|start| start.starts_with(path) || path.starts_with(start)),
+            true => {
+                self.starts.iter().any(|start| start.starts_with(path) || path.starts_with(start))
+            }
             false => self.set.is_match(path),
         }
     }
@@ -56,10 +72,16 @@ impl Globs {
 
 impl Workspace {
     /// `real` is absolute. An error completes a sentence that starts with the path.
-    pub(super) fn check_reach(&self, real: &Path, is_folder: bool, access: Access) -> Result<(), &str> {
+    pub(super) fn check_reach(
+        &self,
+        real: &Path,
+        is_folder: bool,
+        access: Access,
+    ) -> Result<(), &str> {
         let globs = if access == Access::Read { &self.reach.read } else { &self.reach.write };
         let Some(globs) = globs else { return Ok(()) };
-        let mut below = self.roots.as_slice().iter().filter_map(|root| real.strip_prefix(&root.path).ok());
+        let mut below =
+            self.roots.as_slice().iter().filter_map(|root| real.strip_prefix(&root.path).ok());
         if below.any(|path| globs.reach(path, is_folder)) { Ok(()) } else { Err(&globs.refusal) }
     }
 
@@ -67,6 +89,4 @@ impl Workspace {
     pub fn reaches(&self, real: &Path, is_folder: bool) -> bool {
         self.check_reach(real, is_folder, Access::Read).is_ok()
     }
-
-
 }

@@ -116,9 +116,10 @@ impl Workspace {
                 }
                 Ok(metadata) if is_last => break (vec![name.to_owned()], Some(metadata)),
                 Ok(metadata) => {
-self.check_reach(&real.join(name), metadata.is_dir(), access).map_err(denied)?;
-folder = folder.open_dir_nofollow(name).map_err(io_error)?;
-}
+                    self.check_reach(&real.join(name), metadata.is_dir(), access)
+                        .map_err(denied)?;
+                    folder = folder.open_dir_nofollow(name).map_err(io_error)?;
+                }
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {
                     if !components
                         .clone()
@@ -126,7 +127,16 @@ folder = folder.open_dir_nofollow(name).map_err(io_error)?;
                     {
                         return Err(Error::missing(asked));
                     }
-                    self.check_reach(&real.join(name).join(components.as_path()).components().collect::<PathBuf>(), false, access).map_err(denied)?;
+                    self.check_reach(
+                        &real
+                            .join(name)
+                            .join(components.as_path())
+                            .components()
+                            .collect::<PathBuf>(),
+                        false,
+                        access,
+                    )
+                    .map_err(denied)?;
                     let names = std::iter::once(name).chain(components.as_path());
                     break (names.map(OsStr::to_owned).collect(), None);
                 }

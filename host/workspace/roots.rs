@@ -108,7 +108,8 @@ impl std::fmt::Display for Roots {
 
 impl Boundary {
     pub fn new(folders: &[PathBuf]) -> anyhow::Result<Self> {
-        let mut boundary = Self { ceiling: Vec::new(), spelled_out: Vec::new(), trusts_clients: true };
+        let mut boundary =
+            Self { ceiling: Vec::new(), spelled_out: Vec::new(), trusts_clients: true };
         for folder in folders {
             ensure!(!folder.starts_with("~"), "--root {}: write `~` out in full", folder.display());
             let root =
@@ -130,7 +131,11 @@ impl Boundary {
             dunce::canonicalize(".").context("the current folder is unknown: give --root")?;
         // A repository of dotfiles makes home a work tree, but not the project.
         let folder = enclosing_work_tree(&here).filter(|top| !holds_home(top)).unwrap_or(&here);
-        Ok(Self { ceiling: vec![Root::new(folder, None)?], spelled_out: Vec::new(), trusts_clients: true })
+        Ok(Self {
+            ceiling: vec![Root::new(folder, None)?],
+            spelled_out: Vec::new(),
+            trusts_clients: true,
+        })
     }
 
     /// The roots of a client that advertises these, which may be none. An error says why no

@@ -66,7 +66,8 @@ impl Stamp {
     /// A number that changes when the file does.
     pub fn hash(metadata: &Metadata) -> u64 {
         use std::hash::{Hash, Hasher};
-        let (Self { modified, changed, .. }, mut hasher) = (Self::of(metadata), xxhash_rust::xxh3::Xxh3Default::new());
+        let (Self { modified, changed, .. }, mut hasher) =
+            (Self::of(metadata), xxhash_rust::xxh3::Xxh3Default::new());
         (modified, changed, metadata.len()).hash(&mut hasher);
         hasher.finish()
     }

@@ -153,8 +153,11 @@ impl Walk<'_> {
         for (name, kind) in &entries {
             let path = [&level.prefix, &*name.to_string_lossy()].concat();
             let is_wanted = kind.is_dir() || self.globs.is_empty() || self.globs.is_match(&path);
-            let is_reached = || self.workspace.reach.read.is_none() || self.workspace.reaches(&level.real.join(name), kind.is_dir());
-if !is_wanted || self.is_hidden(&level, name) || !is_reached() {
+            let is_reached = || {
+                self.workspace.reach.read.is_none()
+                    || self.workspace.reaches(&level.real.join(name), kind.is_dir())
+            };
+            if !is_wanted || self.is_hidden(&level, name) || !is_reached() {
                 continue;
             }
             if level.rules.as_ref().is_some_and(|rules| rules.ignores(name, kind.is_dir())) {

@@ -37,6 +37,7 @@ pub struct Client {
     /// The requests that the server made, in whichever way its era allows.
     pub asked: Vec<Value>,
     pub progress: Vec<Value>,
+    notices: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -74,6 +75,7 @@ impl Client {
             replies: HashMap::new(),
             asked: Vec::new(),
             progress: Vec::new(),
+            notices: Vec::new(),
         }
     }
 
@@ -196,13 +198,20 @@ impl Client {
         self.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone()
     }
 
+    /// Waits for a notification that has not been waited for yet.
+    pub fn await_notice(&mut self, method: &str) {
+        while self.notices.extract_if(.., |notice| notice == method).count() == 0 {
+            self.receive();
+        }
+    }
+
     /// Handles the server's next message.
     pub fn receive(&mut self) {
         let line = self.lines.recv_timeout(PATIENCE).expect("the server went silent");
         let message: Value = serde_json::from_str(&line).expect("stdout carries only JSON");
         match (message["method"].as_str(), message.get("id")) {
             (Some("notifications/progress"), _) => self.progress.push(message["params"].clone()),
-            (Some(_), None) => {}
+            (Some(method), None) => self.notices.push(method.into()),
             (Some(_), Some(id)) => {
                 assert_eq!(self.era, Era::Legacy, "a modern server sends no requests");
                 let response = match self.respond(&message) {
@@ -222,6 +231,21 @@ impl Client {
         self.asked.push(request.clone());
         let responder = self.responders.get_mut(request["method"].as_str().unwrap());
         responder.expect("the server asked for what the client did not declare")(&request["params"])
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn peak_mib(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.id())).unwrap();
+        status
+            .split_once("VmHWM:")
+            .unwrap()
+            .1
+            .split_whitespace()
+            .next()
+            .unwrap()
+            .parse::<u64>()
+            .unwrap()
+            >> 10
     }
 
     /// Hangs up, checks that the server ends well, and returns its log.

@@ -1,12 +1,30 @@
 mod client;
 mod git;
+mod http;
 pub mod model;
 mod ollama;
 mod scratch;
 
 pub use client::{Client, Era, Outcome};
+pub use http::Site;
 pub use ollama::{Ollama, Request, Response};
 pub use scratch::Scratch;
+
+pub const PROBE: &[u8] = include_bytes!("../fixtures/probe.wasm");
+
+/// The probe, with one text in it replaced by another of the same length.
+pub fn patched(old: &str, new: &str) -> Vec<u8> {
+    let mut bytes = PROBE.to_vec();
+    for at in memchr::memmem::find_iter(PROBE, old) {
+        bytes[at..][..new.len()].copy_from_slice(new.as_bytes());
+    }
+    assert!(bytes != PROBE);
+    bytes
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes))
+}
 
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {

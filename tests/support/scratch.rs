@@ -61,7 +61,7 @@ impl Scratch {
     }
 
     pub fn with_probe(self) -> Self {
-        self.file("../home/plugins/probe.wasm", include_bytes!("../fixtures/probe.wasm"))
+        self.file("../home/plugins/probe.wasm", super::PROBE)
     }
 
     #[cfg(unix)]
@@ -141,11 +141,7 @@ fn shared_cache() -> &'static Path {
         if fs::read_to_string(&stamp).is_ok_and(|stored| stored != fingerprint) {
             fs::remove_dir_all(scratch.home.join("cache")).unwrap();
         }
-        fs::write(
-            scratch.home.join("plugins/probe.wasm"),
-            include_bytes!("../fixtures/probe.wasm"),
-        )
-        .unwrap();
+        fs::write(scratch.home.join("plugins/probe.wasm"), super::PROBE).unwrap();
         for tool in [
             "list_files",
             "list_ollama_connections",

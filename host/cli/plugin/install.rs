@@ -17,15 +17,20 @@ use crate::{home, text};
 const SILENCE: Duration = Duration::from_secs(30);
 
 pub async fn run(toolbox: &std::sync::Arc<Toolbox>, install: Install) -> Result<()> {
-    let url = Url::parse(&install.source).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url =
+        Url::parse(&install.source).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let path = Path::new(url.as_ref().map_or(&*install.source, Url::path));
     let file_name = path.file_stem().unwrap_or_default().to_string_lossy();
     let name = install.name.as_deref().unwrap_or(&file_name);
-    toolbox::check_name(name, std::iter::empty()).with_context(|| format!("{name:?} will not do, so give --name"))?;
+    toolbox::check_name(name, std::iter::empty())
+        .with_context(|| format!("{name:?} will not do, so give --name"))?;
     let wasm = match &url {
         Some(url) => {
             let is_safe = url.scheme() == "https" || install.sha256.is_some();
-            ensure!(is_safe, "anyone on the way can change what comes over http: give --sha256, or use https");
+            ensure!(
+                is_safe,
+                "anyone on the way can change what comes over http: give --sha256, or use https"
+            );
             download(url, install.sha256.is_none()).await.context("cannot download it")?
         }
         None => {
@@ -36,27 +41,45 @@ pub async fn run(toolbox: &std::sync::Arc<Toolbox>, install: Install) -> Result<
     };
     if let Some(expected) = &install.sha256 {
         let actual = text::sha256(&wasm);
-        ensure!(expected.trim().eq_ignore_ascii_case(&actual), "its SHA-256 is {actual}, not {expected}, so it was not installed");
+        ensure!(
+            expected.trim().eq_ignore_ascii_case(&actual),
+            "its SHA-256 is {actual}, not {expected}, so it was not installed"
+        );
     }
 
     eprintln!("Compiling {name}.");
     let manifest = Manifest::of(&toolbox.runtime, name, wasm.clone()).await;
-    let manifest = manifest.and_then(|manifest| toolbox.check_fits(name, &manifest).map(|()| manifest));
+    let manifest =
+        manifest.and_then(|manifest| toolbox.check_fits(name, &manifest).map(|()| manifest));
     let manifest = manifest.with_context(|| format!("{name} was not installed"))?;
     let (home, is_update) = (&toolbox.config.home, toolbox.folder().plugins.contains_key(name));
     eprint!("{}", text::printable(&describe(name, &manifest)?));
-    let question = if is_update { format!("Replace the installed {name}, which keeps its data and settings?") } else { "Install it?".into() };
-    ensure!(install.yes || terminal::confirm(&question), "{name} was not installed, because the answer was not `y`. --yes skips the question");
+    let question = if is_update {
+        format!("Replace the installed {name}, which keeps its data and settings?")
+    } else {
+        "Install it?".into()
+    };
+    ensure!(
+        install.yes || terminal::confirm(&question),
+        "{name} was not installed, because the answer was not `y`. --yes skips the question"
+    );
 
     home::write(&toolbox::path_of(home, name), &wasm)?;
     toolbox.rescan()?;
     toolbox.settle().await;
     match Granted::read(home, name)? {
         earlier if earlier.rights.is_empty() => {
-            eprintln!("Installed. It can only compute until `toolpen plugin allow {name} RIGHT...` gives it more.");
+            eprintln!(
+                "Installed. It can only compute until `toolpen plugin allow {name} RIGHT...` gives it more."
+            );
         }
-        earlier if earlier.digest == manifest.digest => eprintln!("Installed. It is unchanged, and keeps its rights."),
-        earlier => eprintln!("Installed. It has changed, so it has no rights until:\n    {}", allow_command(name, &earlier.rights)),
+        earlier if earlier.digest == manifest.digest => {
+            eprintln!("Installed. It is unchanged, and keeps its rights.")
+        }
+        earlier => eprintln!(
+            "Installed. It has changed, so it has no rights until:\n    {}",
+            allow_command(name, &earlier.rights)
+        ),
     }
     Ok(())
 }
@@ -64,14 +87,21 @@ pub async fn run(toolbox: &std::sync::Arc<Toolbox>, install: Install) -> Result<
 fn describe(name: &str, manifest: &Manifest) -> Result<String> {
     // The plugin's own words stay on one line, so that they cannot pose as ours.
     let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let (mut text, offered) = (format!("{name}, SHA-256 {}\nIt offers:\n", manifest.digest), &manifest.description);
+    let (mut text, offered) =
+        (format!("{name}, SHA-256 {}\nIt offers:\n", manifest.digest), &manifest.description);
     let tools = offered.tools.iter().map(|tool| ("tool", &tool.name, &tool.description));
-    let documents = offered.documents.iter().map(|document| ("resource", &document.uri, &document.description));
-    let prompts = offered.prompts.iter().map(|prompt| ("prompt", &prompt.name, &prompt.description));
+    let documents =
+        offered.documents.iter().map(|document| ("resource", &document.uri, &document.description));
+    let prompts =
+        offered.prompts.iter().map(|prompt| ("prompt", &prompt.name, &prompt.description));
     for (kind, name, description) in tools.chain(documents).chain(prompts) {
         writeln!(text, "    {kind} {}: {}", one_line(name), one_line(description))?;
     }
-    text += if manifest.requests.is_empty() { "It asks for no rights.\n" } else { "It asks for the right to:\n" };
+    text += if manifest.requests.is_empty() {
+        "It asks for no rights.\n"
+    } else {
+        "It asks for the right to:\n"
+    };
     for right in &manifest.requests {
         writeln!(text, "    {:32} {}", right.in_words(), right.usage())?;
     }
@@ -82,8 +112,12 @@ fn describe(name: &str, manifest: &Manifest) -> Result<String> {
 }
 
 async fn download(url: &Url, https_only: bool) -> Result<Vec<u8>> {
-    let client = reqwest::Client::builder().https_only(https_only).connect_timeout(SILENCE).read_timeout(SILENCE);
+    let client = reqwest::Client::builder()
+        .https_only(https_only)
+        .connect_timeout(SILENCE)
+        .read_timeout(SILENCE);
     let response = client.build()?.get(url.clone()).send().await?.error_for_status()?;
-    let body = Limited::new(reqwest::Body::from(response), LARGEST_COMPONENT as usize).collect().await;
+    let body =
+        Limited::new(reqwest::Body::from(response), LARGEST_COMPONENT as usize).collect().await;
     Ok(body.map_err(anyhow::Error::from_boxed)?.to_bytes().into())
 }

@@ -28,7 +28,8 @@ pub async fn run(toolbox: &Toolbox) -> Result<()> {
         }
         writeln!(text, "    may {}", in_words(&granted.rights))?;
         let is_missing = |right: &&Right| granted.rights.iter().all(|grant| grant.right != **right);
-        let missing: Vec<_> = manifest.requests.iter().filter(is_missing).map(|right| right.usage()).collect();
+        let missing: Vec<_> =
+            manifest.requests.iter().filter(is_missing).map(|right| right.usage()).collect();
         if !missing.is_empty() {
             writeln!(text, "    also asks for: {}", missing.join(", "))?;
         }

@@ -19,7 +19,9 @@ pub async fn run(toolbox: &Arc<Toolbox>, command: PluginCommand) -> Result<()> {
         PluginCommand::New { name, lang } => scaffold::write(&name, lang),
         PluginCommand::Install(install) => install::run(toolbox, install).await,
         PluginCommand::List => list::run(toolbox).await,
-        PluginCommand::Allow { name, rights, revoke } => allow(toolbox, &name, rights, revoke).await,
+        PluginCommand::Allow { name, rights, revoke } => {
+            allow(toolbox, &name, rights, revoke).await
+        }
         PluginCommand::Remove { name } => remove(toolbox, &name),
     }
 }
@@ -29,16 +31,25 @@ async fn allow(toolbox: &Toolbox, name: &str, grants: Vec<Grant>, revoke: bool) 
     toolbox.settle().await;
     let folder = toolbox.folder();
     let plugin = &folder.plugins[name];
-    let manifest = plugin.manifest().with_context(|| format!("{name} is not loaded: {}", plugin.problem.as_deref().unwrap_or_default()))?;
+    let manifest = plugin.manifest().with_context(|| {
+        format!("{name} is not loaded: {}", plugin.problem.as_deref().unwrap_or_default())
+    })?;
     let granted = Granted::change(&toolbox.config.home, name, &manifest.digest, |rights| {
         for grant in grants {
             if revoke {
                 // `read` alone takes back every `read=…` too.
-                let taken = rights.extract_if(.., |held| *held == grant || grant.only.is_none() && held.right == grant.right);
-                ensure!(taken.count() > 0, "{name} does not hold {grant}: `toolpen plugin list` shows its rights");
+                let taken = rights.extract_if(.., |held| {
+                    *held == grant || grant.only.is_none() && held.right == grant.right
+                });
+                ensure!(
+                    taken.count() > 0,
+                    "{name} does not hold {grant}: `toolpen plugin list` shows its rights"
+                );
             } else {
                 // Whoever names a glob means to narrow the right.
-                rights.retain(|held| held.right != grant.right || held.only.is_some() == grant.only.is_some());
+                rights.retain(|held| {
+                    held.right != grant.right || held.only.is_some() == grant.only.is_some()
+                });
                 rights.insert(grant);
             }
         }
@@ -70,7 +81,9 @@ fn check_installed(toolbox: &Toolbox, name: &str) -> Result<()> {
     if toolbox.folder().plugins.contains_key(name) {
         Ok(())
     } else if BUILTINS.iter().any(|builtin| builtin.name == name) {
-        bail!("{name} is built in, and its rights are fixed. --plugins and --read-only narrow what a server offers")
+        bail!(
+            "{name} is built in, and its rights are fixed. --plugins and --read-only narrow what a server offers"
+        )
     } else {
         bail!("there is no plugin named {name}: `toolpen plugin list` shows them")
     }

@@ -14,7 +14,8 @@ use crate::toolbox;
 /// `wit`, `plugins/sdk` and `plugins/examples`, which `cargo package` would leave out as folders.
 static SOURCES: &[u8] = include_bytes!("../../builtin/templates.tar");
 
-const STANDING_ALONE: &str = "\n[workspace]\n\n[profile.release]\nlto = true\nopt-level = \"s\"\nstrip = true\n";
+const STANDING_ALONE: &str =
+    "\n[workspace]\n\n[profile.release]\nlto = true\nopt-level = \"s\"\nstrip = true\n";
 
 pub fn write(name: &str, language: Language) -> Result<()> {
     toolbox::check_name(name, std::iter::empty())?;
@@ -24,7 +25,11 @@ pub fn write(name: &str, language: Language) -> Result<()> {
             "cargo build --release --target wasm32-wasip2",
             "target/wasm32-wasip2/release/",
         ),
-        Language::Python => ("csv-summary", "pip install -r requirements.txt && componentize-py -d wit -w own componentize plugin -o csv-summary.wasm", ""),
+        Language::Python => (
+            "csv-summary",
+            "pip install -r requirements.txt && componentize-py -d wit -w own componentize plugin -o csv-summary.wasm",
+            "",
+        ),
         Language::Js => ("json-value", "npm install && npm run build", ""),
     };
     fs::create_dir(name).with_context(|| format!("cannot make the folder {name}"))?;
@@ -34,12 +39,16 @@ pub fn write(name: &str, language: Language) -> Result<()> {
         entry.read_to_string(&mut text)?;
         let source = entry.path()?;
         let path = if let Ok(path) = source.strip_prefix(&own) {
-            text = text.replace(example, name).replace(&example.to_snake_case(), &name.to_snake_case());
+            text = text
+                .replace(example, name)
+                .replace(&example.to_snake_case(), &name.to_snake_case());
             if path.ends_with("Cargo.toml") {
-text = text.replace("../../sdk", "plugins/sdk") + STANDING_ALONE;
-}
+                text = text.replace("../../sdk", "plugins/sdk") + STANDING_ALONE;
+            }
             path
-        } else if source.starts_with("wit") || source.starts_with("plugins/sdk") && matches!(language, Language::Rust) {
+        } else if source.starts_with("wit")
+            || source.starts_with("plugins/sdk") && matches!(language, Language::Rust)
+        {
             &source
         } else {
             continue;

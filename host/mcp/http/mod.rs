@@ -82,7 +82,8 @@ pub async fn serve_http(toolbox: Arc<Toolbox>, boundary: Boundary) -> Result<()>
     eprintln!("toolpen serves http://{}/mcp", listener.local_addr()?);
     let router = axum::Router::new().fallback(answer).with_state(Arc::new(site));
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let serving = axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
+    let serving =
+        axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
     let stopping = async {
         stop.run_until_cancelled(signal).await;
         stop.cancel();
@@ -103,10 +104,14 @@ async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
     let mut response = match (request.method(), request.uri().path()) {
         (&Method::OPTIONS, _) => reply(StatusCode::NO_CONTENT, Body::empty()),
         // Browser clients of the replaced server know it by this name.
-        (&Method::GET, "/health") => in_json(StatusCode::OK, json!({ "status": "ok", "server": "ollama-code-review-mcp" })),
+        (&Method::GET, "/health") => {
+            in_json(StatusCode::OK, json!({ "status": "ok", "server": "ollama-code-review-mcp" }))
+        }
         (_, "/mcp") if site.admission.has_token(request.headers()) => site.mcp(request).await,
         (_, "/mcp") => refusal(StatusCode::UNAUTHORIZED, "Unauthorized"),
-        (&Method::POST, port::RETIRE) if admission::presents(request.headers(), &site.retirement_key) => {
+        (&Method::POST, port::RETIRE)
+            if admission::presents(request.headers(), &site.retirement_key) =>
+        {
             eprintln!("A newer toolpen takes the port over.");
             site.stop.cancel();
             reply(StatusCode::NO_CONTENT, Body::empty())
@@ -121,22 +126,42 @@ impl Site {
     async fn mcp(&self, request: Request) -> Response {
         let (mut head, body) = request.into_parts();
         let upload = self.uploads.acquire().await;
-        let body = match tokio::time::timeout(UPLOAD_TIME, axum::body::to_bytes(body, self.largest_body.as_bytes())).await {
+        let body = match tokio::time::timeout(
+            UPLOAD_TIME,
+            axum::body::to_bytes(body, self.largest_body.as_bytes()),
+        )
+        .await
+        {
             Ok(Ok(body)) => body,
             Ok(Err(_)) => {
-                let problem = format!("the request is larger than {} MiB (limits.message_mib)", self.largest_body);
+                let problem = format!(
+                    "the request is larger than {} MiB (limits.message_mib)",
+                    self.largest_body
+                );
                 return refusal(StatusCode::PAYLOAD_TOO_LARGE, &problem);
             }
-            Err(_) => return refusal(StatusCode::REQUEST_TIMEOUT, "the request's body did not arrive"),
+            Err(_) => {
+                return refusal(StatusCode::REQUEST_TIMEOUT, "the request's body did not arrive");
+            }
         };
         drop(upload);
-        if head.headers.get(header::ACCEPT).is_none_or(|accepted| accepted == "*/*" || accepted == "application/json") {
-            head.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        if head
+            .headers
+            .get(header::ACCEPT)
+            .is_none_or(|accepted| accepted == "*/*" || accepted == "application/json")
+        {
+            head.headers.insert(
+                header::ACCEPT,
+                HeaderValue::from_static("application/json, text/event-stream"),
+            );
         }
         let has_session = head.headers.contains_key("mcp-session-id");
         let opens_session = !has_session && opens_session(&body);
         if opens_session && self.sessions.sessions.read().await.len() >= MOST_SESSIONS {
-            return refusal(StatusCode::SERVICE_UNAVAILABLE, &format!("{MOST_SESSIONS} sessions are open: end one with DELETE"));
+            return refusal(
+                StatusCode::SERVICE_UNAVAILABLE,
+                &format!("{MOST_SESSIONS} sessions are open: end one with DELETE"),
+            );
         }
         let request = Request::from_parts(head, Body::from(body));
         let response = match has_session || opens_session {
@@ -157,7 +182,8 @@ fn opens_session(body: &[u8]) -> bool {
         return false;
     }
     let params = &serde_json::from_slice::<Value>(body).unwrap_or_default()["params"];
-    params["protocolVersion"] != "2024-11-05" || ["roots", "elicitation"].iter().any(|it| params["capabilities"].get(it).is_some())
+    params["protocolVersion"] != "2024-11-05"
+        || ["roots", "elicitation"].iter().any(|it| params["capabilities"].get(it).is_some())
 }
 
 fn refusal(status: StatusCode, problem: &str) -> Response {
@@ -166,7 +192,9 @@ fn refusal(status: StatusCode, problem: &str) -> Response {
 
 fn in_json(status: StatusCode, body: Value) -> Response {
     let mut response = reply(status, body.to_string().into());
-    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+        .headers_mut()
+        .insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     response
 }
 

@@ -32,9 +32,13 @@ pub async fn bind(config: &Config) -> Result<(TcpListener, Claim)> {
                 bail!("port {port} is in use by another program: choose another with --port");
             }
             if !config.http.take_over {
-                bail!("port {port} is in use by another toolpen: stop it, or give --take-over or --port");
+                bail!(
+                    "port {port} is in use by another toolpen: stop it, or give --take-over or --port"
+                );
             }
-            retire(port, key_file(config, port)).await.context("the earlier toolpen did not give up the port")?;
+            retire(port, key_file(config, port))
+                .await
+                .context("the earlier toolpen did not give up the port")?;
             drop(home.lock(&lock_name(port))?);
             bind().await
         }
@@ -49,8 +53,14 @@ pub async fn bind(config: &Config) -> Result<(TcpListener, Claim)> {
 
 async fn retire(port: u16, key_file: PathBuf) -> Result<()> {
     let key = String::from_utf8(home::read(&key_file)?.unwrap_or_default())?;
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build()?;
-    client.post(format!("http://127.0.0.1:{port}{RETIRE}")).bearer_auth(key).send().await?.error_for_status()?;
+    let client =
+        reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build()?;
+    client
+        .post(format!("http://127.0.0.1:{port}{RETIRE}"))
+        .bearer_auth(key)
+        .send()
+        .await?
+        .error_for_status()?;
     Ok(())
 }
 

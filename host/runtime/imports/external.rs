@@ -14,12 +14,23 @@ impl Host for Sandbox {
     async fn consult(&mut self, request: Request, result_bytes: u32) -> Outcome<Consultation> {
         let consultation = async {
             self.check(Right::External).map_err(Error::Denied)?;
-            let (model, untrusted) = (self.server(&request.connection)?, self.untrusted_folders().await);
+            let (model, untrusted) =
+                (self.server(&request.connection)?, self.untrusted_folders().await);
             let activity = &self.caller.activity;
-            let consulting = self.runtime.externals.consult(&model, &request, result_bytes as usize, &untrusted, activity);
+            let consulting = self.runtime.externals.consult(
+                &model,
+                &request,
+                result_bytes as usize,
+                &untrusted,
+                activity,
+            );
             let consultation = activity.wait_for(consulting).await?;
             for call in consultation.calls.iter().filter(|call| !call.server.is_empty()) {
-                self.gate.audit.entry().hosts.add(&format!("external {}: {}", call.server, call.tool));
+                self.gate
+                    .audit
+                    .entry()
+                    .hosts
+                    .add(&format!("external {}: {}", call.server, call.tool));
             }
             Ok(consultation)
         };

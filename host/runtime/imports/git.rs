@@ -97,7 +97,8 @@ impl git_commit::Host for Sandbox {
     }
 
     async fn commit(&mut self, handle: Handle, message: String) -> Outcome<String> {
-        let (may_commit, may_run_hooks) = (self.check(Right::Commit), self.gate.rights.check(&Right::Hooks.into()));
+        let (may_commit, may_run_hooks) =
+            (self.check(Right::Commit), self.gate.rights.check(&Right::Hooks.into()));
         let (home, caller) = (&self.runtime.config.home, &self.caller);
         let repository = self.handles.get_mut(&handle)?;
         let commit = async move {
@@ -120,9 +121,9 @@ impl git_commit::Host for Sandbox {
             Ok(caller.activity.wait_for(git::commit_with_hooks(repository, &message)).await?)
         };
         let outcome = commit.await.map(|id| id.to_string());
-if let Ok(id) = &outcome {
-self.gate.audit.entry().written.add(&format!("commit {id}"));
-}
-Ok(outcome)
+        if let Ok(id) = &outcome {
+            self.gate.audit.entry().written.add(&format!("commit {id}"));
+        }
+        Ok(outcome)
     }
 }

@@ -38,22 +38,33 @@ impl WasiHttpHooks for Network {
     ) -> Pending<(http::Response<WasiBody>, Pending<()>)> {
         let (head, body) = request.into_parts();
         // The URL that is judged is the one that is sent.
-        let url = Url::parse(&head.uri.to_string()).map_err(|_| Error::HttpRequestUriInvalid).and_then(|url| {
-            let grant = Grant::for_url(&url);
-            self.gate.check(grant.clone()).map_err(|_| Error::HttpRequestDenied)?;
-            self.gate.audit.entry().hosts.add(&grant.only.unwrap_or_default());
-            Ok(url)
-        });
+        let url = Url::parse(&head.uri.to_string())
+            .map_err(|_| Error::HttpRequestUriInvalid)
+            .and_then(|url| {
+                let grant = Grant::for_url(&url);
+                self.gate.check(grant.clone()).map_err(|_| Error::HttpRequestDenied)?;
+                self.gate.audit.entry().hosts.add(&grant.only.unwrap_or_default());
+                Ok(url)
+            });
         let (turns, largest_body) = (self.turns.clone(), self.largest_body);
         Box::new(async move {
             let (url, _turn) = (url?, turns.acquire().await);
-            let body = Limited::new(body, largest_body).collect().await.map_err(|_| Error::HttpRequestBodySize(None))?;
+            let body = Limited::new(body, largest_body)
+                .collect()
+                .await
+                .map_err(|_| Error::HttpRequestBodySize(None))?;
             let client = CLIENT.as_ref().map_err(failure)?;
-            let sending = client.request(head.method, url).headers(head.headers).body(body.to_bytes()).send();
-            let patience = options.and_then(|options| options.first_byte_timeout).unwrap_or(std::time::Duration::MAX);
-            let response = tokio::time::timeout(patience, sending).await.map_err(|_| Error::HttpResponseTimeout)?;
+            let sending =
+                client.request(head.method, url).headers(head.headers).body(body.to_bytes()).send();
+            let patience = options
+                .and_then(|options| options.first_byte_timeout)
+                .unwrap_or(std::time::Duration::MAX);
+            let response = tokio::time::timeout(patience, sending)
+                .await
+                .map_err(|_| Error::HttpResponseTimeout)?;
             let response = http::Response::from(response.map_err(|error| failure(&error))?);
-            let response = response.map(|body| body.map_err(|error| failure(&error)).boxed_unsync());
+            let response =
+                response.map(|body| body.map_err(|error| failure(&error)).boxed_unsync());
             Ok((response, Box::new(async { Ok(()) }) as Pending<()>))
         })
     }
@@ -68,11 +79,15 @@ impl WasiHttpHooks for Network {
 }
 
 static CLIENT: LazyLock<reqwest::Result<reqwest::Client>> = LazyLock::new(|| {
-    reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).dns_resolver(Outward).build()
+    reqwest::Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .dns_resolver(Outward)
+        .build()
 });
 
 fn failure(error: &reqwest::Error) -> Error {
-    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    let causes =
+        std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
     Error::InternalError(causes.last().map(ToString::to_string))
 }
 
@@ -88,7 +103,11 @@ impl Resolve for Outward {
         Box::pin(async move {
             let addresses: Vec<_> = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
             if name.as_str() != "localhost" && addresses.iter().any(leads_inward) {
-                return Err(format!("{} leads to this machine: grant its address, or localhost", name.as_str()).into());
+                return Err(format!(
+                    "{} leads to this machine: grant its address, or localhost",
+                    name.as_str()
+                )
+                .into());
             }
             Ok(Box::new(addresses.into_iter()) as Addrs)
         })

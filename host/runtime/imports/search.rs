@@ -50,10 +50,17 @@ impl Sandbox {
             let mut untrusted = self.untrusted_folders().await;
             untrusted.push(workspace.roots.as_slice()[0].anchor.clone());
             // One index serves every plugin, so it covers all files, and globs apply to its answers.
-let top = &workspace.roots.as_slice()[0].path;
-let view = self.workspace(Right::Search).await.ok().filter(|view| view.reach.read.is_some());
-let may_see = |path: &str| view.as_ref().is_none_or(|view| view.reaches(&top.join(path), false));
-let job = Job { workspace: workspace.clone(), untrusted, caller: &self.caller, may_see: &may_see };
+            let top = &workspace.roots.as_slice()[0].path;
+            let view =
+                self.workspace(Right::Search).await.ok().filter(|view| view.reach.read.is_some());
+            let may_see =
+                |path: &str| view.as_ref().is_none_or(|view| view.reaches(&top.join(path), false));
+            let job = Job {
+                workspace: workspace.clone(),
+                untrusted,
+                caller: &self.caller,
+                may_see: &may_see,
+            };
             work(&self.runtime.search, &job).await
         };
         Ok(outcome.await.map_err(|error| format!("{error:#}")))
@@ -85,7 +92,7 @@ impl Host for Sandbox {
         if let Err(refusal) = self.check(Right::Search) {
             return Ok(Err(refusal));
         }
-let (untrusted, runtime) = (self.untrusted_folders().await, &self.runtime);
+        let (untrusted, runtime) = (self.untrusted_folders().await, &self.runtime);
         Ok(Ok(runtime.search.status(&runtime.config, &untrusted, &self.caller).await))
     }
 }

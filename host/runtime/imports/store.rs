@@ -11,8 +11,8 @@ impl Sandbox {
         work: impl FnOnce(Store) -> anyhow::Result<T>,
     ) -> Outcome<T> {
         if !self.plugin.is_installed() {
- return Ok(Err("the store cannot be used in `describe`".into()));
-}
+            return Ok(Err("the store cannot be used in `describe`".into()));
+        }
         let store = Store { home: &self.runtime.config.home, plugin: &self.plugin.name, shelf };
         Ok(work(store).map_err(|error| format!("{error:#}")))
     }

@@ -1,3 +1,5 @@
+use std::time::{Duration, Instant};
+
 use wasmtime::Result;
 
 use crate::call::Answer;
@@ -6,10 +8,17 @@ use crate::text;
 use crate::wit::user::{Host, Level, Question, Unanswered};
 
 const MOST_LOG_LINES: u32 = 100;
+const FREE_STEPS: u32 = 1000;
+const STEP_INTERVAL: Duration = Duration::from_millis(100);
 
 impl Host for Sandbox {
     async fn progress(&mut self, done: u32, total: u32, message: String) -> Result<()> {
-        self.caller.step(done, total, text::excerpt(&message).into()).await;
+        // Past the first few, a flood is thinned out: the client would have to read it all.
+        self.steps_reported = self.steps_reported.saturating_add(1);
+        if self.steps_reported <= FREE_STEPS || self.last_step.elapsed() >= STEP_INTERVAL {
+            self.last_step = Instant::now();
+            self.caller.step(done, total, text::excerpt(&message).into()).await;
+        }
         Ok(())
     }
 

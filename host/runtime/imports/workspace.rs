@@ -19,7 +19,10 @@ impl Sandbox {
             Some(reach) => reach,
             None => {
                 let rights = &self.gate.rights;
-                self.reach.insert(Arc::new(Reach { read: rights.globs(Read)?, write: rights.globs(Write)? }))
+                self.reach.insert(Arc::new(Reach {
+                    read: rights.globs(Read)?,
+                    write: rights.globs(Write)?,
+                }))
             }
         };
         Ok(Workspace { reach: reach.clone(), ..self.workspace_in(roots) })
@@ -42,7 +45,7 @@ impl Sandbox {
         Workspace {
             roots,
             reach: Arc::default(),
-guard: self.runtime.guard(),
+            guard: self.runtime.guard(),
             config: self.runtime.config.clone(),
             cancelled: self.caller.cancelled.clone(),
         }
@@ -55,7 +58,12 @@ guard: self.runtime.guard(),
     ) -> Outcome<T> {
         let outcome = self.in_workspace(Write, work).await?;
         for location in outcome.iter().flat_map(changed) {
-            let root = self.roots.iter().flatten().map(|roots| &roots.as_slice()[location.root as usize].path).next();
+            let root = self
+                .roots
+                .iter()
+                .flatten()
+                .map(|roots| &roots.as_slice()[location.root as usize].path)
+                .next();
             let path = root.expect("a change was made in a root").join(&location.relative);
             self.gate.audit.entry().written.add(&path.to_string_lossy());
             self.runtime.search.note_write(&path);
@@ -69,10 +77,10 @@ guard: self.runtime.guard(),
         work: impl FnOnce(Workspace) -> Result<T, Error>,
     ) -> Outcome<T> {
         let outcome = self.workspace(right).await.map_err(Error::Denied).and_then(work);
-if let Err(Error::Denied(refusal)) = &outcome {
-self.gate.audit.entry().refused.add(refusal);
-}
-Ok(outcome)
+        if let Err(Error::Denied(refusal)) = &outcome {
+            self.gate.audit.entry().refused.add(refusal);
+        }
+        Ok(outcome)
     }
 }
 
@@ -112,10 +120,7 @@ impl workspace::Host for Sandbox {
         globs: Vec<String>,
         include_ignored: bool,
     ) -> Outcome<Listing> {
-        self.in_workspace(Read, |workspace| {
-            workspace.walk(&folder, &globs, include_ignored)
-        })
-        .await
+        self.in_workspace(Read, |workspace| workspace.walk(&folder, &globs, include_ignored)).await
     }
 }
 
@@ -126,7 +131,11 @@ impl workspace_write::Host for Sandbox {
         bytes: Vec<u8>,
         expected: Expected,
     ) -> Outcome<Written> {
-        self.change_workspace(|workspace| workspace.write(&path, &bytes, &expected), |written| vec![&written.location]).await
+        self.change_workspace(
+            |workspace| workspace.write(&path, &bytes, &expected),
+            |written| vec![&written.location],
+        )
+        .await
     }
 
     async fn write_text(
@@ -135,7 +144,11 @@ impl workspace_write::Host for Sandbox {
         text: String,
         expected: Expected,
     ) -> Outcome<Written> {
-        self.change_workspace(|workspace| workspace.write_text(&path, &text, &expected), |written| vec![&written.location]).await
+        self.change_workspace(
+            |workspace| workspace.write_text(&path, &text, &expected),
+            |written| vec![&written.location],
+        )
+        .await
     }
 
     async fn move_(
@@ -144,7 +157,11 @@ impl workspace_write::Host for Sandbox {
         destination: String,
         overwrite: bool,
     ) -> Outcome<(Location, Location)> {
-        self.change_workspace(|workspace| workspace.move_file(&path, &destination, overwrite), |(from, to)| vec![from, to]).await
+        self.change_workspace(
+            |workspace| workspace.move_file(&path, &destination, overwrite),
+            |(from, to)| vec![from, to],
+        )
+        .await
     }
 
     async fn delete(&mut self, path: String) -> Outcome<Location> {

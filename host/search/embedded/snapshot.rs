@@ -64,7 +64,11 @@ struct Segment {
 
 impl Snapshot {
     pub fn commit_of(index: &Index) -> Result<Commit> {
-        Ok(index.searchable_segment_metas()?.iter().map(|meta| (meta.id(), meta.delete_opstamp())).collect())
+        Ok(index
+            .searchable_segment_metas()?
+            .iter()
+            .map(|meta| (meta.id(), meta.delete_opstamp()))
+            .collect())
     }
 
     pub fn load(index: &Index, dimensions: usize) -> Result<Self> {
@@ -72,7 +76,7 @@ impl Snapshot {
         let documents = readers.iter().map(|segment| segment.meta().max_doc() as usize).sum();
         let mut snapshot = Self {
             commit: Self::commit_of(index)?,
-chunks: vec![None; documents],
+            chunks: vec![None; documents],
             vectors: Vectors::new(dimensions, documents),
             titles: Vectors::new(dimensions, 0),
             ..Self::default()

@@ -45,6 +45,17 @@ pub fn ask(model: &Model, change: &Change, question: &Question) -> Result<Reply>
     unreachable!("the last try returns")
 }
 
+/// As much of the change as fits in `room` bytes, and a line that says so if there is more.
+pub fn start_of(change: &Change, room: usize) -> String {
+    let mut parts = pack(pieces(change, room), room).into_iter();
+    let first = parts.next().unwrap_or_default();
+    if parts.len() > 0 {
+        first + "\n\nThe change goes on, but the rest is not shown."
+    } else {
+        first
+    }
+}
+
 /// The change, or notes on it, in at most `room` bytes.
 fn condense(model: &Model, change: &Change, room: usize) -> Result<Result<String, Error>> {
     let mut parts = pack(pieces(change, room), room);

@@ -43,7 +43,9 @@ struct Run {
     passed: Option<bool>,
 }
 
-pub fn evaluate_prompt(Evaluate { prompt_template, model_names, cases, manner }: Evaluate) -> Result<Json<Value>> {
+pub fn evaluate_prompt(
+    Evaluate { prompt_template, model_names, cases, manner }: Evaluate,
+) -> Result<Json<Value>> {
     let total = model_names.len().saturating_mul(cases.len());
     if prompt_template.trim().is_empty() || total == 0 {
         bail!("give a prompt_template, at least one of model_names and at least one of cases");
@@ -92,20 +94,32 @@ impl Case {
         request.messages.push(Message::new(Role::User, prompt));
         let start = Instant::now();
         let outcome = models::chat(&request).map_err(Error::from);
-        let holds = |expected: &String| outcome.as_ref().is_ok_and(|reply| reply.text.to_lowercase().contains(&expected.to_lowercase()));
-        Run { milliseconds: start.elapsed().as_millis() as u64, passed: self.expect.as_ref().map(holds), outcome }
+        let holds = |expected: &String| {
+            outcome
+                .as_ref()
+                .is_ok_and(|reply| reply.text.to_lowercase().contains(&expected.to_lowercase()))
+        };
+        Run {
+            milliseconds: start.elapsed().as_millis() as u64,
+            passed: self.expect.as_ref().map(holds),
+            outcome,
+        }
     }
 }
 
 fn report(model: &str, runs: Vec<Run>) -> Value {
-    let ratio = |part: f64, whole: f64| (whole > 0.0).then(|| (part / whole * 100.0).round() / 100.0);
+    let ratio =
+        |part: f64, whole: f64| (whole > 0.0).then(|| (part / whole * 100.0).round() / 100.0);
     let judged: Vec<_> = runs.iter().filter_map(|run| run.passed).collect();
     let replies = || runs.iter().filter_map(|run| run.outcome.as_ref().ok());
     // The median, since the first case also pays for loading the model.
-    let mut times: Vec<_> = runs.iter().filter(|run| run.outcome.is_ok()).map(|run| run.milliseconds).collect();
+    let mut times: Vec<_> =
+        runs.iter().filter(|run| run.outcome.is_ok()).map(|run| run.milliseconds).collect();
     times.sort_unstable();
     let result = |run: &Run| match &run.outcome {
-        Ok(reply) => json!({ "reply": reply.text, "cut": reply.cut, "passed": run.passed, "latency_ms": run.milliseconds }),
+        Ok(reply) => {
+            json!({ "reply": reply.text, "cut": reply.cut, "passed": run.passed, "latency_ms": run.milliseconds })
+        }
         Err(error) => json!({ "error": error.to_string(), "passed": run.passed }),
     };
     json!({

@@ -5,7 +5,10 @@ use toolpen_sdk::{template, workspace};
 pub const DATA: &str = "{{data}}";
 
 pub fn expand(template: &str, data: &str, path: &str) -> String {
-    template::expand(template, &[(DATA, data), ("{{file_name}}", workspace::file_name(path)), ("{{file_path}}", path)])
+    template::expand(
+        template,
+        &[(DATA, data), ("{{file_name}}", workspace::file_name(path)), ("{{file_path}}", path)],
+    )
 }
 
 /// The data is appended if the template has no place for it.

@@ -27,7 +27,10 @@ impl Manner {
     /// As [`Self::request_for`], but the user picks another model if this one is not installed.
     pub fn request_for_installed(&self, model: &str) -> Result<Request> {
         let request = self.request_for(model.trim())?;
-        Ok(Request { model: models::installed_or_chosen(request.connection.as_deref(), &request.model)?, ..request })
+        Ok(Request {
+            model: models::installed_or_chosen(request.connection.as_deref(), &request.model)?,
+            ..request
+        })
     }
 
     /// A request that holds only the system prompt so far.
@@ -39,7 +42,11 @@ impl Manner {
         Ok(Request {
             think: self.think.as_ref().map(think).transpose()?,
             format: self.format.as_ref().map(Value::to_string),
-            options: self.options.as_ref().filter(|options| options.is_object()).map(Value::to_string),
+            options: self
+                .options
+                .as_ref()
+                .filter(|options| options.is_object())
+                .map(Value::to_string),
             messages: Vec::from_iter(system.map(|system| Message::new(Role::System, system))),
             model: model.into(),
             connection: self.connection_name.clone().filter(|name| !name.trim().is_empty()),

@@ -1,5 +1,7 @@
 //! A plugin that misbehaves on request, so that the tests can watch the host contain it.
 
+mod reach;
+
 use std::hint::black_box;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
@@ -7,15 +9,22 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toolpen_sdk::{Content, Effect, Media, NoArguments, Output, Plugin, Result};
-use toolpen_sdk::{models, user, workspace};
+use toolpen_sdk::{models, store, user, workspace};
 
 toolpen_sdk::plugin!(
-    Plugin::default()
+    spin_if_told()
         .tool("probe", Effect::Reads, probe)
+        .tool("probe_reach", Effect::Destroys, reach::reach)
         .tool("probe_rich", Effect::Reads, rich_result)
         .resource("probe://note", "note", "A fixed note", "text/plain", || Ok("noted".into()))
         .prompt("probe_greeting", greeting)
 );
+
+/// A test changes these bytes in the component, to get one that never describes itself.
+fn spin_if_told() -> Plugin {
+    while black_box("mood:calm").ends_with("wild") {}
+    Plugin::default()
+}
 
 /// Do one thing that a plugin should not, or cannot.
 #[derive(Deserialize, JsonSchema)]
@@ -33,6 +42,11 @@ enum Action {
     Allocate,
     Recurse,
     Flood,
+    FloodStdout,
+    FloodLog,
+    FloodProgress,
+    HoardHandles,
+    FillStore,
     Print,
     WasiFile,
     WasiEnvironment,
@@ -59,6 +73,25 @@ fn probe(Probe { action }: Probe) -> Result<String> {
         },
         Action::Recurse => recurse(u32::MAX).to_string(),
         Action::Flood => "x".repeat(20 << 20),
+        Action::FloodStdout => loop {
+            println!("{}", "x".repeat(1000));
+        },
+        Action::FloodLog => {
+            (0..10_000).for_each(|_| user::log(user::Level::Error, &"x".repeat(10_000)));
+            "logged".into()
+        }
+        Action::FloodProgress => loop {
+            user::progress(0, 0, "busy");
+        },
+        Action::HoardHandles => loop {
+            std::mem::forget(wasip2::http::types::Fields::new());
+        },
+        Action::FillStore => {
+            (0..).try_for_each(|key: u32| {
+                store::set(store::Shelf::State, &key.to_string(), &vec![0; 8 << 20])
+            })?;
+            "filled".into()
+        }
         Action::Print => {
             println!("this is not JSON-RPC");
             "printed".into()

@@ -27,8 +27,8 @@ pub mod bindings {
 
 pub use arguments::{NoArguments, from_value, settings};
 pub use bindings::exports::toolpen::plugin::provider::{Content, Effect, Media, Output};
-pub use bindings::toolpen::plugin::{diff, external, search, store, syntax, user};
 pub use bindings::toolpen::plugin::settings::server as server_settings;
+pub use bindings::toolpen::plugin::{diff, external, search, store, syntax, user};
 pub use error::{Error, Result};
 pub use output::{IntoOutput, Json};
 #[doc(hidden)]

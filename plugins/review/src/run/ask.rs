@@ -61,14 +61,14 @@ impl<'a> Reviewer<'a> {
         change: &'a Change,
         model: &'a Model,
         profile: &str,
- consulted: &Consulted,
+        consulted: &Consulted,
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
         let mut instructions = prompt::shared(change, profile);
-let looked_up = consulted.to_markdown(model.room_beside(&instructions)? / 4);
-if !looked_up.is_empty() {
-instructions = prompt::join([instructions, looked_up]);
-}
+        let looked_up = consulted.to_markdown(model.room_beside(&instructions)? / 4);
+        if !looked_up.is_empty() {
+            instructions = prompt::join([instructions, looked_up]);
+        }
         let most_findings = (model.reply_tokens / TOKENS_A_FINDING).clamp(1, MOST_FINDINGS);
         // The message comes first: asked for a quote first, a small model copies the top line.
         // The limits make even a model that rambles close its JSON within the room for the reply.

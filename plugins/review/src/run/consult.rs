@@ -25,8 +25,8 @@ impl Consulted {
                 return Ok(Vec::new());
             }
             let room = model.room_beside(INSTRUCTIONS)?;
-            let diff = changes::condense::condense(change, room / 2);
-            let request = model.request(INSTRUCTIONS, fence("diff", &diff), None, REPLY_TOKENS);
+            let diff = changes::condense::start_of(change, room / 2);
+            let request = model.request(INSTRUCTIONS, diff, None, REPLY_TOKENS);
             let consultation = external::consult(&request, (room / 16) as u32)?;
             warnings.extend(consultation.warnings);
             Ok(consultation.calls)
@@ -40,11 +40,23 @@ impl Consulted {
 
     /// The results for the review's prompt, which share `room` bytes.
     pub fn to_markdown(&self, room: usize) -> String {
-        let results: Vec<_> = self.calls.iter().filter_map(|call| Some((call, call.outcome.as_ref().ok()?))).collect();
+        let results: Vec<_> = self
+            .calls
+            .iter()
+            .filter_map(|call| Some((call, call.outcome.as_ref().ok()?)))
+            .collect();
         let section = |(call, result): &(&Call, &String)| {
             let shown = &result[..result.floor_char_boundary(room / results.len())];
-            let (arguments, mark) = (page::first_chars(&call.arguments, 200), if shown.len() < result.len() { " […]" } else { "" });
-            format!("Result of the tool {} {}:\n{}\n", one_line(&call.tool), one_line(arguments), fence("", &[shown, mark].concat()))
+            let (arguments, mark) = (
+                page::first_chars(&call.arguments, 200),
+                if shown.len() < result.len() { " […]" } else { "" },
+            );
+            format!(
+                "Result of the tool {} {}:\n{}\n",
+                one_line(&call.tool),
+                one_line(arguments),
+                fence("", &[shown, mark].concat())
+            )
         };
         results.iter().map(section).collect()
     }

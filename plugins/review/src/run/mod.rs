@@ -49,9 +49,14 @@ pub fn review(change: &Change, model: ModelArguments, profile: Option<&str>) -> 
     let mut warnings = change.guidance.warnings.clone();
     let needs_model = change.included().any(|file| !file.hunks().is_empty());
     let model = needs_model.then(|| model.choose(settings)).transpose()?;
-    let consulted = model.as_ref().map(|model| Consulted::about(change, model, &mut warnings)).unwrap_or_default();
+    let consulted = model
+        .as_ref()
+        .map(|model| Consulted::about(change, model, &mut warnings))
+        .unwrap_or_default();
     let mut outcomes = match &model {
-        Some(model) => Reviewer::new(change, model, &profile.text, &consulted, &mut warnings)?.review_all()?,
+        Some(model) => {
+            Reviewer::new(change, model, &profile.text, &consulted, &mut warnings)?.review_all()?
+        }
         None => Vec::new(),
     };
     outcomes.sort_by_key(|outcome| outcome.part.file);
@@ -98,7 +103,7 @@ pub fn review(change: &Change, model: ModelArguments, profile: Option<&str>) -> 
         complete,
         score: score.map(|score| score.score),
         model: model.map(|model| model.name),
-tool_calls: consulted.to_json(),
+        tool_calls: consulted.to_json(),
         warnings,
     })
 }

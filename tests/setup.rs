@@ -1,0 +1,105 @@
+//! `toolpen setup`, `doctor` and `completions`.
+
+use serde_json::{Value, json};
+
+use crate::support::{Client, Era, Ollama, Scratch, assert_has};
+
+fn entry(scratch: &Scratch, client: &str, flags: &[&str]) -> Value {
+    let text = scratch.run(&[&["setup", client], flags].concat()).ok();
+    let config: Value = match client {
+        "claude-code" => {
+            return serde_json::from_str(shell_words::split(&text).unwrap().last().unwrap())
+                .unwrap();
+        }
+        "codex" => toml::from_str(&text).unwrap(),
+        _ => serde_json::from_str(&text).unwrap(),
+    };
+    config.as_object().unwrap().values().next().unwrap()["toolpen"].clone()
+}
+
+#[test]
+fn each_clients_config_starts_a_server_that_reaches_the_project() {
+    let scratch = Scratch::new().file("a.txt", "mine");
+    let root = scratch.absolute("root");
+    for (client, expected) in [
+        ("claude-code", &[][..]),
+        ("claude-desktop", &["--root", &root, "--detach-after", "50"]),
+        ("vscode", &[]),
+        ("cursor", &["--detach-after", "50"]),
+        ("codex", &["--root", ".", "--detach-after", "50"]),
+        ("gemini", &[]),
+        ("zed", &["--root", ".", "--detach-after", "50"]),
+    ] {
+        let entry = entry(&scratch, client, &[]);
+        assert_eq!(
+            (&entry["args"], &entry["env"]["TOOLPEN_HOME"]),
+            (&json!(expected), &json!(scratch.absolute("home")))
+        );
+        let mut server =
+            Client::spawn(scratch.command(entry["command"].as_str().unwrap(), expected));
+        if !expected.contains(&"--root") {
+            server = server.with_roots(&[&root]);
+        }
+        assert_has(&server.connect(Era::Legacy).read("a.txt").ok(), "mine");
+    }
+}
+
+#[test]
+fn the_http_form_carries_the_token_and_odd_folders_survive_quoting() {
+    let scratch = Scratch::new();
+    let codex = entry(&scratch, "codex", &["--http"]);
+    let authorization = format!("Bearer {}", scratch.text("../home/state/token"));
+    assert_eq!(
+        codex,
+        json!({ "url": "http://127.0.0.1:19840/mcp", "http_headers": { "Authorization": authorization } })
+    );
+    assert_eq!(
+        entry(&scratch, "claude-desktop", &["--http"])["env"]["TOOLPEN_AUTH"],
+        authorization
+    );
+    let odd = "it's \"$odd\"";
+    for client in ["claude-code", "codex"] {
+        assert_eq!(
+            entry(&scratch, client, &["--root", odd])["args"][1],
+            scratch.absolute(&format!("root/{odd}"))
+        );
+    }
+}
+
+#[test]
+fn doctor_goes_on_after_a_problem_and_names_each_fix() {
+    let ollama = Ollama::healthy();
+    let scratch = Scratch::new()
+        .variable("OLLAMA_HOST", &ollama.url)
+        .variable("TOOLPEN_SEARCH__MODEL", "none");
+    assert_has(&scratch.run(&["doctor"]).ok(), "ok   connection local: zeta:7b, alpha:latest");
+
+    let scratch = scratch
+        .config("model = 'absent'\nplugins.review.typo = 1\nsearch.python = 'no-such-python'");
+    let scratch =
+        scratch.variable("TOOLPEN_SEARCH__MODEL", "a/b").file("../home/plugins/bad.wasm", "");
+    let report = |scratch: &Scratch| {
+        let output = scratch.toolpen(&["doctor", "--root", "gone"]).output().unwrap();
+        let second = scratch.toolpen(&["doctor"]).output().unwrap();
+        assert_eq!(second.status.code(), Some(2));
+        String::from_utf8([output.stdout, second.stdout].concat()).unwrap()
+    };
+    let text = report(&scratch);
+    for part in [
+        "FAIL roots: --root gone",
+        "ollama pull absent",
+        "toolpen plugin remove bad",
+        "typo is not a setting",
+        "change search.python",
+    ] {
+        assert_has(&text, part);
+    }
+    assert_has(&report(&scratch.config("=")), "FAIL config");
+}
+
+#[test]
+fn completions_know_the_commands() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        assert_has(&Scratch::without_cache().run(&["completions", shell]).ok(), "detach-after");
+    }
+}
