@@ -32,16 +32,18 @@ lint: peers
     cargo clippy --all-targets -- --deny warnings
     cargo clippy --all-targets --manifest-path plugins/Cargo.toml -- --deny warnings
     {{ bin }}/ruff check
-    {{ bin }}/ruff format --check bench tests host peers/*.py
+    {{ bin }}/ruff format --check bench tests host peers/*.py plugins/examples
     {{ bin }}/mypy --strict --ignore-missing-imports --cache-dir target/mypy bench host/search/semble peers/*.py
+    {{ bin }}/mypy --strict --ignore-missing-imports --allow-subclassing-any --cache-dir target/mypy plugins/examples/csv-summary
     {{ bin }}/shellcheck .ci/run scripts/*
-    cd peers && npx eslint
+    peers/node_modules/.bin/eslint --config peers/eslint.config.js peers plugins/examples
+    peers/node_modules/.bin/tsc --noEmit --allowJs --checkJs --strict --target es2023 --module nodenext plugins/examples/json-value/plugin.js peers/plugin-imports.d.ts
 
 # Format the Rust and Python sources
 format: peers
     cargo fmt
     cargo fmt --all --manifest-path plugins/Cargo.toml
-    {{ bin }}/ruff format bench tests host peers/*.py
+    {{ bin }}/ruff format bench tests host peers/*.py plugins/examples
 
 # Time toolpen beside its peers; name benchmarks to run only those
 bench *names: peers

@@ -95,7 +95,9 @@ def search_quality(root: Path) -> None:
                 score = ndcg(searcher.search(case["query"], 10), labels, corpus["label_prefix"])
                 scores[name].append((corpus["name"] in TUNED_ON, score))
     for title, halves in [("all ten trees", {True, False}), ("the five held out", {False})]:
-        means = {name: statistics.mean(it for half, it in all if half in halves) for name, all in scores.items()}
+        means = {
+            name: statistics.mean(it for half, it in all if half in halves) for name, all in scores.items()
+        }
         report(f"NDCG@10, {title}", means, "{:.3f}".format)
 
 
@@ -129,10 +131,15 @@ def search_speed(root: Path) -> None:
         def after_edit(searcher: Searcher) -> None:
             source = next(tree.glob("**/cli.py"), None) or next(tree.glob("**/signals.py"))
             word = f"marker{time.monotonic_ns()}"
-            searcher.call("write_file", {"file_path": str(source), "content": f"{source.read_text()}{word} = 1\n"})
+            searcher.call(
+                "write_file", {"file_path": str(source), "content": f"{source.read_text()}{word} = 1\n"}
+            )
             assert (tree / searcher.search(word)[0][0]) == source
 
-        report("write a file, then find the change", medians({"toolpen": partial(after_edit, searchers["toolpen"])}, 10))
+        report(
+            "write a file, then find the change",
+            medians({"toolpen": partial(after_edit, searchers["toolpen"])}, 10),
+        )
         for searcher in searchers.values():
             searcher.__exit__()
 

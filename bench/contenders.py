@@ -30,13 +30,14 @@ def crate(name: str, version: str) -> Path:
     return binary
 
 
-def ripgrep() -> Path:
-    prefix = PEERS / "ripgrep"
-    if not (prefix / "bin/rg").exists():
+def conda(name: str, package: str) -> Path:
+    """The folder of that package's programs."""
+    prefix = PEERS / name
+    if not (prefix / "bin").exists():
         subprocess.run(
-            ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "ripgrep"], check=True
+            ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", package], check=True
         )
-    return prefix / "bin/rg"
+    return prefix / "bin"
 
 
 def python_program(name: str, version: str) -> Path:

@@ -14,8 +14,20 @@ from pathlib import Path
 
 from client import Client, Json
 from code_search import search_quality, search_speed
-from contenders import NODE_MODULES, TOOLPEN, Command, django, file_servers, python_program, ripgrep
+from contenders import CHECKOUT, NODE_MODULES, TOOLPEN, Command, conda, django, file_servers, python_program
+from http_load import http_load
 from measure import medians, megabytes, report
+
+
+# One for each built-in plugin.
+FIRST_CALLS: list[tuple[str, Json]] = [
+    ("list_ollama_connections", {}),
+    ("list_files", {"pattern": "nothing"}),
+    ("get_workspace_repos", {}),
+    ("list_profiles", {}),
+    ("get_commit_prompt", {}),
+    ("list_indexed_codebases", {}),
+]
 
 
 @contextlib.contextmanager
@@ -63,11 +75,18 @@ def start(root: Path) -> None:
         starts = {name: partial(until_tool_list, command) for name, command in servers.items()}
         report("start to tool list, first start ever", medians(starts, turns=5, runs_a_turn=5))
 
-    def first_call() -> None:
+    def first_call(tool: str, arguments: Json) -> None:
         with Client(servers["toolpen"], {"TOOLPEN_HOME": next(homes)}) as client:
-            client.call("list_files", {"pattern": "nothing"})
+            client.request("tools/call", {"name": tool, "arguments": arguments})
 
-    report("start to first result, nothing compiled yet", medians({"toolpen": first_call}, turns=3))
+    for tool, arguments in FIRST_CALLS:
+        report(
+            f"start to the result of `{tool}`, nothing compiled yet",
+            medians({"toolpen": partial(first_call, tool, arguments)}, turns=3),
+        )
+    with Client(servers["toolpen"]) as client:
+        tools = json.dumps(client.request("tools/list", {})["tools"], separators=(",", ":"))
+        report("tool list", {"toolpen": len(tools) / 1000}, "{:.1f} KB".format)
 
 
 def read(root: Path) -> None:
@@ -191,7 +210,9 @@ def context(root: Path) -> None:
     command: Command = [TOOLPEN, "--root", tree]
 
     def rg(*arguments: str) -> Callable[[], object]:
-        return partial(subprocess.check_output, [ripgrep(), "--line-number", *arguments, tree])
+        return partial(
+            subprocess.check_output, [conda("ripgrep", "ripgrep") / "rg", "--line-number", *arguments, tree]
+        )
 
     with Client(command, {"TOOLPEN_LIMITS__PAGE_CHARS": "10000000"}) as client:
         for title, pattern, is_regex in [
@@ -219,7 +240,40 @@ def context(root: Path) -> None:
             report("the same again", medians({"toolpen": again, "rg": rg("get_queryset")}, 10, 2))
 
 
-BENCHMARKS: list[Callable[[Path], None]] = [start, read, edit, listing, models, git, context, search_quality, search_speed]
+def plugins(root: Path) -> None:
+    homes = {"toolpen": root / "fifty", "no plugins": root / "none"}
+    (root / "fifty/plugins").mkdir(parents=True)
+    probe = (CHECKOUT / "tests/fixtures/probe.wasm").read_bytes()
+    for number in range(50):
+        # Each gets names of its own, of the same length.
+        (root / f"fifty/plugins/p{number}.wasm").write_bytes(probe.replace(b"probe", b"pro%02d" % number))
+    subprocess.check_output([TOOLPEN, "tools"], env={**os.environ, "TOOLPEN_HOME": str(root / "fifty")})
+    counts = {}
+
+    def until_tool_list(name: str) -> None:
+        with Client([TOOLPEN], {"TOOLPEN_HOME": str(homes[name])}) as client:
+            counts[name] = len(client.request("tools/list", {})["tools"])
+
+    report(
+        "start to tool list with 50 plugins",
+        medians({it: partial(until_tool_list, it) for it in homes}, 20, 5),
+    )
+    assert counts["toolpen"] - counts["no plugins"] == 150
+
+
+BENCHMARKS: list[Callable[[Path], None]] = [
+    start,
+    read,
+    edit,
+    listing,
+    models,
+    git,
+    context,
+    plugins,
+    http_load,
+    search_quality,
+    search_speed,
+]
 
 
 def main(names: list[str]) -> None:
@@ -231,7 +285,13 @@ def main(names: list[str]) -> None:
     print("| | toolpen | peers (ratio to toolpen) |\n|-|-|-|")
     with tempfile.TemporaryDirectory() as home:
         os.environ["TOOLPEN_HOME"] = home
-        for tool in ["list_files", "list_ollama_connections", "list_profiles", "get_workspace_repos", "list_indexed_codebases"]:
+        for tool in [
+            "list_files",
+            "list_ollama_connections",
+            "list_profiles",
+            "get_workspace_repos",
+            "list_indexed_codebases",
+        ]:
             subprocess.check_output([TOOLPEN, "call", tool, "--root", Path(__file__).parent])
         for name in names or by_name:
             with tempfile.TemporaryDirectory() as root:

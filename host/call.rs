@@ -118,6 +118,10 @@ impl<T: Send + 'static> Call<T> {
         self
     }
 
+    pub fn due(&self) -> Option<Instant> {
+        self.due
+    }
+
     pub async fn next(&mut self) -> Event<T> {
         // The clock comes first, so that a plugin which never stops reporting cannot starve it.
         let alarm = self.due.map_or(self.next_heartbeat, |due| due.min(self.next_heartbeat));

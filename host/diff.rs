@@ -7,9 +7,14 @@ use imara_diff::{Algorithm, Diff, Hunk, InternedInput, Token};
 
 const CONTEXT: u32 = 3;
 
+/// Its diffs read better, but its time grows with the lines times the changes.
+const MOST_LINES_FOR_HISTOGRAM: usize = 5000;
+
 pub fn hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
     let input = InternedInput::new(old, new);
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    let is_long = input.before.len().min(input.after.len()) > MOST_LINES_FOR_HISTOGRAM;
+    let mut diff =
+        Diff::compute(if is_long { Algorithm::Myers } else { Algorithm::Histogram }, &input);
     diff.postprocess_lines(&input);
     let changes: Vec<Hunk> = diff.hunks().collect();
 

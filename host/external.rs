@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use futures_util::future::join_all;
@@ -29,7 +29,13 @@ pub struct External {
     pub name: String,
     settings: ExternalServer,
     home: Home,
-    client: Mutex<Option<Arc<Client>>>,
+    state: Mutex<State>,
+}
+
+enum State {
+    Stopped,
+    Running(Arc<Client>),
+    Failed(String, Instant),
 }
 
 /// A tool as the model is offered it.
@@ -47,7 +53,7 @@ impl Externals {
             name: name.clone(),
             settings: settings.clone(),
             home: config.home.clone(),
-            client: Mutex::default(),
+            state: Mutex::new(State::Stopped),
         };
         Self(config.external.iter().map(server).collect())
     }
@@ -146,13 +152,22 @@ async fn run(offered: &[Offered<'_>], wanted: &ToolCall, untrusted: &[PathBuf]) 
 
 impl External {
     pub async fn client(&self, untrusted: &[PathBuf]) -> Result<Arc<Client>> {
-        let mut client = self.client.lock().await;
-        if let Some(client) = client.as_ref().filter(|client| client.is_open()) {
-            return Ok(client.clone());
+        let asked = Instant::now();
+        let mut state = self.state.lock().await;
+        match &*state {
+            State::Running(client) if client.is_open() => return Ok(client.clone()),
+            // The attempt that this call has waited for counts as its own.
+            State::Failed(problem, when) if *when > asked => return Err(anyhow!("{problem}")),
+            _ => {}
         }
         let started = self
             .in_time("start", Client::connect(&self.name, &self.settings, &self.home, untrusted));
-        Ok(client.insert(started.await?.into()).clone())
+        let started = started.await.map(Arc::new);
+        *state = match &started {
+            Ok(client) => State::Running(client.clone()),
+            Err(error) => State::Failed(error.to_string(), Instant::now()),
+        };
+        started
     }
 
     pub fn missing_tools(&self, client: &Client) -> Vec<String> {
@@ -175,9 +190,12 @@ impl External {
         let client = self.client(untrusted).await?;
         let outcome = self.in_time("answer", client.call(tool, arguments)).await;
         if outcome.is_err() {
-            self.client.lock().await.take_if(|known| Arc::ptr_eq(known, &client));
+            let mut state = self.state.lock().await;
+            if matches!(&*state, State::Running(known) if Arc::ptr_eq(known, &client)) {
+                *state = State::Stopped;
+            }
         }
-        outcome
+        Ok(outcome?.map(|text| self.masked(text)).map_err(|text| self.masked(text)))
     }
 
     async fn in_time<T>(&self, verb: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
@@ -188,11 +206,20 @@ impl External {
             Err(anyhow!("it took over {seconds} s (external.{name}.timeout_seconds)"))
         });
         outcome.map_err(|error| {
-            // A server may echo its token in a refusal, and its address may hold one.
-            let secrets = self.settings.token.iter().chain(&self.settings.url);
-            let cause =
-                secrets.fold(error.to_string(), |cause, secret| cause.replace(secret, "******"));
-            anyhow!("the external server {name} did not {verb}: {}", text::excerpt(&cause))
+            let cause = self.masked(error.to_string());
+            // rmcp starts with the Rust type of its transport.
+            let cause = cause.rsplit_once("] error: ").map_or(&*cause, |(_, cause)| cause);
+            anyhow!("the external server {name} did not {verb}: {}", text::excerpt(cause))
         })
+    }
+
+    /// A server may echo what it was given. Shorter values are switches, not secrets.
+    fn masked(&self, text: String) -> String {
+        let ExternalServer { token, url, env, .. } = &self.settings;
+        let query = url.as_ref().and_then(|url| url.split_once('?')).map(|(_, query)| query);
+        let secrets = token.iter().chain(url).map(String::as_str).chain(query);
+        let secrets =
+            secrets.chain(env.values().map(String::as_str).filter(|value| value.len() >= 8));
+        secrets.fold(text, |text, secret| text.replace(secret, "******"))
     }
 }

@@ -64,6 +64,7 @@ fn definitions_are_known_in_many_languages() {
         ("a.rb", "  def self.Target(x)"),
         ("a.php", "    public function Target($x)"),
         ("a.lua", "function module.Target(x)"),
+        ("a.py", "r\"\"\"Raw.\n\"\"\"\nclass Target:"),
         ("a.zig", "pub const Target = struct {"),
     ];
     let scratch = project();
@@ -165,6 +166,8 @@ fn results_follow_changes_by_others() {
     after(&replace, "mango", &["d/c/two.py"]);
     after(&|| scratch.write("d/c/three.py", "peach = 1\n"), "peach", &["d/c/three.py"]);
     after(&|| scratch.write(".gitignore", "d/\n"), "peach", &[]);
+    after(&|| scratch.write(".git/info/exclude", "a/\n"), "melon", &[]);
+    after(&|| scratch.write(".git/info/exclude", ""), "melon", &["a/one.py"]);
     after(&|| drop(scratch.git("stash -q")), "apple", &["a/one.py"]);
     after(&|| fs::remove_file(scratch.root.join("a/one.py")).unwrap(), "apple", &[]);
 }
@@ -236,6 +239,15 @@ fn the_index_survives_a_restart_and_is_rebuilt_if_damaged() {
         fs::write(path, bytes).unwrap();
         assert_has(&search(), "src/garage.py");
     }
+
+    let mut client = scratch.client();
+    client.found("car");
+    let postings = index_files(&scratch)
+        .into_iter()
+        .filter(|path| path.extension().is_some_and(|end| end == "idx"));
+    postings.for_each(|path| fs::remove_file(path).unwrap());
+    client.write("bus.py", "car = 1").ok();
+    assert_eq!(client.found("car").len(), 2);
 }
 
 #[test]

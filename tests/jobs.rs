@@ -73,7 +73,7 @@ fn a_slow_call_becomes_a_job_by_itself_and_a_failed_job_is_an_error() {
 }
 
 #[test]
-fn cancelling_a_job_stops_its_request_and_unread_jobs_are_never_dropped() {
+fn cancelling_a_job_stops_its_request_and_makes_room() {
     let ollama = Ollama::start(|request| request.is_chat().then_some(Response::Stall));
     let scratch = Scratch::new().variable("OLLAMA_HOST", &ollama.url);
     let mut client = scratch.client();

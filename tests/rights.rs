@@ -104,13 +104,13 @@ fn under_a_glob_no_other_name_or_content_comes_back() {
         "hidden",
     );
     for capability in ["read", "walk", "grep", "git_file", "search", "related", "move_to_docs"] {
-        let mut refusal =
-            |path: &str| client.reach(capability, path).fails_with("").replace(path, "");
+        let mut refusal = |path: &str| client.reach(capability, path).text.replace(path, "");
         assert_eq!(
             refusal("src/hidden.py"),
             refusal("src/absent.py"),
             "{capability} tells what exists"
         );
+        assert_eq!(refusal("docs/../src/hidden.py"), refusal("docs/../src/absent.py"));
         for path in [
             "docs/../src/hidden.py",
             "docs/up/src/hidden.py",
@@ -121,6 +121,8 @@ fn under_a_glob_no_other_name_or_content_comes_back() {
         }
     }
     client.reach("read", "docs/out.py").fails_with("toolpen plugin allow probe read=GLOB");
+    client.reach("git_file", "src/hidden.py").fails_with("read=GLOB");
+    scratch.run(&["plugin", "allow", "probe", "read", "--revoke"]).fails_with("every file");
 }
 
 #[test]

@@ -58,6 +58,7 @@ fn the_http_form_carries_the_token_and_odd_folders_survive_quoting() {
         authorization
     );
     let odd = "it's \"$odd\"";
+    scratch.write(&format!("{odd}/a"), "");
     for client in ["claude-code", "codex"] {
         assert_eq!(
             entry(&scratch, client, &["--root", odd])["args"][1],

@@ -130,17 +130,23 @@ impl Report {
 async fn check_models(server: &Server, wanted: Option<&str>) -> Result<String, String> {
     let installed = server.installed().await.map_err(|error| error.into_message())?;
     let names = installed.iter().map(|model| &*model.name).collect::<Vec<_>>().join(", ");
+    let (api, fetch) =
+        (server.connection().api, |model: &str| format!("Run `ollama pull {model}`"));
+    let fetch = |model| {
+        if api == crate::config::Api::Ollama {
+            fetch(model)
+        } else {
+            format!("Have the server load {model}")
+        }
+    };
     if let Some(model) = wanted {
         let fix = |error: crate::wit::models::Error| {
-            format!(
-                "{}. Run `ollama pull {model}`, or set `model` to one of: {names}",
-                error.into_message()
-            )
+            format!("{}. {}, or set `model` to one of: {names}", error.into_message(), fetch(model))
         };
         server.inspect(model).await.map_err(fix)?;
     }
     if installed.is_empty() {
-        Err("it has no models: get one with `ollama pull`".into())
+        Err(format!("it has no models. {}", fetch("MODEL")))
     } else {
         Ok(names)
     }
@@ -149,7 +155,7 @@ async fn check_models(server: &Server, wanted: Option<&str>) -> Result<String, S
 fn describe_search(status: &Value, toolbox: &Toolbox) -> Result<String, String> {
     let text = |key| status[key].as_str();
     let fix =
-        if toolbox.runtime.search.is_downloading() { ": `toolpen index` does that" } else { "" };
+        if toolbox.runtime.search.lacks_model() { ". `toolpen index` downloads it" } else { "" };
     let detail = text("note").or(text("model")).unwrap_or_default();
     text("error")
         .map_or(Ok(format!("{}; {detail}{fix}", text("engine").unwrap_or_default())), |error| {

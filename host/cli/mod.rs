@@ -58,6 +58,7 @@ fn run_to_end(arguments: Arguments) -> Result<ExitCode> {
     let outcome = runtime.block_on(run(arguments));
     // A call that is stuck in a file system must not keep the process alive.
     runtime.shutdown_background();
+    crate::program::end_children();
     outcome
 }
 
@@ -114,6 +115,9 @@ fn start_logging() {
     // At finer levels the libraries log whole messages, and so the content of files.
     let targets = Targets::new()
         .with_default(LevelFilter::ERROR)
+        // Its errors hold the addresses and replies of external servers.
+        .with_target("rmcp::transport::worker", LevelFilter::OFF)
+        .with_target("rmcp::transport::streamable_http_client", LevelFilter::OFF)
         .with_target("toolpen", level.unwrap_or(LevelFilter::WARN));
     let lines =
         tracing_subscriber::fmt::layer().with_writer(io::stderr).without_time().with_target(false);

@@ -54,7 +54,7 @@ pub async fn search(terminal: &Terminal, search: Search) -> Result<()> {
     } else {
         terminal::print_styled(&results.iter().map(render).collect::<Vec<_>>().join("\n"))?;
     }
-    if terminal.toolbox.runtime.search.is_downloading() {
+    if terminal.toolbox.runtime.search.lacks_model() {
         eprintln!(
             "This search went by words alone. `toolpen index` downloads the embedding model."
         );
@@ -94,6 +94,9 @@ pub async fn index(
         };
         ensure!(Shared.is_on(home, &folder), "{} is not shared", folder.display());
         Shared.clear(home, &folder)?;
+        if let Some(above) = folder.ancestors().find(|above| Shared.is_on(home, above)) {
+            anyhow::bail!("it can still be searched, because {} is shared too", above.display());
+        }
         eprintln!("Only clients whose roots hold it can search it now.");
         return Ok(());
     }
@@ -101,7 +104,7 @@ pub async fn index(
     let terminal = terminal()?;
     let status = || terminal.call_for_json::<Value>("get_code_search_status", json!({}));
     status().await?;
-    if toolbox.runtime.search.is_downloading() {
+    if toolbox.runtime.search.lacks_model() {
         eprintln!("Downloading {}, which happens once.", toolbox.config.search.model);
         toolbox.runtime.search.wait_for_model().await;
     }

@@ -61,7 +61,17 @@ fn arguments(client: Client, options: &Options, is_http: bool) -> Result<Vec<Str
     let absolute = |path: &std::path::PathBuf| {
         anyhow::Ok(std::path::absolute(path)?.to_string_lossy().into_owned())
     };
-    let mut roots = options.roots.iter().map(absolute).collect::<Result<Vec<_>>>()?;
+    Boundary::new(&options.roots)?;
+    // For a client that starts servers in the project, `.` follows it there.
+    let follows_project = !is_http
+        && matches!(client, Client::Codex | Client::Zed)
+        && options.roots == [std::path::Path::new(".")];
+    let mut roots = options
+        .roots
+        .iter()
+        .filter(|_| !follows_project)
+        .map(absolute)
+        .collect::<Result<Vec<_>>>()?;
     match client {
         _ if !roots.is_empty() => {}
         // It has no projects, and no HTTP client chooses its own roots.

@@ -121,8 +121,12 @@ impl Repository {
 
     fn entry(&self, revision: &str, path: &str, is_folder: bool) -> Result<Option<Version>> {
         let full_path = self.full_path(path);
+        let real = self.layout.work_tree.join(full_path.to_path_lossy());
+        self.workspace
+            .check_readable(&real, is_folder)
+            .map_err(|refusal| anyhow::anyhow!("{path} {refusal}"))?;
         if !self.shows_as(full_path.as_ref(), is_folder) {
-            bail!("{path} is outside the roots, or beyond this plugin's rights");
+            bail!("{path} is outside the roots");
         }
         let tree = self.commit(self.commit_named(revision)?)?.tree;
         let mut version = Version::stored(EntryKind::Tree, tree);

@@ -2,28 +2,30 @@
 #![expect(clippy::disallowed_methods, reason = "the one place that starts other MCP servers")]
 
 use std::path::PathBuf;
-use std::process::Stdio;
 
 use anyhow::{Result, bail};
 use rmcp::model::{CallToolRequestParams, ProtocolVersion};
 use rmcp::service::RunningService;
+use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
-use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
 use rmcp::{ClientLifecycleMode, ClientServiceExt, RoleClient, ServiceError};
 use serde_json::Value;
 
 use crate::config::ExternalServer;
 use crate::home::{self, Home};
-use crate::program;
+use crate::program::{self, Child};
 use crate::toolbox::Arguments;
 
 /// All that a child inherits.
 const VARIABLES: [&str; 8] =
     ["PATH", "HOME", "USER", "SystemRoot", "USERPROFILE", "APPDATA", "TEMP", "PATHEXT"];
 
+type Connection = (RunningService<RoleClient, ()>, Option<Child>);
+
 /// Dropping it ends the child.
 pub struct Client {
     service: RunningService<RoleClient, ()>,
+    _child: Option<Child>,
     pub tools: Vec<RemoteTool>,
 }
 
@@ -41,7 +43,7 @@ impl Client {
         untrusted: &[PathBuf],
     ) -> Result<Self> {
         // Some older servers exit when they are probed, so the handshake is tried first.
-        let service =
+        let (service, _child) =
             match open(name, server, home, untrusted, ClientLifecycleMode::Initialize).await {
                 Ok(service) => service,
                 Err(first) => {
@@ -56,7 +58,7 @@ impl Client {
             description: tool.description.unwrap_or_default().into(),
             name: tool.name.into(),
         });
-        Ok(Self { tools: tools.collect(), service })
+        Ok(Self { tools: tools.collect(), service, _child })
     }
 
     pub fn is_open(&self) -> bool {
@@ -89,36 +91,30 @@ async fn open(
     home: &Home,
     untrusted: &[PathBuf],
     mode: ClientLifecycleMode,
-) -> Result<RunningService<RoleClient, ()>> {
-    Ok(match (&server.command, &server.url) {
-        (Some(command), _) => {
-            let mut child = std::process::Command::new(program::find(
-                command,
-                &format!("external.{name}.command"),
-                untrusted,
-            )?);
-            // Not the workspace, from which `npx` and Python would load code.
-            let folder = home.cache.join("external");
-            home::make_folder(&folder)?;
-            let inherited =
-                VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
-            child
-                .args(&server.args)
-                .current_dir(folder)
-                .env_clear()
-                .envs(inherited)
-                .envs(&server.env);
-            let mut child = tokio::process::Command::from(child);
-            child.kill_on_drop(true);
-            let (transport, _) = TokioChildProcess::builder(child).stderr(Stdio::null()).spawn()?;
-            ().serve_with_lifecycle(transport, mode).await?
-        }
-        (_, Some(url)) => {
-            let mut config = StreamableHttpClientTransportConfig::with_uri(&**url);
-            config.auth_header = server.token.clone();
-            ().serve_with_lifecycle(StreamableHttpClientTransport::from_config(config), mode)
-                .await?
-        }
-        (None, None) => bail!("it has neither a command nor a url"),
-    })
+) -> Result<Connection> {
+    let Some(command) = &server.command else {
+        let url = url::Url::parse(server.url.as_deref().unwrap_or_default())?;
+        let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
+        config.auth_header = server.token.clone();
+        let transport = StreamableHttpClientTransport::with_client(
+            crate::models::client_for(&url).build()?,
+            config,
+        );
+        return Ok((().serve_with_lifecycle(transport, mode).await?, None));
+    };
+    let mut command = std::process::Command::new(program::find(
+        command,
+        &format!("external.{name}.command"),
+        untrusted,
+    )?);
+    // Not the workspace, from which `npx` and Python would load code.
+    let folder = home.cache.join("external");
+    home::make_folder(&folder)?;
+    let inherited = VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+    command.args(&server.args).current_dir(folder).env_clear().envs(inherited).envs(&server.env);
+    let (child, pipes) = Child::start(command)?;
+    match ().serve_with_lifecycle(pipes, mode).await {
+        Ok(service) => Ok((service, Some(child))),
+        Err(error) => bail!("{error}{}", child.last_words().await),
+    }
 }

@@ -138,7 +138,13 @@ impl Session {
             unmet = match call.next().await {
                 Event::Done(outcome) => return Turn::Done(outcome),
                 Event::Overdue => return Turn::Overdue(call),
-                Event::Need(need) => self.meet(need, context).await,
+                Event::Need(need) => match (&need, call.due()) {
+                    // A question must not outlast the client's own patience.
+                    (Need::Answer(..), Some(due)) => {
+                        tokio::time::timeout_at(due, self.meet(need, context)).await.ok().flatten()
+                    }
+                    _ => self.meet(need, context).await,
+                },
                 // A client may answer for its user, so it is not asked.
                 Event::Consent(..) => None,
                 Event::Progress(progress) => {

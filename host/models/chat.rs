@@ -128,7 +128,7 @@ impl Server {
             }
             Err(refusal) => return Err(self.refused(chat.model, &refusal)),
         };
-        let written = self.receive(response, activity).await?;
+        let written = self.receive(response, chat.own_cap, activity).await?;
 
         // Before 0.12.6 Ollama cuts a prompt whatever it is told, and this is the only sign.
         if written.prompt_tokens >= window && chat.size.at_most > window {

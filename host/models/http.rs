@@ -162,27 +162,29 @@ impl Http {
     }
 
     fn build_client(&self) -> Result<Client> {
-        let url = &self.connection.base_url;
-        let mut client = Client::builder()
-            .connect_timeout(CONNECT_TIMEOUT)
-            // A redirect would send the prompt to a host that the user never named.
-            .redirect(reqwest::redirect::Policy::none())
+        let client = client_for(&self.connection.base_url)
             .tls_danger_accept_invalid_certs(self.connection.ignore_ssl);
-        if url.scheme() == "http" {
-            // Loading the system's certificates takes longer than a whole local request.
-            client = client.tls_certs_only([]);
-        }
-        let is_loopback = match url.host() {
-            Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-            None => false,
-        };
-        if is_loopback {
-            client = client.no_proxy();
-        }
         client.build().map_err(|error| self.unreachable(error))
     }
+}
+
+/// For a server that the user named, and that is sent secrets.
+pub fn client_for(url: &url::Url) -> reqwest::ClientBuilder {
+    let mut client = Client::builder()
+        .connect_timeout(CONNECT_TIMEOUT)
+        // A redirect would send the request to a host that the user never named.
+        .redirect(reqwest::redirect::Policy::none());
+    if url.scheme() == "http" {
+        // Loading the system's certificates takes longer than a whole local request.
+        client = client.tls_certs_only([]);
+    }
+    let is_loopback = match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        None => false,
+    };
+    if is_loopback { client.no_proxy() } else { client }
 }
 
 /// Stops as soon as it has more than `most_bytes`.

@@ -12,6 +12,7 @@ mod window;
 use std::sync::Arc;
 
 pub use self::batch::Batch;
+pub use self::http::client_for;
 pub use self::server::Server;
 pub use self::tools::{ToolCall, ToolUse};
 use crate::config::Config;

@@ -48,11 +48,7 @@ impl Server {
         let window = model["max_model_len"].as_u64().or(model["meta"]["n_ctx"].as_u64());
         let refuses_overflow = STRICT_SERVERS.iter().any(|server| model["owned_by"] == *server);
         let windows = Windows::new(window.and_then(|window| window.try_into().ok()), None);
-        Ok(Model {
-            windows,
-            capabilities: Vec::new(),
-            proven: (if refuses_overflow { u32::MAX } else { SMALLEST_WINDOW }).into(),
-        })
+        Ok(Model { windows, capabilities: Vec::new(), refuses_overflow })
     }
 
     pub(super) async fn openai_chat(
@@ -70,24 +66,28 @@ impl Server {
                 written.reply_tokens
             )));
         }
-        if chat.size.at_most.saturating_add(written.reply_tokens)
-            > model.proven.load(std::sync::atomic::Ordering::Relaxed)
+        let used = written.prompt_tokens.saturating_add(written.reply_tokens);
+        if model.windows.largest.is_some_and(|window| used > window) {
+            return Err(self.too_long(&chat, "it dropped part of the prompt to go on writing"));
+        }
+        // No proof is kept: the next request may meet another machine, with a smaller window.
+        if !model.refuses_overflow
+            && chat.size.at_most.saturating_add(written.reply_tokens) > SMALLEST_WINDOW
         {
-            let proven = self.prove_whole(&chat, body, &written, activity).await?;
-            model.proven.fetch_max(proven, std::sync::atomic::Ordering::Relaxed);
+            self.prove_whole(&chat, body, &written, activity).await?;
         }
         Ok(written)
     }
 
     /// Sends the prompt again with filler as long as the reply. If the server's count grows by
-    /// that much, it had room for both. Returns how many tokens it is now known to take.
+    /// that much, it had room for both.
     async fn prove_whole(
         &self,
         chat: &Chat<'_>,
         mut body: Value,
         written: &Written,
         activity: &Activity,
-    ) -> Result<u32> {
+    ) -> Result<()> {
         let filler = written.reply_tokens + SPARE_FILLER;
         // A server that cuts drops the earliest of the user's messages first.
         let messages = body["messages"].as_array_mut().into_iter().flatten();
@@ -97,7 +97,7 @@ impl Server {
         }
         body["max_tokens"] = 1.into();
         match self.complete(chat, &body, activity).await {
-            Err(Error::TooLong(_)) => Ok(u32::MAX),
+            Err(Error::TooLong(_)) => Ok(()),
             Err(error) => Err(error),
             Ok(longer) if longer.prompt_tokens == 0 => Err(Error::Failed(format!(
                 "{} reports no token counts, so there is no telling whether it read the whole prompt",
@@ -106,7 +106,7 @@ impl Server {
             Ok(longer)
                 if longer.prompt_tokens + SPARE_FILLER / 2 >= written.prompt_tokens + filler =>
             {
-                Ok(longer.prompt_tokens)
+                Ok(())
             }
             Ok(_) => Err(self.too_long(
                 chat,
@@ -122,7 +122,7 @@ impl Server {
         activity: &Activity,
     ) -> Result<Written> {
         match self.http.send("chat/completions", Some(body.to_string().into())).await? {
-            Ok(response) => self.receive(response, activity).await,
+            Ok(response) => self.receive(response, chat.own_cap, activity).await,
             // There is no code for it that servers agree on.
             Err(refusal)
                 if refusal.status == StatusCode::BAD_REQUEST

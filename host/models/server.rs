@@ -34,8 +34,8 @@ pub struct Server {
 pub(super) struct Model {
     pub windows: Windows,
     pub capabilities: Vec<String>,
-    /// Through the OpenAI API: a prompt of up to this many tokens is known not to be cut.
-    pub proven: std::sync::atomic::AtomicU32,
+    /// Rather than cutting a prompt that does not fit.
+    pub refuses_overflow: bool,
 }
 
 /// The reply of `api/tags` and of `api/ps`.
@@ -157,7 +157,7 @@ impl Server {
         Ok(Model {
             windows: Windows::new(shown.largest_window(), in_use),
             capabilities: shown.capabilities.unwrap_or_default(),
-            proven: 0.into(),
+            refuses_overflow: true,
         })
     }
 

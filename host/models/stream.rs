@@ -50,7 +50,12 @@ struct Words {
 }
 
 impl Server {
-    pub(super) async fn receive(&self, response: Response, activity: &Activity) -> Result<Written> {
+    pub(super) async fn receive(
+        &self,
+        response: Response,
+        own_cap: Option<u32>,
+        activity: &Activity,
+    ) -> Result<Written> {
         let unfinished = |cause: &str| {
             let (label, cause) = (self.http.label(), self.http.quote(cause));
             Error::Unfinished(format!("the reply from {label} is unfinished: {cause}"))
@@ -58,7 +63,7 @@ impl Server {
         let (api, most_bytes) = (self.connection().api, self.limits.message_mib.as_bytes());
         let bytes = StreamReader::new(response.bytes_stream().map_err(std::io::Error::other));
         let mut lines = FramedRead::new(bytes, LinesCodec::new_with_max_length(most_bytes));
-        let (mut written, mut first_word) = (Written::default(), None);
+        let (mut written, mut first_word, mut pieces) = (Written::default(), None, 0);
         while let Some(line) = lines.next().await {
             let line = line.map_err(|error| unfinished(&format!("the stream broke ({error})")))?;
             let error = match (api, line.strip_prefix("data:").map(str::trim)) {
@@ -78,6 +83,14 @@ impl Server {
             let first_word = first_word.get_or_insert_with(std::time::Instant::now);
             if written.size() > most_bytes {
                 return Err(unfinished("it grew too large (limits.message_mib)"));
+            }
+            pieces += 1;
+            if api == Api::OpenAi
+                && own_cap.is_none()
+                && !written.has_ended
+                && pieces > self.limits.reply_tokens.get()
+            {
+                return Err(unfinished("it grew too long (limits.reply_tokens)"));
             }
             match api {
                 Api::Ollama if written.has_ended => return Ok(written),

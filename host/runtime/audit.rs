@@ -43,7 +43,7 @@ impl Audit {
         let entry = Entry {
             time,
             plugin: plugin.into(),
-            tool: tool.into(),
+            tool: tool[..tool.floor_char_boundary(LONGEST_ITEM)].into(),
             outcome: "cancelled",
             ..Entry::default()
         };

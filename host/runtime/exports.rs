@@ -59,7 +59,8 @@ impl Export for ReadDocument {
     type Output = Document;
 
     fn name(&self) -> &str {
-        &self.uri
+        // The rest of the address may be a template's arguments.
+        self.uri.split_inclusive("://").next().unwrap_or_default()
     }
 
     async fn call(self, plugin: &Guest, store: &mut Store) -> Outcome<Document> {

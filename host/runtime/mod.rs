@@ -89,7 +89,9 @@ impl Runtime {
         Call::start(self.config.limits, async move |caller| {
             // A job has nobody to ask for its roots.
             let roots = match roots {
-                None if in_background => Some(caller.roots().await),
+                None if in_background || runtime.config.detach_after.is_some() => {
+                    Some(caller.roots().await)
+                }
                 known => known.map(Ok),
             };
             if in_background {

@@ -72,6 +72,10 @@ impl Plugin {
         requested.collect()
     }
 
+    pub(super) fn is_builtin(&self) -> bool {
+        matches!(self.origin, Origin::Builtin { .. })
+    }
+
     pub(super) fn is_installed(&self) -> bool {
         !matches!(self.origin, Origin::Candidate(_))
     }

@@ -117,11 +117,19 @@ impl Grant {
 
     /// The grant that lets a plugin reach that URL.
     pub fn for_url(url: &Url) -> Self {
-        let host = url.host_str().unwrap_or_default();
-        match url.port_or_known_default() {
-            Some(80 | 443) | None => Right::Http.narrowed_to(host),
-            Some(port) => Right::Http.narrowed_to(format!("{host}:{port}")),
-        }
+        let (host, port) =
+            (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
+        Right::Http.narrowed_to(format!("{host}:{port}"))
+    }
+
+    fn covers(&self, wanted: &Self) -> bool {
+        let Some(only) = wanted.only.as_deref() else { return self.right == wanted.right };
+        let on_a_usual_port = only.strip_suffix(":443").or(only.strip_suffix(":80"));
+        self.right == wanted.right
+            && self
+                .only
+                .as_deref()
+                .is_some_and(|held| held == only || Some(held) == on_a_usual_port)
     }
 }
 
@@ -146,7 +154,12 @@ impl FromStr for Grant {
             (Right::Http, Some(host)) if !host.contains(['/', '\\', '@', '*', '?', '#']) => {
                 let url =
                     Url::parse(&format!("http://{host}")).map_err(|error| error.to_string())?;
-                Ok(Self::for_url(&url))
+                let has_port = url.port().is_some() || host.ends_with(":80");
+                Ok(if has_port {
+                    Self::for_url(&url)
+                } else {
+                    right.narrowed_to(url.host_str().unwrap_or_default())
+                })
             }
             (_, None) if !right.words().2.starts_with('=') => Ok(right.into()),
             _ => Err(format!("write it as {}", right.usage())),
@@ -191,13 +204,10 @@ impl Rights {
     /// A right that may be narrowed by globs is held if any part of it is.
     pub fn check(&self, wanted: &Grant) -> Result<(), String> {
         let Self { plugin, .. } = self;
-        let covers = |grant: &Grant| {
-            grant.right == wanted.right && (wanted.only.is_none() || grant.only == wanted.only)
-        };
         let is_own_table = || *wanted == Right::Settings.narrowed_to(plugin.to_snake_case());
         if self.read_only && wanted.right.changes_workspace() {
             Err(format!("nothing may {}: toolpen runs with --read-only", wanted.in_words()))
-        } else if self.grants.iter().any(covers) || is_own_table() {
+        } else if self.grants.iter().any(|grant| grant.covers(wanted)) || is_own_table() {
             Ok(())
         } else if wanted.right == Right::Hooks {
             Err(format!(

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cpu_time::ThreadTime;
 use tokio::sync::Semaphore;
-use wasmtime::component::{ResourceTable, ResourceTableError};
+use wasmtime::component::{Resource, ResourceTable, ResourceTableError};
 use wasmtime::{Engine, ResourceLimiter, Trap, UpdateDeadline, bail};
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
@@ -19,6 +19,7 @@ use crate::text;
 use crate::workspace::{Reach, Roots};
 
 const MOST_HANDLES: usize = 2000;
+const MOST_LARGE_HANDLES: u32 = 16;
 const MOST_HEADER_BYTES: usize = 32 << 10;
 const MOST_PRINTED_BYTES: usize = 1 << 20;
 
@@ -36,6 +37,8 @@ pub struct Sandbox {
     pub(super) lines_logged: u32,
     pub(super) steps_reported: u32,
     pub(super) last_step: std::time::Instant,
+    pub(super) questions_asked: u32,
+    large_handles: u32,
     wasi: WasiCtx,
     http: WasiHttpCtx,
     network: Network,
@@ -73,6 +76,8 @@ impl Sandbox {
             handles,
             request_room: Arc::new(Semaphore::new(limits.memory_mib.as_bytes())),
             lines_logged: 0,
+            questions_asked: 0,
+            large_handles: 0,
             steps_reported: 0,
             last_step: std::time::Instant::now(),
             wasi: wasi.build(),
@@ -102,6 +107,24 @@ impl Sandbox {
 
     pub(super) fn check(&self, wanted: impl Into<Grant>) -> Result<(), String> {
         self.gate.check(wanted)
+    }
+
+    /// For a resource whose size grows with the workspace.
+    pub(super) fn keep_large<T: Send + 'static>(
+        &mut self,
+        value: T,
+    ) -> wasmtime::Result<Resource<T>> {
+        self.large_handles += 1;
+        if self.large_handles > MOST_LARGE_HANDLES {
+            bail!("it holds more than {MOST_LARGE_HANDLES} repositories and projects open");
+        }
+        Ok(self.handles.push(value)?)
+    }
+
+    pub(super) fn drop_large<T: 'static>(&mut self, handle: Resource<T>) -> wasmtime::Result<()> {
+        self.handles.delete(handle)?;
+        self.large_handles -= 1;
+        Ok(())
     }
 
     /// Why the instance was stopped. A panic's message is among what it printed.

@@ -35,12 +35,7 @@ pub fn read(job: &Job, candidates: Vec<Candidate>, most: usize) -> (Vec<Hit>, bo
 
 /// The passage's path in the repository, its lines and its text.
 pub fn read_seed(job: &Job, passage: &Passage) -> Result<(String, (u32, u32), String)> {
-    let file = job.workspace.read_text(&passage.path).map_err(Error::plain);
-    let asked = job.folder().join(&passage.path);
-    let asked = asked.strip_prefix(job.folder()).unwrap_or(&asked).to_string_lossy();
-    let is_seen = (job.may_see)(file.as_ref().map_or(&asked, |file| &file.location.relative));
-    ensure!(is_seen, "{} is beyond this plugin's right to read the workspace", passage.path);
-    let file = file?;
+    let file = job.workspace.read_text(&passage.path).map_err(Error::plain)?;
     let (path, count) = (file.location.relative, file.text.lines().count() as u32);
     let (first, last) = (passage.start_line.unwrap_or(1), passage.end_line.unwrap_or(u32::MAX));
     ensure!(

@@ -101,8 +101,9 @@ impl Search {
         }
     }
 
-    pub fn is_downloading(&self) -> bool {
-        matches!(&self.engine, Engine::Embedded(embedded) if embedded.supplier.is_downloading())
+    /// Whether a model is wanted, and was not on disk.
+    pub fn lacks_model(&self) -> bool {
+        matches!(&self.engine, Engine::Embedded(embedded) if embedded.supplier.lacks_model())
     }
 
     /// A command ends too soon for a download in the background.

@@ -46,6 +46,7 @@ impl Repository {
         job: &Job,
         is_forced: bool,
     ) -> Result<Option<Scan>> {
+        state.watch.take_if(|watch| !watch.is_current());
         let is_covered = match state.unwatched_since {
             Some(walked) => walked.elapsed() < WITHOUT_WATCH,
             None => state.watch.is_some(),

@@ -32,16 +32,8 @@ const WHOLE_NAMES: [&str; 7] =
     ["makefile", "dockerfile", "justfile", "rakefile", "gemfile", "jenkinsfile", "cmakelists.txt"];
 
 /// What tools install or build, where no ignore file says so.
-const FOREIGN_FOLDERS: [&str; 8] = [
-    "node_modules",
-    "bower_components",
-    "site-packages",
-    "dist",
-    ".next",
-    ".nuxt",
-    ".tox",
-    ".yarn",
-];
+const FOREIGN_FOLDERS: [&str; 7] =
+    ["node_modules", "bower_components", "site-packages", ".next", ".nuxt", ".tox", ".yarn"];
 
 const GENERATED_ENDINGS: [&str; 10] = [
     ".min.js",
@@ -107,7 +99,7 @@ impl Scan {
             (self.others, "not source code (search_text reads any text)"),
             (self.ignored as usize, "hidden by git's ignore rules"),
             (self.skipped.len(), "installed, built, linked or too large"),
-            (self.files.len(), "blank, binary, generated or minified"),
+            (self.files.len(), "blank, binary, generated, minified or passed over by the engine"),
         ];
         let causes = causes.iter().filter(|(count, _)| *count > 0);
         let causes: Vec<_> = causes.map(|(count, cause)| format!("{count} {cause}")).collect();
@@ -160,7 +152,11 @@ fn why_foreign(folder: &Folder) -> Option<&'static str> {
     let is_named = |name: &&str| folder.real.ends_with(name);
     let is_worktree =
         |top: &Path| Layout::of(top).git_dir.parent().is_some_and(|up| up.ends_with("worktrees"));
-    if FOREIGN_FOLDERS.iter().any(is_named)
+    let is_beside = |name: &&str| folder.real.with_file_name(name).exists();
+    let is_a_package_build =
+        is_named(&"dist") && ["package.json", "pyproject.toml", "setup.py"].iter().any(is_beside);
+    if is_a_package_build
+        || FOREIGN_FOLDERS.iter().any(is_named)
         || folder.has("pyvenv.cfg")
         || folder.has("CACHEDIR.TAG")
     {
@@ -200,7 +196,7 @@ fn why_unfit(path: &str, bytes: &[u8], text: &str) -> Option<&'static str> {
         || name.contains(".generated.");
     if text::is_binary(bytes) {
         Some("binary, or UTF-16 without a byte-order mark")
-    } else if is_named_so || text.lines().take(12).any(marks_as_generated) {
+    } else if is_named_so || text.lines().take(40).any(marks_as_generated) {
         Some("generated")
     } else {
         is_minified(text).then_some("minified")
@@ -223,7 +219,7 @@ fn marks_as_generated(line: &str) -> bool {
 /// Most of it is in very long lines.
 fn is_minified(text: &str) -> bool {
     let (mut start, mut in_long_lines) = (0, 0);
-    for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
+    for end in memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]) {
         in_long_lines += Some(end - start).filter(|&length| length > 1000).unwrap_or(0);
         start = end;
     }

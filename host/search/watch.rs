@@ -9,15 +9,22 @@ use notify::event::{CreateKind, ModifyKind};
 use notify::{Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, Watcher};
 
 use super::sources;
+use crate::repo::{Layout, enclosing_work_tree};
+use crate::workspace::Stamp;
 
 /// Elsewhere one watch covers a tree. On Linux it would cost one for each ignored folder too.
 const WATCHES_EACH_FOLDER: bool = cfg!(target_os = "linux");
+
+/// They decide what else is indexed.
+const MARKERS: [&str; 3] = [".gitignore", "CACHEDIR.TAG", "pyvenv.cfg"];
 
 pub struct Watch {
     _watcher: RecommendedWatcher,
     folders: Arc<HashSet<PathBuf>>,
     /// A folder has gone, so another of that name would not be watched.
     is_broken: Arc<AtomicBool>,
+    /// The top folder and the ignore files that are not watched, as they were.
+    outside: Vec<(PathBuf, Option<u64>)>,
 }
 
 impl Watch {
@@ -40,6 +47,12 @@ impl Watch {
             broken.fetch_or(breaks, SeqCst);
             changed.fetch_or(breaks || event.is_some_and(|event| matters(&event, &known)), SeqCst);
         };
+        let work_tree = enclosing_work_tree(top).unwrap_or(top);
+        let above = top.ancestors().skip(1).take_while(|folder| folder.starts_with(work_tree));
+        let outside = above
+            .map(|folder| folder.join(".gitignore"))
+            .chain([Layout::of(work_tree).common_dir.join("info/exclude"), top.into()]);
+        let outside = outside.map(|path| (path.clone(), identity(&path))).collect();
         let config = notify::Config::default().with_follow_symlinks(false);
         let mut watcher =
             RecommendedWatcher::new(on_event, config.with_event_kinds(EventKindMask::CORE))?;
@@ -48,11 +61,25 @@ impl Watch {
             false => vec![PathOp::watch_recursive(top)],
         };
         watcher.update_paths(watches)?;
-        Ok(Self { _watcher: watcher, folders, is_broken })
+        Ok(Self { _watcher: watcher, folders, is_broken, outside })
+    }
+
+    /// False once something has changed of which the system reports nothing.
+    pub fn is_current(&self) -> bool {
+        self.outside.iter().all(|(path, known)| identity(path) == *known)
     }
 
     pub fn covers(&self, folders: &[PathBuf]) -> bool {
         !self.is_broken.load(SeqCst) && folders.iter().all(|folder| self.folders.contains(folder))
+    }
+}
+
+/// A folder's stamp changes with each new entry, so it is known by its birth.
+fn identity(path: &Path) -> Option<u64> {
+    let metadata = path.symlink_metadata().ok()?;
+    match metadata.created().ok().filter(|_| metadata.is_dir()) {
+        Some(born) => Some(born.duration_since(std::time::UNIX_EPOCH).ok()?.as_nanos() as u64),
+        None => Some(Stamp::hash(&cap_std::fs::Metadata::from_just_metadata(metadata))),
     }
 }
 
@@ -64,7 +91,7 @@ fn matters(event: &Event, folders: &HashSet<PathBuf>) -> bool {
         };
         path.parent().is_some_and(|folder| folders.contains(folder))
             && (path.file_name().is_some_and(sources::is_source)
-                || path.ends_with(".gitignore")
+                || MARKERS.iter().any(|marker| path.ends_with(marker))
                 || is_new_folder())
     })
 }

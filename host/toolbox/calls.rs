@@ -30,9 +30,17 @@ impl Toolbox {
         Some(Target { takes_background: offer.tool(name)?.takes_background, ..target })
     }
 
+    /// A fixed address wins over any template, and a longer template over a shorter.
     pub async fn document(self: &Arc<Self>, uri: &str) -> Option<Target<ReadDocument>> {
-        let offer =
-            self.find(|offer| offer.documents.iter().any(|document| document.serves(uri))).await?;
+        self.find(|offer| offer.documents.iter().any(|document| document.serves(uri))).await?;
+        let table = self.table();
+        let documents = table
+            .offers
+            .iter()
+            .flat_map(|offer| offer.documents.iter().map(move |document| (offer, document)));
+        let serving = documents.filter(|(_, document)| document.serves(uri));
+        let (offer, _) =
+            serving.max_by_key(|(_, document)| document.uri.find('{').unwrap_or(usize::MAX))?;
         Some(self.target(&offer.plugin, uri, |uri, _| ReadDocument { uri }))
     }
 
@@ -62,10 +70,10 @@ impl<E: Export> Target<E> {
     /// With no `roots`, the call asks for them if it needs them.
     pub fn start(self, arguments: &Value, roots: Option<Arc<Roots>>) -> Call<E::Output> {
         let (mut arguments, mut in_background) = (Cow::Borrowed(arguments), false);
-        if self.takes_background && arguments.get(BACKGROUND).is_some_and(Value::is_boolean) {
+        if self.takes_background && arguments.get(BACKGROUND).is_some() {
             let given =
                 arguments.to_mut().as_object_mut().and_then(|all| all.shift_remove(BACKGROUND));
-            in_background = given == Some(Value::Bool(true));
+            in_background = given.is_some_and(|given| given == true || given == "true");
         }
         self.runtime.start(
             &self.plugin,

@@ -150,9 +150,11 @@ impl Folder {
     }
 
     pub fn claims(&self) -> Owners {
-        let claims = self
-            .plugins
-            .iter()
+        // A note may be left from a file that was deleted by hand, so a current one overrides it.
+        let mut plugins: Vec<_> = self.plugins.iter().collect();
+        plugins.sort_by_key(|(_, plugin)| plugin.manifest().is_some());
+        let claims = plugins
+            .into_iter()
             .filter_map(|(name, plugin)| Some((name, &plugin.note.as_ref()?.claims)));
         claims
             .flat_map(|(name, claims)| claims.iter().map(|claim| (claim.clone(), name.clone())))
@@ -172,7 +174,13 @@ impl Installed {
             let offer =
                 Offer::new(Plugin::new(name, origin), manifest.description.clone(), is_muted)?;
             if self.note.as_ref().is_none_or(|note| note.stamp != stamp) {
-                let claims = self.note.take().map_or(Vec::new(), |note| note.claims);
+                let earlier = self.note.take();
+                if let Some(earlier) =
+                    earlier.as_ref().filter(|earlier| earlier.manifest.digest != manifest.digest)
+                {
+                    earlier.manifest.forget(home)?;
+                }
+                let claims = earlier.map_or(Vec::new(), |note| note.claims);
                 self.note.insert(Note { stamp, manifest, claims }).write(home, name);
             }
             Ok(offer)

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,7 +17,8 @@ use crate::wit::user::Unanswered;
 
 pub const GET_JOB: &str = "get_job";
 
-const MOST_JOBS: usize = 64;
+const MOST_RUNNING: usize = 64;
+const MOST_KEPT: usize = 256;
 const KEPT_FOR: Duration = Duration::from_secs(3600);
 
 /// `get_job` waits this long for the end, which spares a model most of its polling.
@@ -31,8 +32,9 @@ pub struct Jobs {
 struct Job {
     state: watch::Receiver<State>,
     cancel: CancellationToken,
-    /// Its result has been fetched, so it may make room for another.
+    /// Its result has been fetched, so it is among the first to make room.
     is_collected: bool,
+    since: Instant,
 }
 
 #[derive(Clone)]
@@ -69,17 +71,24 @@ impl Jobs {
     /// Returns what the client is told in place of the result.
     pub fn adopt(&self, mut call: Call<Output>) -> Result<Output, String> {
         let mut all = self.all.locked();
-        if all.len() >= MOST_JOBS {
-            all.retain(|_, job| !job.is_collected);
-        }
-        if all.len() >= MOST_JOBS {
+        if all.values().filter(|job| job.is_running()).count() >= MOST_RUNNING {
             return Err(format!(
-                "the call was stopped, because {MOST_JOBS} jobs are running or unread: collect or cancel one with {GET_JOB}"
+                "the call was stopped, because {MOST_RUNNING} jobs are running: try again when one has ended"
             ));
+        }
+        if all.len() >= MOST_KEPT {
+            let ended = all.iter().filter(|(_, job)| !job.is_running());
+            let stalest = ended
+                .min_by_key(|(_, job)| (!job.is_collected, job.since))
+                .map(|(id, _)| id.clone());
+            all.remove(&stalest.unwrap_or_default());
         }
         let (id, cancel) = (uuid::Uuid::new_v4().simple().to_string(), CancellationToken::new());
         let (sender, state) = watch::channel(State::Running(json!({})));
-        all.insert(id.clone(), Job { state, cancel: cancel.clone(), is_collected: false });
+        all.insert(
+            id.clone(),
+            Job { state, cancel: cancel.clone(), is_collected: false, since: Instant::now() },
+        );
         let (all, key) = (self.all.clone(), id.clone());
         tokio::spawn(async move {
             let outcome = cancel.run_until_cancelled(follow(&mut call, &sender)).await;
@@ -103,7 +112,7 @@ impl Jobs {
             .map_err(|error| format!("invalid arguments: {error}"))?;
         let found =
             self.all.locked().get(&job_id).map(|job| (job.state.clone(), job.cancel.clone()));
-        let (mut state, canceller) = found.ok_or("there is no such job: a job lasts until an hour after its end, or until the server stops")?;
+        let (mut state, canceller) = found.ok_or("there is no such job: a job lasts until an hour after its end, or until the server stops or needs the room")?;
         let is_cancelled = cancel == Some(true) && matches!(*state.borrow(), State::Running(_));
         if is_cancelled {
             canceller.cancel();
@@ -118,6 +127,12 @@ impl Jobs {
         };
         self.all.locked().entry(job_id).and_modify(|job| job.is_collected = true);
         outcome
+    }
+}
+
+impl Job {
+    fn is_running(&self) -> bool {
+        matches!(*self.state.borrow(), State::Running(_))
     }
 }
 

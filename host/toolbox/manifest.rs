@@ -53,7 +53,13 @@ impl Manifest {
         Ok(manifest)
     }
 
-    pub fn path(home: &Home, digest: &str) -> PathBuf {
+    /// Frees the cache of a component that has been replaced or removed.
+    pub fn forget(&self, home: &Home) -> Result<()> {
+        crate::runtime::forget_code(home, &self.digest)?;
+        home::remove(&Self::path(home, &self.digest))
+    }
+
+    fn path(home: &Home, digest: &str) -> PathBuf {
         home.cache.join("descriptions").join(digest)
     }
 }

@@ -42,7 +42,7 @@ pub struct Toolbox {
     folder: Mutex<Folder>,
     loads: Semaphore,
     table: watch::Sender<Arc<Table>>,
-    is_loading: watch::Sender<bool>,
+    loading: watch::Sender<Vec<String>>,
 }
 
 impl Toolbox {
@@ -59,7 +59,7 @@ impl Toolbox {
             folder: Mutex::default(),
             loads: Semaphore::new(LOADS_AT_ONCE),
             table: Default::default(),
-            is_loading: Default::default(),
+            loading: Default::default(),
         });
         toolbox.rescan()?;
         let builtins = BUILTINS.iter().map(|builtin| builtin.name).collect::<Vec<_>>();
@@ -89,7 +89,16 @@ impl Toolbox {
 
     /// Waits until each plugin in the folder has loaded or failed.
     pub async fn settle(&self) {
-        drop(self.is_loading.subscribe().wait_for(|is_loading| !is_loading).await);
+        drop(self.loading.subscribe().wait_for(Vec::is_empty).await);
+    }
+
+    pub async fn settle_one(&self, name: &str) {
+        drop(
+            self.loading
+                .subscribe()
+                .wait_for(|names| names.iter().all(|other| other != name))
+                .await,
+        );
     }
 
     /// What is not in the table may be in a plugin that has only just arrived, so that is awaited.
@@ -180,7 +189,8 @@ impl Toolbox {
             *known = Arc::new(table);
             is_new
         });
-        self.is_loading.send_replace(folder.plugins.values().any(|plugin| plugin.is_loading));
+        let loading = folder.plugins.iter().filter(|(_, plugin)| plugin.is_loading);
+        self.loading.send_replace(loading.map(|(name, _)| name.clone()).collect());
     }
 
     /// The built-in names stay taken even when `--plugins` leaves their plugins out.

@@ -10,8 +10,7 @@ use super::Arguments;
 use crate::runtime::Plugin;
 use crate::wit::provider::{self, Description, DocumentInfo, Effect, Prompt};
 
-/// Clients put the server's name in front, and allow about 60 characters in all.
-const LONGEST_NAME: usize = 40;
+const LONGEST_NAME: usize = 64;
 
 /// The argument that the host adds to a long-running tool.
 pub const BACKGROUND: &str = "background";
@@ -48,9 +47,18 @@ impl Offer {
         let Description { tools, documents, prompts } = description;
         let tools =
             tools.into_iter().map(|tool| Tool::new(tool, is_muted)).collect::<Result<_>>()?;
+        let is_vague = |document: &&DocumentInfo| {
+            document.uri.split_once('{').is_some_and(|(start, _)| !start.contains("://"))
+        };
+        if let Some(vague) = documents.iter().find(is_vague) {
+            anyhow::bail!(
+                "the template {:?} must start with a scheme of its own",
+                crate::text::excerpt(&vague.uri)
+            );
+        }
         let offer = Self { plugin, tools, documents, prompts };
         let mut seen = std::collections::HashSet::new();
-        offer.names().try_for_each(|name| {
+        offer.names().filter(|name| !name.ends_with('…')).try_for_each(|name| {
             seen.replace(name).map_or(Ok(()), |name| anyhow::bail!("it offers the {name} twice"))
         })?;
         Ok(Arc::new(offer))
@@ -63,7 +71,11 @@ impl Offer {
     /// Each with its kind, as in `tool list_files`.
     pub fn names(&self) -> impl Iterator<Item = String> {
         let tools = self.tools.iter().map(|tool| format!("tool {}", tool.name));
-        let documents = self.documents.iter().map(|document| format!("resource {}", document.uri));
+        let documents = self.documents.iter().map(|document| match document.uri.split_once('{') {
+            // Two templates that start alike could serve the same address.
+            Some((start, _)) => format!("resource {start}…"),
+            None => format!("resource {}", document.uri),
+        });
         tools
             .chain(documents)
             .chain(self.prompts.iter().map(|prompt| format!("prompt {}", prompt.name)))

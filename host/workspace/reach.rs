@@ -85,8 +85,12 @@ impl Workspace {
         if below.any(|path| globs.reach(path, is_folder)) { Ok(()) } else { Err(&globs.refusal) }
     }
 
+    pub fn check_readable(&self, real: &Path, is_folder: bool) -> Result<(), &str> {
+        self.check_reach(real, is_folder, Access::Read)
+    }
+
     /// Whether the plugin's globs let it learn of this absolute path.
     pub fn reaches(&self, real: &Path, is_folder: bool) -> bool {
-        self.check_reach(real, is_folder, Access::Read).is_ok()
+        self.check_readable(real, is_folder).is_ok()
     }
 }

@@ -8,9 +8,21 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from contenders import conda
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BINARY = os.environ.get("TOOLPEN_BINARY", str(CHECKOUT / "target/debug/toolpen"))
+
+
+def free_port():
+    with socket.socket() as spare:
+        spare.bind(("127.0.0.1", 0))
+        return spare.getsockname()[1]
+
+
+def node():
+    """The folder of a Node that is new enough for the conformance suite."""
+    return conda("node", "nodejs=24")
 
 
 class Toolpen:
@@ -29,9 +41,7 @@ class Toolpen:
 @pytest.fixture(scope="session")
 def ollama():
     """The address of a private Ollama that has smollm2:135m."""
-    with socket.socket() as spare:
-        spare.bind(("127.0.0.1", 0))
-        port = spare.getsockname()[1]
+    port = free_port()
     folder = CHECKOUT / "target/peers/ollama"
     (folder / "pid").unlink(missing_ok=True)
     try:

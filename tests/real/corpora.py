@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from conftest import CHECKOUT
+from contenders import conda
 
 STORE = CHECKOUT / "target/peers/corpora"
 
@@ -52,9 +53,4 @@ def crate(name, version):
 
 def go():
     """The Go toolchain's root."""
-    prefix = CHECKOUT / "target/peers/go"
-    if not (prefix / "go/bin/go").exists():
-        subprocess.run(
-            ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "go-nocgo"], check=True
-        )
-    return prefix / "go"
+    return conda("go", "go-nocgo").parent / "go"

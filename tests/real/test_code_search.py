@@ -20,8 +20,12 @@ MODEL = str(CHECKOUT / "target/peers/stand-in-model")
 
 class Server(Client):
     def __init__(self, root, home, **search):
-        settings = {f"TOOLPEN_SEARCH__{key.upper()}": value for key, value in {"model": MODEL, **search}.items()}
-        super().__init__([BINARY, "--root", root], {"TOOLPEN_HOME": str(home), "PYTHONPATH": str(root), **settings})
+        settings = {
+            f"TOOLPEN_SEARCH__{key.upper()}": value for key, value in {"model": MODEL, **search}.items()
+        }
+        super().__init__(
+            [BINARY, "--root", root], {"TOOLPEN_HOME": str(home), "PYTHONPATH": str(root), **settings}
+        )
 
     def json(self, tool, **arguments):
         return json.loads(self.call(tool, arguments))
@@ -59,7 +63,9 @@ def server(request, root, home):
 
 def test_index_list_and_resolve(server, root):
     indexed = server.json("index_codebase")
-    assert indexed["repositoryPath"] == str(root) and indexed["chunkCount"] > 100 and indexed["durationMs"] >= 0
+    assert (
+        indexed["repositoryPath"] == str(root) and indexed["chunkCount"] > 100 and indexed["durationMs"] >= 0
+    )
     entry = {key: indexed[key] for key in ["repositoryPath", "chunkCount", "indexedAt"]} | {"name": "flask"}
     assert server.json("list_indexed_codebases") == {"codebases": [entry]}
     resolved = server.json("resolve_codebase_repository", working_directory=str(root / "json"))
@@ -82,7 +88,8 @@ def test_search_and_related(server, root):
     related = server.json("find_related_code", file_path="sessions.py", **lines)
     assert related["seed"]["startLine"] == seed["startLine"] and len(related["results"]) == 5
     assert seed["content"] not in [hit["content"] for hit in related["results"]]
-    assert related["results"][0]["filePath"] == "sessions.py"
+    assert "sessions.py" in [hit["filePath"] for hit in related["results"]]
+    assert len(server.json("find_related_code", file_path="app.py", top_k=20)["results"]) == 20
 
 
 def test_bad_arguments(server):

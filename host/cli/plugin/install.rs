@@ -11,7 +11,7 @@ use url::Url;
 use crate::cli::arguments::Install;
 use crate::cli::terminal;
 use crate::runtime::{Granted, Right, allow_command};
-use crate::toolbox::{self, LARGEST_COMPONENT, Manifest, Toolbox};
+use crate::toolbox::{self, LARGEST_COMPONENT, Manifest, Note, Toolbox};
 use crate::{home, text};
 
 const SILENCE: Duration = Duration::from_secs(30);
@@ -52,10 +52,14 @@ pub async fn run(toolbox: &std::sync::Arc<Toolbox>, install: Install) -> Result<
     let manifest =
         manifest.and_then(|manifest| toolbox.check_fits(name, &manifest).map(|()| manifest));
     let manifest = manifest.with_context(|| format!("{name} was not installed"))?;
-    let (home, is_update) = (&toolbox.config.home, toolbox.folder().plugins.contains_key(name));
+    let (home, is_update) = (
+        &toolbox.config.home,
+        toolbox.folder().plugins.contains_key(name)
+            || Note::read(&toolbox.config.home, name).is_some(),
+    );
     eprint!("{}", text::printable(&describe(name, &manifest)?));
     let question = if is_update {
-        format!("Replace the installed {name}, which keeps its data and settings?")
+        format!("Replace the earlier {name}, and take over its data and settings?")
     } else {
         "Install it?".into()
     };
@@ -66,7 +70,7 @@ pub async fn run(toolbox: &std::sync::Arc<Toolbox>, install: Install) -> Result<
 
     home::write(&toolbox::path_of(home, name), &wasm)?;
     toolbox.rescan()?;
-    toolbox.settle().await;
+    toolbox.settle_one(name).await;
     match Granted::read(home, name)? {
         earlier if earlier.rights.is_empty() => {
             eprintln!(

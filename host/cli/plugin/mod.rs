@@ -4,15 +4,16 @@ mod install;
 mod list;
 mod scaffold;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::arguments::PluginCommand;
 use crate::home;
-use crate::runtime::{self, Grant, Granted};
+use crate::runtime::{Grant, Granted, Right};
 use crate::store::Store;
-use crate::toolbox::{self, BUILTINS, Manifest, Note, Toolbox};
+use crate::toolbox::{self, BUILTINS, Note, Toolbox};
 
 pub async fn run(toolbox: &Arc<Toolbox>, command: PluginCommand) -> Result<()> {
     match command {
@@ -28,13 +29,17 @@ pub async fn run(toolbox: &Arc<Toolbox>, command: PluginCommand) -> Result<()> {
 
 async fn allow(toolbox: &Toolbox, name: &str, grants: Vec<Grant>, revoke: bool) -> Result<()> {
     check_installed(toolbox, name)?;
-    toolbox.settle().await;
+    toolbox.settle_one(name).await;
     let folder = toolbox.folder();
     let plugin = &folder.plugins[name];
     let manifest = plugin.manifest().with_context(|| {
         format!("{name} is not loaded: {}", plugin.problem.as_deref().unwrap_or_default())
     })?;
     let granted = Granted::change(&toolbox.config.home, name, &manifest.digest, |rights| {
+        let is_bounded = |rights: &BTreeSet<Grant>| {
+            rights.iter().any(|held| held.right == Right::Read && held.only.is_some())
+        };
+        let was_bounded = is_bounded(rights);
         for grant in grants {
             if revoke {
                 // `read` alone takes back every `read=…` too.
@@ -53,6 +58,13 @@ async fn allow(toolbox: &Toolbox, name: &str, grants: Vec<Grant>, revoke: bool) 
                 rights.insert(grant);
             }
         }
+        let sees_all = rights
+            .iter()
+            .any(|held| matches!(held.right, Right::Git | Right::Search | Right::Write));
+        ensure!(
+            !(revoke && was_bounded && !is_bounded(rights) && sees_all),
+            "without a `read` glob, git, search and moves would reach every file: revoke those rights along with it"
+        );
         Ok(())
     })?;
     eprintln!("{name} (SHA-256 {}) may {}.", granted.digest, list::in_words(&granted.rights));
@@ -67,8 +79,7 @@ fn remove(toolbox: &Toolbox, name: &str) -> Result<()> {
         Granted::remove(home, name)?;
         Store::remove_all(home, name)?;
         if let Some(Note { manifest, .. }) = Note::read(home, name) {
-            runtime::forget_code(home, &manifest.digest)?;
-            home::remove(&Manifest::path(home, &manifest.digest))?;
+            manifest.forget(home)?;
         }
         home::remove(&Note::path(home, name))?;
     }

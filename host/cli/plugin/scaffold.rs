@@ -27,7 +27,7 @@ pub fn write(name: &str, language: Language) -> Result<()> {
         ),
         Language::Python => (
             "csv-summary",
-            "pip install -r requirements.txt && componentize-py -d wit -w own componentize plugin -o csv-summary.wasm",
+            "pip install -r requirements.txt && componentize-py -d wit -w mine componentize plugin -o csv-summary.wasm",
             "",
         ),
         Language::Js => ("json-value", "npm install && npm run build", ""),

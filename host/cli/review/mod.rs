@@ -25,6 +25,15 @@ struct Report {
     model: Option<String>,
     #[serde(default)]
     warnings: Vec<String>,
+    #[serde(default)]
+    tool_calls: Vec<ToolCall>,
+}
+
+#[derive(Deserialize)]
+struct ToolCall {
+    server: String,
+    tool: String,
+    error: Option<String>,
 }
 
 #[derive(Deserialize)]

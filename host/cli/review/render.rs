@@ -95,7 +95,7 @@ fn place(finding: &Finding) -> String {
     finding.line.map_or(finding.file.clone(), |line| format!("{}:{line}", finding.file))
 }
 
-/// What was not reviewed whole, and the warnings.
+/// What was not reviewed whole, the external calls and the warnings.
 pub fn notes(report: &Report) -> impl Iterator<Item = String> {
     let gap = |Coverage { file, status, reason }: &Coverage| {
         Some(format!("{status}: {file} ({})", reason.as_ref()?))
@@ -104,6 +104,10 @@ pub fn notes(report: &Report) -> impl Iterator<Item = String> {
         .coverage
         .iter()
         .filter_map(gap)
+        .chain(report.tool_calls.iter().map(|call| match &call.error {
+            None => format!("called {} on {}", call.tool, call.server),
+            Some(error) => format!("warning: the call of {} failed: {error}", call.tool),
+        }))
         .chain(report.warnings.iter().map(|warning| format!("warning: {warning}")))
 }
 

@@ -145,18 +145,18 @@ impl Site {
             }
         };
         drop(upload);
-        if head
-            .headers
-            .get(header::ACCEPT)
-            .is_none_or(|accepted| accepted == "*/*" || accepted == "application/json")
-        {
+        let has_session = head.headers.contains_key("mcp-session-id");
+        let opens_session = !has_session && opens_session(&body);
+        // rmcp insists that a client names both forms. Without a session the answer is plain JSON.
+        let is_content = |accepted: &HeaderValue| {
+            accepted == "*/*" || accepted == "application/json" && !has_session && !opens_session
+        };
+        if head.headers.get(header::ACCEPT).is_none_or(is_content) {
             head.headers.insert(
                 header::ACCEPT,
                 HeaderValue::from_static("application/json, text/event-stream"),
             );
         }
-        let has_session = head.headers.contains_key("mcp-session-id");
-        let opens_session = !has_session && opens_session(&body);
         if opens_session && self.sessions.sessions.read().await.len() >= MOST_SESSIONS {
             return refusal(
                 StatusCode::SERVICE_UNAVAILABLE,

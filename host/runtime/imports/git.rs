@@ -16,7 +16,8 @@ impl Sandbox {
         handle: &Handle,
         work: impl FnOnce(&Repository) -> anyhow::Result<T>,
     ) -> Outcome<T> {
-        Ok(work(self.handles.get(handle)?).map_err(Error::from))
+        Ok(work(self.handles.get(handle)?)
+            .map_err(|error| Error::Failed(self.gate.noting(format!("{error:#}")))))
     }
 }
 
@@ -28,7 +29,7 @@ impl HostRepository for Sandbox {
         match workspace
             .and_then(|workspace| Repository::open(workspace, &folder.unwrap_or_default()))
         {
-            Ok(repository) => Ok(Ok(self.handles.push(repository)?)),
+            Ok(repository) => Ok(Ok(self.keep_large(repository)?)),
             Err(error) => Ok(Err(error)),
         }
     }
@@ -81,8 +82,7 @@ impl HostRepository for Sandbox {
     }
 
     async fn drop(&mut self, handle: Handle) -> wasmtime::Result<()> {
-        self.handles.delete(handle)?;
-        Ok(())
+        self.drop_large(handle)
     }
 }
 

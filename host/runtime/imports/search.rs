@@ -63,7 +63,7 @@ impl Sandbox {
             };
             work(&self.runtime.search, &job).await
         };
-        Ok(outcome.await.map_err(|error| format!("{error:#}")))
+        Ok(outcome.await.map_err(|error| self.gate.noting(format!("{error:#}"))))
     }
 }
 
@@ -84,6 +84,13 @@ impl Host for Sandbox {
     }
 
     async fn related(&mut self, repository: String, seed: Seed, most: u32) -> Outcome<Found> {
+        if let (Seed::Passage(passage), Ok(view)) = (&seed, self.workspace(Right::Search).await)
+            && view.reach.read.is_some()
+            && let Err(refusal) =
+                view.stat(&Path::new(&repository).join(&passage.path).to_string_lossy())
+        {
+            return Ok(Err(self.gate.noting(refusal.into_message())));
+        }
         self.searching(&repository, async move |search, job| search.related(job, &seed, most).await)
             .await
     }

@@ -12,7 +12,7 @@ type Outcome<T> = wasmtime::Result<Result<T, String>>;
 impl Sandbox {
     fn keep(&mut self, project: anyhow::Result<Project>) -> Outcome<Handle> {
         Ok(match project {
-            Ok(project) => Ok(self.handles.push(project)?),
+            Ok(project) => Ok(self.keep_large(project)?),
             Err(error) => Err(format!("{error:#}")),
         })
     }
@@ -64,7 +64,6 @@ impl HostProject for Sandbox {
     }
 
     async fn drop(&mut self, handle: Handle) -> wasmtime::Result<()> {
-        self.handles.delete(handle)?;
-        Ok(())
+        self.drop_large(handle)
     }
 }

@@ -8,6 +8,8 @@ use crate::text;
 use crate::wit::user::{Host, Level, Question, Unanswered};
 
 const MOST_LOG_LINES: u32 = 100;
+const MOST_QUESTIONS: u32 = 20;
+const LONGEST_QUESTION: usize = 64 << 10;
 const FREE_STEPS: u32 = 1000;
 const STEP_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -38,7 +40,24 @@ impl Host for Sandbox {
         Ok(())
     }
 
-    async fn ask(&mut self, question: Question) -> Result<Answer> {
+    async fn ask(&mut self, mut question: Question) -> Result<Answer> {
+        self.questions_asked += 1;
+        let size = question
+            .choices
+            .iter()
+            .chain([&question.message, &question.field])
+            .map(|text| text.len() + 1)
+            .sum::<usize>();
+        if self.questions_asked > MOST_QUESTIONS || size > LONGEST_QUESTION {
+            wasmtime::bail!(
+                "it asked more than {MOST_QUESTIONS} questions, or one of over {} KiB",
+                LONGEST_QUESTION >> 10
+            );
+        }
+        if !self.plugin.is_builtin() {
+            question.message =
+                format!("The plugin {} asks: {}", self.plugin.name, question.message);
+        }
         let choices = question.choices.clone();
         let answer = self.caller.ask(question).await;
         let is_offered = |answer: &String| choices.is_empty() || choices.contains(answer);

@@ -72,13 +72,12 @@ fn lines(text: &str) -> Vec<Line<'_>> {
     for line in text.split_inclusive('\n') {
         let code = line.trim_ascii();
         let indent = line.len() - line.trim_ascii_start().len();
-        let quotes = match in_docstring || code.starts_with(DOCSTRING) || code.ends_with(DOCSTRING)
-        {
-            true => code.matches(DOCSTRING).count(),
-            false => 0,
-        };
-        let is_note =
-            in_docstring || quotes > 0 || COMMENTS.iter().any(|mark| code.starts_with(mark));
+        let is_comment = !in_docstring && COMMENTS.iter().any(|mark| code.starts_with(mark));
+        let quotes =
+            if is_comment || !code.contains('"') { 0 } else { code.matches(DOCSTRING).count() };
+        let is_note = in_docstring
+            || is_comment
+            || code.trim_start_matches(['r', 'f']).starts_with(DOCSTRING);
         in_docstring ^= quotes % 2 == 1;
         let definition = Some(code)
             .filter(|code| !is_note && code.len() <= LONGEST_HEADING)

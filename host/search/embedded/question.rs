@@ -48,7 +48,7 @@ impl Question {
         if telling.is_empty() {
             telling = identifiers.iter().collect();
         }
-        if telling.len() > MOST_IDEAS {
+        if telling.len() > MOST_IDEAS || text.len() > MOST_IDEAS * words::LONGEST_TERM {
             return Self::sample(&text, snapshot);
         }
 

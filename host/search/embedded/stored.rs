@@ -60,13 +60,9 @@ pub fn open(folder: &Path) -> Result<Index> {
     schema.add_text_field("path", STRING);
     schema.add_bytes_field("record", STORED);
     let index = Index::open_or_create(MmapDirectory::open(folder)?, schema.build())?;
+    ensure!(index.validate_checksum()?.is_empty(), "a checksum does not match");
     index.tokenizers().register(TOKENIZER, words::Spaced::default());
     Ok(index)
-}
-
-pub fn check(index: &Index) -> Result<()> {
-    ensure!(index.validate_checksum()?.is_empty(), "a checksum does not match");
-    Ok(())
 }
 
 pub struct Writer<'a> {

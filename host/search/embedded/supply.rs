@@ -74,8 +74,8 @@ impl Supplier {
         Ok(self.supply.borrow().clone())
     }
 
-    pub fn is_downloading(&self) -> bool {
-        matches!(*self.supply.borrow(), Supply::Downloading)
+    pub fn lacks_model(&self) -> bool {
+        matches!(*self.supply.borrow(), Supply::Downloading | Supply::Failed(..))
     }
 
     pub async fn wait_for_download(&self) {

@@ -56,19 +56,18 @@ impl Indexed {
         let home = &job.workspace.config.home;
         let folder = home.cache.join("search").join(name);
         let _turn = home.lock(&format!("search-{}", &repository[..2]))?;
-        let updated = self.update_stored(job, scan, &folder, anew);
+        let updated = self.update_stored(job, scan, &folder, anew).or_else(|error| {
+            job.workspace.check_still_wanted()?;
+            tracing::warn!("the index in {} is rebuilt: {error:#}", folder.display());
+            self.snapshot = Arc::default();
+            home::remove_folder(&folder)?;
+            self.update_stored(job, scan, &folder, anew)
+        });
         updated.with_context(|| format!("cannot update the index in {}", folder.display()))
     }
 
     fn update_stored(&mut self, job: &Job, scan: &Scan, folder: &Path, anew: bool) -> Result<()> {
-        let index = self.open(folder).or_else(|error| {
-            tracing::warn!(
-                "the index in {} is damaged, and is rebuilt: {error:#}",
-                folder.display()
-            );
-            home::remove_folder(folder)?;
-            self.open(folder)
-        })?;
+        let index = self.open(folder)?;
         let (changed, gone) = match anew {
             true => (scan.files.keys().map(String::as_str).collect(), self.gone(scan)),
             false => match self.differences(job, scan)? {
@@ -102,7 +101,6 @@ impl Indexed {
         home::use_folder(folder)?;
         let index = stored::open(folder)?;
         if self.snapshot.commit != Snapshot::commit_of(&index)? {
-            stored::check(&index)?;
             self.load(&index)?;
         }
         Ok(index)

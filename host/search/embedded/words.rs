@@ -6,7 +6,10 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 /// Longer runs are hashes and encoded data.
-const LONGEST_TERM: usize = 64;
+pub const LONGEST_TERM: usize = 64;
+
+/// Lowering a Turkish İ leaves it behind.
+const DOT_ABOVE: char = '\u{307}';
 
 pub fn is_identifier_character(character: char) -> bool {
     match character.is_ascii() {
@@ -69,7 +72,8 @@ fn push_folded(target: &mut String, word: &str) {
         word.split('_').for_each(|piece| target.push_str(piece));
         target[start..].make_ascii_lowercase();
     } else {
-        target.push_str(&word.replace('_', "").to_uppercase().to_lowercase());
+        target
+            .push_str(&word.replace('_', "").to_uppercase().to_lowercase().replace(DOT_ABOVE, ""));
     }
 }
 

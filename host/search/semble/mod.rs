@@ -19,8 +19,8 @@ use crate::wit::search::Readiness;
 /// With a later `tokenizers`, Semble imports but cannot load a model.
 const PACKAGES: &str = r#""semble==0.7.0" "tokenizers<1""#;
 
-/// Semble also indexes files that may not be shown, so more hits are asked for than are wanted.
-const SPARE_HITS: usize = 40;
+/// Semble also indexes generated files, which are known for such only when they are read.
+const SPARE_HITS: usize = 20;
 
 pub struct Semble {
     python: String,
@@ -62,14 +62,6 @@ impl Semble {
         let scan = state.scan.clone().unwrap_or_default();
         drop(state);
 
-        let request = json!({
-            "folder": job.folder().to_str(),
-            "version": scan.version,
-            "text": wanted.map(|wanted| wanted.text),
-            "is_sample": wanted.is_some_and(|wanted| wanted.is_sample),
-            "most": wanted.map(|wanted| wanted.most + SPARE_HITS),
-        });
-        let Reply { chunks, hits } = self.ask(&request, &job.untrusted, job.caller).await?;
         let candidate =
             |(path, first, last, score): (String, u32, u32, f32)| {
                 let path = if cfg!(windows) { path.replace('\\', "/") } else { path };
@@ -79,7 +71,24 @@ impl Semble {
                 (scan.files.contains_key(&path) && wanted.is_some_and(is_wanted))
                     .then_some(Candidate { path, lines: (first, last), score, hash: None })
             };
-        let candidates = hits.into_iter().filter_map(candidate).collect();
+        let enough = wanted.map_or(0, |wanted| wanted.most + SPARE_HITS);
+        let mut most = 2 * enough;
+        let (chunks, candidates) = loop {
+            let request = json!({
+                "folder": job.folder().to_str(),
+                "version": scan.version,
+                "text": wanted.map(|wanted| wanted.text),
+                "is_sample": wanted.is_some_and(|wanted| wanted.is_sample),
+                "most": most,
+            });
+            let Reply { chunks, hits } = self.ask(&request, &job.untrusted, job.caller).await?;
+            let is_all = hits.len() < most;
+            let candidates: Vec<_> = hits.into_iter().filter_map(candidate).collect();
+            if is_all || candidates.len() >= enough {
+                break (chunks, candidates);
+            }
+            most *= 8;
+        };
         let chunks = if scan.files.is_empty() { 0 } else { chunks };
         Ok(Answer { candidates, chunks, unfit: Vec::new(), scan })
     }
@@ -88,6 +97,7 @@ impl Semble {
         let program = crate::program::find(&self.python, "search.python", untrusted)?;
         let exchange = async {
             let mut idle = self.process.lock().await;
+            let mut last_words = String::new();
             // The second turn is for a process that has died since its last answer.
             for _ in 0..2 {
                 // It is taken out meanwhile, so a cancelled call ends it and leaves no reply behind.
@@ -100,11 +110,11 @@ impl Semble {
                         return Ok(reply);
                     }
                     Some(Err(failure)) => bail!(self.explain(failure, &program)),
-                    None => {}
+                    None => last_words = process.child.last_words().await,
                 }
             }
             bail!(
-                "the Semble worker ended without an answer. {} must be Python 3.10 or later",
+                "the Semble worker ended without an answer. {} must be Python 3.10 or later{last_words}",
                 program.display()
             )
         };

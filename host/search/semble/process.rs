@@ -2,18 +2,18 @@
 #![expect(clippy::disallowed_methods, reason = "the one place that starts Python")]
 
 use std::path::Path;
-use std::process::Stdio;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-use tokio::process::{Child, ChildStdin, ChildStdout};
+use tokio::process::{ChildStdin, ChildStdout};
 
 use crate::home;
+use crate::program::Child;
 
 pub struct Process {
-    _child: Child,
+    pub child: Child,
     requests: ChildStdin,
     replies: Lines<BufReader<ChildStdout>>,
 }
@@ -40,14 +40,8 @@ impl Process {
         // -E ignores PYTHONPATH, which may lead into the workspace.
         command.args(["-E", "-c", include_str!("worker.py"), model]).current_dir(folder);
         command.env("SEMBLE_CACHE_LOCATION", folder).env("SEMBLE_INDEX_WORKERS", "0");
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let child = tokio::process::Command::from(command).kill_on_drop(true).spawn();
-        let mut child = child.with_context(|| format!("cannot start {}", program.display()))?;
-        Ok(Self {
-            requests: child.stdin.take().expect("stdin is piped"),
-            replies: BufReader::new(child.stdout.take().expect("stdout is piped")).lines(),
-            _child: child,
-        })
+        let (child, (replies, requests)) = Child::start(command)?;
+        Ok(Self { child, requests, replies: BufReader::new(replies).lines() })
     }
 
     /// None if the process has died.

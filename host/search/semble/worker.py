@@ -61,7 +61,9 @@ class Worker:
             results = index.find_related(Chunk(text, "", 1, 1), top_k=most)
         else:
             results = index.search(text, top_k=most)
-        hits = [[it.chunk.file_path, it.chunk.start_line, it.chunk.end_line, float(it.score)] for it in results]
+        hits = [
+            [it.chunk.file_path, it.chunk.start_line, it.chunk.end_line, float(it.score)] for it in results
+        ]
         return {"chunks": len(index.chunks) if index else 0, "hits": hits}
 
 

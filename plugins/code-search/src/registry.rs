@@ -18,13 +18,11 @@ pub fn visible() -> Result<Vec<Value>> {
     let stored = store::get(Shelf::State, KEY)?;
     let items = parse(stored.as_deref()).unwrap_or_default();
     let mut entries: Vec<_> = items.iter().filter_map(entry).collect();
-    let key = |entry: &Value| {
-        (entry["name"].as_str().unwrap_or_default().to_lowercase(), path_of(entry).to_owned())
-    };
     // A copied registry may spell one folder in several ways. The last to be written stays.
     entries.reverse();
-    entries.sort_by_cached_key(key);
+    entries.sort_by(|a, b| path_of(a).cmp(path_of(b)));
     entries.dedup_by(|a, b| path_of(a) == path_of(b));
+    entries.sort_by_cached_key(|entry| entry["name"].as_str().unwrap_or_default().to_lowercase());
     Ok(entries)
 }
 

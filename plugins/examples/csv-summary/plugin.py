@@ -1,4 +1,4 @@
-"""A toolpen plugin. `componentize-py -d wit -w own bindings .` writes the types of `wit_world`."""
+"""A toolpen plugin. `componentize-py -d wit -w mine bindings .` writes the types of `wit_world`."""
 
 import csv
 import io

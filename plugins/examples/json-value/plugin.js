@@ -1,4 +1,4 @@
-// A toolpen plugin. `npx jco guest-types wit --world-name own` writes the types of its imports.
+// A toolpen plugin. `npx jco guest-types wit --world-name mine` writes the types of its imports.
 import { readText } from "toolpen:plugin/workspace@1.1.0";
 
 const tool = {
