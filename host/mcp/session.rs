@@ -117,7 +117,7 @@ impl Session {
                     let problem = "requestState is unknown, used, expired or from another request: make the call again without it";
                     ErrorData::invalid_params(problem, None)
                 })?;
-                (call, self.meet_from_inputs(need, &mut request.inputs).await)
+                (call, Some(need))
             }
         };
         let turn = context.ct.run_until_cancelled(self.drive(call, unmet, request, context)).await;
@@ -132,7 +132,10 @@ impl Session {
         context: &Context,
     ) -> Turn<T> {
         let need = loop {
-            if let Some(need) = unmet {
+            // The client may have sent the input already, asked for or not.
+            if let Some(need) = unmet
+                && let Some(need) = self.meet_from_inputs(need, &mut request.inputs).await
+            {
                 break need;
             }
             unmet = match call.next().await {
@@ -181,7 +184,7 @@ impl Session {
         None
     }
 
-    /// Gives the need back if the client left its input out, so that it is asked for again.
+    /// Gives the need back if the client left its input out or garbled an answer, so that it is asked for again.
     async fn meet_from_inputs(&self, need: Need, inputs: &mut InputResponses) -> Option<Need> {
         let Some(input) = inputs.remove(needs::key(&need)) else {
             return Some(need);
@@ -193,8 +196,10 @@ impl Session {
                 drop(reply.send(async { self.roots_of(needs::client_roots(result?)).await }.await));
             }
             Need::Answer(question, reply) => {
-                let result = serde_json::from_value(input).map_err(|_| Unanswered::Declined);
-                drop(reply.send(result.and_then(|result| needs::answer(&question, result))));
+                let Ok(result) = serde_json::from_value(input) else {
+                    return Some(Need::Answer(question, reply));
+                };
+                drop(reply.send(needs::answer(&question, result)));
             }
         }
         None

@@ -1,5 +1,6 @@
 server:
   # MCP logging: toolpen logs to stderr.
+  - logging-set-level
   - tools-call-with-logging
   # Sampling: toolpen has model servers of its own.
   - tools-call-sampling
