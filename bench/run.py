@@ -15,9 +15,9 @@ from pathlib import Path
 from client import Client, Json
 from code_search import search_quality, search_speed
 from contenders import CHECKOUT, NODE_MODULES, TOOLPEN, Command, conda, django, file_servers, python_program
+from faults import faults
 from http_load import http_load
 from measure import medians, megabytes, report
-
 
 # One for each built-in plugin.
 FIRST_CALLS: list[tuple[str, Json]] = [
@@ -273,6 +273,7 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     http_load,
     search_quality,
     search_speed,
+    faults,
 ]
 
 
@@ -285,14 +286,9 @@ def main(names: list[str]) -> None:
     print("| | toolpen | peers (ratio to toolpen) |\n|-|-|-|")
     with tempfile.TemporaryDirectory() as home:
         os.environ["TOOLPEN_HOME"] = home
-        for tool in [
-            "list_files",
-            "list_ollama_connections",
-            "list_profiles",
-            "get_workspace_repos",
-            "list_indexed_codebases",
-        ]:
-            subprocess.check_output([TOOLPEN, "call", tool, "--root", Path(__file__).parent])
+        with Client([TOOLPEN, "--root", Path(__file__).parent]) as client:
+            for tool, arguments in FIRST_CALLS:
+                client.request("tools/call", {"name": tool, "arguments": arguments})
         for name in names or by_name:
             with tempfile.TemporaryDirectory() as root:
                 by_name[name](Path(root))

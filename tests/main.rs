@@ -11,6 +11,7 @@ mod config;
 mod context;
 mod edit;
 mod evaluate;
+mod every_tool;
 mod external;
 mod files;
 #[cfg(unix)]

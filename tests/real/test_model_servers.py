@@ -133,7 +133,7 @@ def test_a_review_calls_a_real_external_server(toolpen, tmp_path):
     threading.Thread(target=model.serve_forever, daemon=True).start()
     (tmp_path / "config.toml").write_text(f"""
         connections = [{{ base_url = "http://127.0.0.1:{model.server_port}", api = "openai" }}]
-        external.everything = {{ command = "{EVERYTHING}", tools = ["get-sum", "get-env"], env = {{ GIVEN = "1" }} }}
+        external.everything = {{ command = "{EVERYTHING}", tools = ["get-sum", "get-env"] }}
         external.hangs = {{ command = "sleep", args = ["600"], tools = ["x"], timeout_seconds = 1 }}
         external.crashes = {{ command = "false", tools = ["x"] }}
     """)
