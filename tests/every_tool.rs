@@ -27,7 +27,13 @@ fn required_of(schema: &Value) -> Map<String, Value> {
 fn awkward(schema: &Value) -> Vec<Value> {
     match schema["type"].as_str() {
         Some("string") => {
-            vec!["".into(), " \0\u{202e}é\n".into(), "é*/".repeat(30_000).into(), json!([1])]
+            vec![
+                "".into(),
+                " \0\u{202e}é\n".into(),
+                "é*/".repeat(30_000).into(),
+                ("({".repeat(20_000) + &"*})".repeat(20_000)).into(),
+                json!([1]),
+            ]
         }
         Some("array") => vec![
             json!([]),

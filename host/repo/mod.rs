@@ -33,8 +33,16 @@ pub fn read_in(folder: &cap_std::fs::Dir, name: impl AsRef<std::ffi::OsStr>) -> 
 
 /// `path` without links, as far as it exists.
 pub fn real(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => real(parent).join(name),
-        _ => path.to_owned(),
-    })
+    let mut missing = Vec::new();
+    for start in path.ancestors() {
+        match (dunce::canonicalize(start), start.file_name()) {
+            (Err(_), Some(name)) => missing.push(name),
+            (found, _) => {
+                let mut real = found.unwrap_or_else(|_| start.to_owned());
+                real.extend(missing.into_iter().rev());
+                return real;
+            }
+        }
+    }
+    path.to_owned()
 }

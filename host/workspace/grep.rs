@@ -12,10 +12,18 @@ use crate::wit::workspace::{Encoding, Hit, Hits, Kind, Query, Skipped};
 /// A longer line is shown only around its first match.
 const LONGEST_LINE: usize = 400;
 
+/// Compiling a pattern takes time that grows faster than its length.
+const LONGEST_PATTERN: usize = 10_000;
+
 impl Workspace {
     /// Counts the matches of every file, and then reads again only the files of the wanted page,
     /// so memory does not grow with the number of matches.
     pub fn grep(&self, query: &Query) -> Result<Hits> {
+        if query.pattern.len() > LONGEST_PATTERN {
+            return Err(Error::TooLarge(format!(
+                "the pattern is over {LONGEST_PATTERN} bytes: search for a part of it"
+            )));
+        }
         let pattern =
             if query.is_regex { query.pattern.clone() } else { regex::escape(&query.pattern) };
         let regex = RegexBuilder::new(&pattern)

@@ -12,7 +12,7 @@ use super::{Error, Result, Workspace};
 use crate::text;
 use crate::wit::workspace::Location;
 
-const LONGEST_PATH: usize = 4096;
+pub const LONGEST_PATH: usize = 4096;
 const MOST_LINKS: usize = 40;
 
 /// What a link at the end of a path stands for.

@@ -9,7 +9,7 @@ use crate::runtime::sandbox::Sandbox;
 use crate::search::{Job, Search};
 use crate::wit::search::{Found, Host, Readiness, Seed, Summary};
 use crate::wit::workspace::Error;
-use crate::workspace::{Roots, Workspace};
+use crate::workspace::{LONGEST_PATH, Roots, Workspace};
 
 type Outcome<T> = wasmtime::Result<Result<T, String>>;
 
@@ -24,11 +24,12 @@ impl Sandbox {
             return in_roots;
         }
         in_roots.or_else(|refusal| {
-            let folder = crate::repo::real(Path::new(path));
+            let is_plausible = Path::new(path).is_absolute() && path.len() <= LONGEST_PATH;
+            let folder =
+                if is_plausible { crate::repo::real(Path::new(path)) } else { Default::default() };
             let home = &self.runtime.config.home;
-            let shared = folder
-                .ancestors()
-                .find(|top| Path::new(path).is_absolute() && Mark::Shared.is_on(home, top));
+            let shared =
+                folder.ancestors().find(|top| is_plausible && Mark::Shared.is_on(home, top));
             let shared = shared.ok_or_else(|| {
                 anyhow!(
                     "{refusal}. index_codebase and the searches take a folder inside the roots, \
