@@ -85,6 +85,7 @@ fn each_damaged_registry_is_set_aside() {
         scratch.write(REGISTRY, damaged);
         let mut client = scratch.client();
         assert_eq!(listed(&mut client), json!([]));
+        assert_has(&client.call("list_indexed_codebases", json!({})).ok(), "is damaged");
         client.found("x");
         assert_eq!(listed(&mut client)[0]["name"], "root");
     }

@@ -118,7 +118,9 @@ fn under_a_glob_no_other_name_or_content_comes_back() {
             "docs-hidden",
             &scratch.absolute("root/src"),
         ] {
-            assert_lacks(&client.reach(capability, path).text.replace(path, ""), "hidden");
+            // A refusal may repeat what was asked, with `..` worked out.
+            let answer = client.reach(capability, path).text.replace(path, "");
+            assert_lacks(&answer.replace(path.trim_start_matches("docs/../"), ""), "hidden");
         }
     }
     client.reach("read", "docs/out.py").fails_with("toolpen plugin allow probe read=GLOB");

@@ -170,6 +170,7 @@ impl Server {
 
     pub(super) fn missing(&self, model: &str) -> Error {
         self.known().remove(&full_name(model));
+        let model = crate::text::excerpt(model);
         Error::MissingModel(format!("the model {model} is not installed on {}", self.http.label()))
     }
 

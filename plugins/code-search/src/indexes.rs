@@ -48,7 +48,11 @@ pub fn index_codebase(arguments: IndexCodebase) -> Result<Json<Value>> {
 }
 
 pub fn list_indexed_codebases(_: ListIndexedCodebases) -> Result<Json<Value>> {
-    Ok(Json(json!({ "codebases": registry::visible()? })))
+    let mut result = json!({ "codebases": registry::visible()? });
+    if let Some(damage) = registry::damage()? {
+        result["note"] = damage.into();
+    }
+    Ok(Json(result))
 }
 
 pub fn get_code_search_status(_: GetCodeSearchStatus) -> Result<Json<Value>> {

@@ -26,6 +26,13 @@ pub fn visible() -> Result<Vec<Value>> {
     Ok(entries)
 }
 
+/// Why the list is empty, if it is for damage.
+pub fn damage() -> Result<Option<String>> {
+    let error = parse(store::get(Shelf::State, KEY)?.as_deref()).err();
+    Ok(error
+        .map(|error| format!("{KEY} is damaged ({error}). The next search or index sets it aside")))
+}
+
 pub fn path_of(entry: &Value) -> &str {
     entry["repositoryPath"].as_str().unwrap_or_default()
 }
