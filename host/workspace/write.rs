@@ -88,7 +88,7 @@ impl Workspace {
         let (source, target) = (from.location.path.clone(), to.location.path.clone());
         // Else a file could be moved to where it may be read.
         self.check_reach(&from.real, false, Access::Read)
-            .map_err(|problem| Error::Denied(format!("{source} {problem}")))?;
+            .map_err(|problem| Error::Denied(format!("{path} {problem}")))?;
         // Moving a relative link would aim it at something else.
         if !from.existing()?.is_file() {
             return Err(Error::Failed(format!(

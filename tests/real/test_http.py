@@ -58,6 +58,7 @@ def test_conformance(tmp_path, environment, run, version):
     run(BINARY, "plugin", "allow", "conformance", "read", "write=change")
     expected = CHECKOUT / f"tests/real/conformance-{version}.yml"
     command = [BINARY, "serve", "--http", "--port", "0", "--no-auth", "--root", tmp_path / "root"]
+    command += ["--plugins", "conformance,probe"]
     with http_server(command, environment) as (port, _), changing_plugins_on_request(tmp_path):
         url = f"http://127.0.0.1:{port}/mcp"
         suite = [
