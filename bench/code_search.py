@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import corpora
+import labelled_trees
 from client import Client, Json
 from contenders import CHECKOUT, PEERS, TOOLPEN, Command, django
 from measure import medians, megabytes, report
@@ -84,7 +84,7 @@ def search_quality(root: Path) -> None:
         return
     subprocess.run([CHECKOUT / "scripts/install-semble"], check=True)
     listed = json.loads(Path(labelled, "corpora.json").read_text())["corpora"]
-    corpora.unpack(listed, PEERS / "search-corpora")
+    labelled_trees.unpack(listed, PEERS / "search-corpora")
     scores: dict[str, list[tuple[bool, float]]] = {"toolpen": [], "no model": [], "Semble": []}
     for corpus, name in itertools.product(listed, scores):
         cases = json.loads(Path(labelled, "annotations", corpus["name"] + ".json").read_text())
