@@ -66,3 +66,8 @@ pub fn printable(text: &str) -> String {
     }
     printable
 }
+
+/// 32 hex digits that nobody can guess.
+pub fn random_id() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
+}

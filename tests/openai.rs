@@ -29,7 +29,7 @@ fn server(owner: &'static str, window: usize) -> Ollama {
     })
 }
 
-pub fn events(events: &[Value]) -> Response {
+fn events(events: &[Value]) -> Response {
     let lines: String = events.iter().map(|event| format!("data: {event}\r\n\r\n")).collect();
     Response::Status(200, format!(": keep-alive\n\n{lines}data: [DONE]\n\n"))
 }

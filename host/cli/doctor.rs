@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::arguments::Options;
 use super::terminal::{self, Terminal};
-use crate::config::Config;
+use crate::config::{Api, Config};
 use crate::models::Server;
 use crate::runtime::Granted;
 use crate::toolbox::Toolbox;
@@ -104,9 +104,7 @@ impl Report {
                     Err(format!("{problem}. Replace it, or run `toolpen plugin remove {name}`"))
                 }
                 (.., Err(error)) => Err(format!("{error:#}")),
-                (_, Some(manifest), Ok(granted))
-                    if granted.digest != manifest.digest && !granted.rights.is_empty() =>
-                {
+                (_, Some(manifest), Ok(granted)) if granted.has_lapsed(&manifest.digest) => {
                     Err(format!(
                         "it has changed, and so lost its rights. If you trust it, run `{}`",
                         crate::runtime::allow_command(name, &granted.rights)
@@ -130,14 +128,9 @@ impl Report {
 async fn check_models(server: &Server, wanted: Option<&str>) -> Result<String, String> {
     let installed = server.installed().await.map_err(|error| error.into_message())?;
     let names = installed.iter().map(|model| &*model.name).collect::<Vec<_>>().join(", ");
-    let (api, fetch) =
-        (server.connection().api, |model: &str| format!("Run `ollama pull {model}`"));
-    let fetch = |model| {
-        if api == crate::config::Api::Ollama {
-            fetch(model)
-        } else {
-            format!("Have the server load {model}")
-        }
+    let fetch = |model: &str| match server.connection().api {
+        Api::Ollama => format!("Run `ollama pull {model}`"),
+        Api::OpenAi => format!("Have the server load {model}"),
     };
     if let Some(model) = wanted {
         let fix = |error: crate::wit::models::Error| {

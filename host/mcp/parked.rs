@@ -36,7 +36,7 @@ impl Parked {
 
     /// `request` identifies the method and its arguments. Returns the ticket.
     pub fn park<T: Send + 'static>(&self, request: String, call: Call<T>, need: Need) -> String {
-        let ticket = uuid::Uuid::new_v4().simple().to_string();
+        let ticket = crate::text::random_id();
         let (parked, expired) = (self.clone(), ticket.clone());
         let expiry = tokio::spawn(async move {
             tokio::time::sleep(LIFETIME).await;

@@ -26,6 +26,11 @@ impl Granted {
         })
     }
 
+    /// Whether there are rights, but for other bytes than these.
+    pub fn has_lapsed(&self, digest: &str) -> bool {
+        self.digest != digest && !self.rights.is_empty()
+    }
+
     /// Rights that were for other bytes are dropped first.
     pub fn change(
         home: &Home,

@@ -85,10 +85,8 @@ impl Plugin {
             Origin::Builtin { grants, .. } => (grants.clone(), false),
             Origin::Candidate(_) => (Vec::new(), false),
             Origin::File { digest, .. } => match Granted::read(home, &self.name)? {
-                granted if granted.digest == *digest => {
-                    (granted.rights.into_iter().collect(), false)
-                }
-                granted => (Vec::new(), !granted.rights.is_empty()),
+                granted if granted.has_lapsed(digest) => (Vec::new(), true),
+                granted => (granted.rights.into_iter().collect(), false),
             },
         };
         Ok(Rights { plugin: self.name.clone(), grants, read_only, has_lapsed })

@@ -83,7 +83,7 @@ impl Jobs {
                 .map(|(id, _)| id.clone());
             all.remove(&stalest.unwrap_or_default());
         }
-        let (id, cancel) = (uuid::Uuid::new_v4().simple().to_string(), CancellationToken::new());
+        let (id, cancel) = (crate::text::random_id(), CancellationToken::new());
         let (sender, state) = watch::channel(State::Running(json!({})));
         all.insert(
             id.clone(),

@@ -23,7 +23,8 @@ pub async fn run(toolbox: &Toolbox) -> Result<()> {
         let tools: Vec<_> = manifest.description.tools.iter().map(|tool| &*tool.name).collect();
         writeln!(text, "    SHA-256 {}\n    tools: {}", manifest.digest, tools.join(", "))?;
         let mut granted = Granted::read(&toolbox.config.home, name)?;
-        if granted.digest != manifest.digest && !std::mem::take(&mut granted.rights).is_empty() {
+        if granted.has_lapsed(&manifest.digest) {
+            granted.rights.clear();
             writeln!(text, "    has changed since it was given rights, so it has lost them")?;
         }
         writeln!(text, "    may {}", in_words(&granted.rights))?;

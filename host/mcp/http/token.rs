@@ -21,5 +21,5 @@ pub fn token(config: &Config) -> Result<String> {
 }
 
 pub fn new_secret() -> String {
-    [(); 2].map(|()| uuid::Uuid::new_v4().simple().to_string()).concat()
+    text::random_id() + &text::random_id()
 }

@@ -24,18 +24,20 @@ impl Sandbox {
             return in_roots;
         }
         in_roots.or_else(|refusal| {
-            let is_plausible = Path::new(path).is_absolute() && path.len() <= LONGEST_PATH;
-            let folder =
-                if is_plausible { crate::repo::real(Path::new(path)) } else { Default::default() };
-            let home = &self.runtime.config.home;
-            let shared =
-                folder.ancestors().find(|top| is_plausible && Mark::Shared.is_on(home, top));
-            let shared = shared.ok_or_else(|| {
+            let not_shared = || {
                 anyhow!(
                     "{refusal}. index_codebase and the searches take a folder inside the roots, \
                      or one that the user has shared with `toolpen index --share PATH`"
                 )
-            })?;
+            };
+            if !Path::new(path).is_absolute() || path.len() > LONGEST_PATH {
+                return Err(not_shared());
+            }
+            let (folder, home) = (crate::repo::real(Path::new(path)), &self.runtime.config.home);
+            let shared = folder
+                .ancestors()
+                .find(|top| Mark::Shared.is_on(home, top))
+                .ok_or_else(not_shared)?;
             let workspace = self.workspace_in(Arc::new(Roots::only(shared)?));
             workspace.narrowed(&folder.to_string_lossy()).map_err(Error::plain)
         })
