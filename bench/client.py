@@ -1,10 +1,9 @@
 """A stdio MCP client that adds as little as it can to the time that it measures."""
 
-import contextlib
 import json
 import os
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -59,15 +58,3 @@ class Client:
 
 def memory(pid: int, kind: str) -> int:
     return int(Path(f"/proc/{pid}/status").read_text().split(f"{kind}:")[1].split()[0]) * 1024
-
-
-@contextlib.contextmanager
-def http_server(command: Sequence[str | Path], environment: Mapping[str, str]) -> Iterator[tuple[int, int]]:
-    """Runs a `toolpen serve --http`, and gives its port and its process id."""
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
-        assert server.stderr
-        try:
-            line = next(line for line in server.stderr if line.endswith("/mcp\n"))
-            yield int(line.rsplit(":")[-1].removesuffix("/mcp\n")), server.pid
-        finally:
-            server.terminate()

@@ -1,8 +1,10 @@
 """Where toolpen, its peers and the test trees are. Each is fetched on first use."""
 
+import contextlib
 import subprocess
 import sys
 import tarfile
+from collections.abc import Iterator
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -19,6 +21,17 @@ def file_servers(root: Path) -> dict[str, Command]:
         "server-filesystem": ["node", NODE_MODULES / ".bin/mcp-server-filesystem", root],
         "rust-mcp-filesystem": [crate("rust-mcp-filesystem", "0.4.5"), "--allow-write", root],
     }
+
+
+@contextlib.contextmanager
+def mock_ollama(delay: float, slots: int) -> Iterator[str]:
+    command = [sys.executable, str(Path(__file__).with_name("mock_ollama.py")), str(delay), str(slots)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as mock:
+        assert mock.stdout
+        try:
+            yield f"http://127.0.0.1:{int(mock.stdout.readline())}"
+        finally:
+            mock.kill()
 
 
 def crate(name: str, version: str) -> Path:
@@ -49,12 +62,22 @@ def python_program(name: str, version: str) -> Path:
     return folder / "bin" / name
 
 
-def django(folder: Path) -> Path:
-    """Unpacks Django's source release into `folder`."""
-    archive = PEERS / "django-5.2.7.tar.gz"
+def source_release(name: str, version: str, folder: Path) -> Path:
+    """Unpacks a Python package's source release into `folder`."""
+    archive = PEERS / f"{name}-{version}.tar.gz"
     if not archive.exists():
-        download = ["download", "-q", "--no-deps", "--no-binary", "django", "-d", str(PEERS), "django==5.2.7"]
-        subprocess.run([sys.executable, "-m", "pip", *download], check=True)
+        download = ["download", "-q", "--no-deps", "--no-binary", name, "-d", str(PEERS)]
+        subprocess.run([sys.executable, "-m", "pip", *download, f"{name}=={version}"], check=True)
     with tarfile.open(archive) as files:
         files.extractall(folder, filter="data")
-    return folder / "django-5.2.7"
+    return folder / f"{name}-{version}"
+
+
+def django(folder: Path) -> Path:
+    return source_release("django", "5.2.7", folder)
+
+
+def git(tree: Path, *commands: str) -> None:
+    settings = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
+    for command in commands:
+        subprocess.run(["git", *settings, *command.split()], cwd=tree, check=True)

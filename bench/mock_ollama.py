@@ -8,6 +8,7 @@ import contextlib
 import json
 import re
 import sys
+from collections.abc import Mapping
 
 REPLY = {
     "model": "m",
@@ -20,19 +21,29 @@ REPLY = {
 }
 
 
+# Fits the schema of a review, and that of a commit message.
+IN_JSON = {"findings": [], "subject": "mock reply", "type": "chore"}
+
+
+def response(reply: Mapping[str, object]) -> bytes:
+    body = json.dumps(reply).encode() + b"\n"
+    head = f"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: {len(body)}\r\n\r\n"
+    return head.encode() + body
+
+
 async def main(delay: float, slots: asyncio.Semaphore) -> None:
-    body = json.dumps(REPLY).encode() + b"\n"
-    response = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n" % len(body)
+    in_prose = response(REPLY)
+    in_json = response(REPLY | {"message": {"role": "assistant", "content": json.dumps(IN_JSON)}})
 
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.suppress(asyncio.IncompleteReadError, ConnectionError):
             while head := await reader.readuntil(b"\r\n\r\n"):
                 length = re.search(rb"(?i)content-length: (\d+)", head)
-                await reader.readexactly(int(length[1]) if length else 0)
+                body = await reader.readexactly(int(length[1]) if length else 0)
                 if delay and head.startswith(b"POST /api/chat"):
                     async with slots:
                         await asyncio.sleep(delay)
-                writer.write(response + body)
+                writer.write(in_json if b'"format":{' in body else in_prose)
 
     server = await asyncio.start_server(serve, "127.0.0.1", 0)
     print(server.sockets[0].getsockname()[1], flush=True)

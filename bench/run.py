@@ -14,7 +14,19 @@ from pathlib import Path
 
 from client import Client, Json
 from code_search import search_quality, search_speed
-from contenders import CHECKOUT, NODE_MODULES, TOOLPEN, Command, conda, django, file_servers, python_program
+from contenders import (
+    CHECKOUT,
+    NODE_MODULES,
+    TOOLPEN,
+    Command,
+    conda,
+    django,
+    file_servers,
+    git,
+    mock_ollama,
+    python_program,
+)
+from every_tool import every_tool
 from faults import faults
 from http_load import http_load
 from measure import medians, megabytes, report
@@ -34,17 +46,6 @@ FIRST_CALLS: list[tuple[str, Json]] = [
 def connected(servers: dict[str, Command], **environment: str) -> Iterator[dict[str, Client]]:
     with contextlib.ExitStack() as stack:
         yield {name: stack.enter_context(Client(command, environment)) for name, command in servers.items()}
-
-
-@contextlib.contextmanager
-def mock_ollama(delay: float, slots: int) -> Iterator[str]:
-    command = [sys.executable, str(Path(__file__).with_name("mock_ollama.py")), str(delay), str(slots)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as mock:
-        assert mock.stdout
-        try:
-            yield f"http://127.0.0.1:{int(mock.stdout.readline())}"
-        finally:
-            mock.kill()
 
 
 def race(
@@ -166,22 +167,17 @@ def models(root: Path) -> None:
         report(f"{files}-file batch, mock with {slots} slots", figures)
 
 
-def git(root: Path) -> None:
+def diffs(root: Path) -> None:
     tree = django(root)
 
-    def run(command: str) -> None:
-        identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"]
-        subprocess.run(["git", *identity, *command.split()], cwd=tree, check=True)
-
     def change(files: int, lines: int) -> None:
-        run("reset -q --hard")
+        git(tree, "reset -q --hard")
         sources = sorted(path for path in tree.glob("django/**/*.py") if path.stat().st_size > 4000)
         for path in sources[:: len(sources) // files][:files]:
             path.write_text(path.read_text() + "".join(f"added_{line} = {line}\n" for line in range(lines)))
-        run("add -A")
+        git(tree, "add -A")
 
-    for command in ["init -q", "add -A", "commit -q -m first", "gc -q"]:
-        run(command)
+    git(tree, "init -q", "add -A", "commit -q -m first", "gc -q")
     servers: dict[str, Command] = {
         "toolpen": [TOOLPEN, "--root", tree],
         "mcp-server-git": [python_program("mcp-server-git", "2026.10.19")],
@@ -267,12 +263,13 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     edit,
     listing,
     models,
-    git,
+    diffs,
     context,
     plugins,
     http_load,
     search_quality,
     search_speed,
+    every_tool,
     faults,
 ]
 
