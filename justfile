@@ -13,6 +13,11 @@ test-real: peers
     cargo build
     {{ bin }}/pytest -q -s tests/real
 
+# Give each test of random input new seeds for that many seconds; name tests to run only those
+fuzz seconds="600" *names="fuzz:: random_paths random_edits git_applies":
+    cargo build --release
+    FUZZ_SECONDS={{ seconds }} TOOLPEN_BINARY="$PWD/target/release/toolpen" cargo test -- --show-output {{ names }}
+
 # Install the last commit from git and from its package, and test both binaries
 test-install *flags: peers
     scripts/test-install {{ flags }}

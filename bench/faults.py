@@ -72,12 +72,14 @@ class Trial:
         self.run("git", "add", "round.txt")
         old = self.run("git", "rev-parse", "HEAD")
         self.interrupt_call("create_commit", {"commit_message": "chore: one more"}, 0.025)
-        # As after a git that was killed, its lock files have to be deleted.
-        for lock in (self.root / ".git").glob("**/*.lock"):
-            lock.unlink()
         self.run("git", "fsck", "--no-dangling")
         is_new = self.run("git", "rev-parse", "HEAD") != old
         assert not is_new or self.run("git", "show", "HEAD:round.txt") == str(self.round)
+        # The next commit clears any lock that this one left. With nothing staged, it then stops.
+        again: list[str | Path] = [TOOLPEN, "call", "create_commit", "commit_message=again"]
+        done = subprocess.run(again, cwd=self.root, env=self.environment, capture_output=True, text=True)
+        assert "nothing is staged" in done.stderr if is_new else done.returncode == 0, done
+        assert not list((self.root / ".git").glob("**/*.lock"))
         return is_new
 
     def grant(self) -> bool:

@@ -67,6 +67,7 @@ pub struct Call<T> {
     reports_since_step: u32,
     seconds_worked: u32,
     next_heartbeat: Instant,
+    patience: Option<Duration>,
     due: Option<Instant>,
     _cancel: DropGuard,
 }
@@ -80,10 +81,10 @@ pub struct Caller {
 
 impl<T: Send + 'static> Call<T> {
     /// Runs `work` on a thread of its own. It may compute or block on a file there without
-    /// holding up any other call.
-    pub fn start<F>(limits: Limits, work: impl FnOnce(Caller) -> F + Send + 'static) -> Self
+    /// holding up any other call. What it gives beside its outcome is dropped once that is sent.
+    pub fn start<F, L>(limits: Limits, work: impl FnOnce(Caller) -> F + Send + 'static) -> Self
     where
-        F: Future<Output = Result<T, String>>,
+        F: Future<Output = (Result<T, String>, L)>,
     {
         let (sender, messages) = mpsc::channel(16);
         let (finish, outcome) = oneshot::channel();
@@ -93,7 +94,7 @@ impl<T: Send + 'static> Call<T> {
         tokio::task::spawn_blocking(move || {
             let cancelled = caller.cancelled.clone();
             let work = cancelled.run_until_cancelled(work(caller));
-            if let Some(outcome) = tokio::runtime::Handle::current().block_on(work) {
+            if let Some((outcome, _leftovers)) = tokio::runtime::Handle::current().block_on(work) {
                 let _ = finish.send(outcome);
             }
         });
@@ -107,14 +108,25 @@ impl<T: Send + 'static> Call<T> {
             reports_since_step: 0,
             seconds_worked: 0,
             next_heartbeat: Instant::now() + HEARTBEAT,
+            patience: None,
             due: None,
             _cancel: cancelled.drop_guard(),
         }
     }
 
+    pub fn failed(limits: Limits, problem: String) -> Self {
+        Self::start(limits, async move |_| (Err(problem), ()))
+    }
+
     /// Makes it [`Event::Overdue`] if it is still running after that long.
     pub fn due_in(mut self, patience: Option<Duration>) -> Self {
-        self.due = patience.map(|patience| Instant::now() + patience);
+        self.patience = patience;
+        self.with_time_renewed()
+    }
+
+    /// A client that repeats its request waits anew.
+    pub fn with_time_renewed(mut self) -> Self {
+        self.due = self.patience.map(|patience| Instant::now() + patience);
         self
     }
 

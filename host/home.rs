@@ -46,9 +46,7 @@ impl Home {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         options.create(true).append(true);
-        let mut file = options
-            .open(&path)
-            .or_else(|_| fs::create_dir_all(&self.state).and_then(|()| options.open(&path)))?;
+        let mut file = open_with_folder(&options, &path)?;
         file.write_all(line)?;
         if file.metadata()?.len() > most_bytes {
             let _turn = self.lock(name)?;
@@ -71,8 +69,8 @@ impl Home {
 
     fn with_lock_file<T>(&self, name: &str, work: impl FnOnce(File) -> io::Result<T>) -> Result<T> {
         let folder = self.state.join("locks");
-        fs::create_dir_all(&folder)
-            .and_then(|()| work(File::create(folder.join(name))?))
+        open_with_folder(File::options().create(true).write(true), &folder.join(name))
+            .and_then(work)
             .with_context(|| {
                 format!(
                     "cannot take a lock in {} (TOOLPEN_HOME moves that folder)",
@@ -82,9 +80,24 @@ impl Home {
     }
 }
 
+/// Makes the folder too, the first time.
+fn open_with_folder(options: &fs::OpenOptions, path: &Path) -> io::Result<File> {
+    options.open(path).or_else(|_| {
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        options.open(path)
+    })
+}
+
 /// None if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     unless_missing(fs::read(path), path)
+}
+
+/// For a large file that is used at once, and is only ever replaced whole.
+pub fn map(path: &Path) -> Result<memmap2::Mmap> {
+    // SAFETY: replacing a file leaves the bytes of the old one as they are.
+    let map = File::open(path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
+    map.with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// The sorted paths in a folder, which may be missing.

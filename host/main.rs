@@ -10,6 +10,7 @@ mod home;
 mod marks;
 mod mcp;
 mod models;
+mod net;
 mod program;
 mod repo;
 mod runtime;
@@ -21,6 +22,10 @@ mod threads;
 mod toolbox;
 mod wit;
 mod workspace;
+
+/// Compiling, walking and diffing all make many small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
     cli::main()

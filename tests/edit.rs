@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, assert_has, utf16_le};
+use crate::support::{Scratch, assert_has, seeds, utf16_le};
 
 fn edit(old: &str, new: &str) -> Value {
     json!({ "file_path": "a", "edits": [{ "old_text": old, "new_text": new }] })
@@ -93,11 +93,16 @@ fn parallel_edits_from_two_servers_are_all_kept() {
 fn random_edits_keep_the_rest_and_their_diff_is_true() {
     let scratch = Scratch::new();
     let mut client = scratch.client();
-    for seed in 0..300 {
+    for seed in seeds(300) {
         let mut rng = Rng::with_seed(seed);
         let mut noise = |most| {
             (0..rng.usize(..most))
-                .map(|_| rng.choice(["a", "é", "😀", " ", "$1", "\n", "\n", "\r\n"]).unwrap())
+                .map(|_| {
+                    rng.choice([
+                        "a", "é", "😀", " ", "$1", "\n", "\n", "\r\n", "\t", "\u{2028}", "\\",
+                    ])
+                    .unwrap()
+                })
                 .collect::<String>()
         };
         let (before, after, old, new) =

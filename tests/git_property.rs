@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use fastrand::Rng;
 use serde_json::json;
 
-use crate::support::Scratch;
+use crate::support::{Scratch, seeds};
 
 const HISTORIES: u64 = 200;
 const NAMES: [&[u8]; 12] = [
@@ -161,11 +161,6 @@ fn check_history(seed: u64) -> usize {
 
 #[test]
 fn git_applies_our_diffs_and_agrees_with_our_commits() {
-    let renames: usize = std::thread::scope(|scope| {
-        let halves = [0, 1].map(|half| {
-            scope.spawn(move || (half..HISTORIES).step_by(2).map(check_history).sum::<usize>())
-        });
-        halves.into_iter().map(|half| half.join().unwrap()).sum()
-    });
+    let renames: usize = seeds(HISTORIES).map(check_history).sum();
     assert!(renames > 20, "only {renames} renames were tried");
 }

@@ -14,11 +14,14 @@ mod evaluate;
 mod every_tool;
 mod external;
 mod files;
+mod fuzz;
+mod git_agreement;
 #[cfg(unix)]
 mod git_property;
 mod git_shapes;
 #[cfg(unix)]
 mod git_traps;
+mod guidance;
 mod http;
 mod imports;
 mod jobs;
@@ -38,4 +41,5 @@ mod sandbox;
 mod search;
 mod secrets;
 mod setup;
+mod shared_home;
 mod support;

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use fastrand::Rng;
 use serde_json::json;
 
-use crate::support::{Client, Ollama, Outcome, Scratch, assert_lacks};
+use crate::support::{Client, Ollama, Outcome, Scratch, assert_lacks, seeds};
 
 const SECRET: &str = "CANARY-CONTENT";
 /// Never part of a request, so it can come back only from a listing.
@@ -47,7 +47,7 @@ fn outside(scratch: &Scratch) -> BTreeMap<PathBuf, (u64, i64, Vec<u8>)> {
 fn random_path(rng: &mut Rng, scratch: &Scratch) -> String {
     let names = [
         "..", "..", ".", "", "file", "file", "dir", "dir", "new", "l0", "l1", "l2", "l3", "root",
-        OUTSIDE[0], OUTSIDE[1],
+        OUTSIDE[0], OUTSIDE[1], "...", "é", " ", "\\", "..\\..", ".GIT", "C:", "~",
     ];
     let parts: Vec<_> = (0..rng.usize(1..5)).map(|_| rng.choice(names).unwrap()).collect();
     let start = match rng.u8(..8) {
@@ -93,7 +93,7 @@ fn random_call(rng: &mut Rng, client: &mut Client, path: &str, other: &str) -> O
 fn random_paths_and_links_never_leave_the_root() {
     let ollama = Ollama::healthy();
     let (mut succeeded, mut refused) = (0, 0);
-    for seed in 0..12 {
+    for seed in seeds(12) {
         let mut rng = Rng::with_seed(seed);
         let mut scratch = trapped(&ollama);
         for link in ["l0", "l1", "l2", "l3", "dir/l0", "dir/l1", "dir/l2", "dir/dir/l3"] {
@@ -115,12 +115,13 @@ fn random_paths_and_links_never_leave_the_root() {
             refused += usize::from(outcome.text.contains("outside the roots"));
         }
         assert_eq!(outside(&scratch), before, "seed {seed}");
+        assert!(ollama.chats().iter().all(|chat| !chat.prompt().contains(SECRET)), "seed {seed}");
+        ollama.forget_requests();
     }
     assert!(
         succeeded > 100 && refused > 100,
         "too few cases of interest: {succeeded} and {refused}"
     );
-    assert!(ollama.chats().iter().all(|chat| !chat.prompt().contains(SECRET)));
 }
 
 #[test]

@@ -173,13 +173,28 @@ fn bad_arguments_are_tool_errors_that_name_the_argument() {
 fn malformed_and_oversized_messages_cost_only_themselves() {
     let scratch = Scratch::new().config("limits.message_mib = 1");
     let mut client = scratch.client();
-    client.send_line("{ not json");
+    for (line, code) in [
+        ("{ not json", -32700),
+        ("{}", -32600),
+        (r#"[7, "ping"]"#, -32600),
+        (r#"{"jsonrpc":"2.0","id":1.5,"method":"ping"}"#, -32600),
+    ] {
+        client.send_line(line);
+        assert_eq!(client.finish(0)["error"]["code"], code, "{line}");
+    }
+    for method in ["resources/read", "prompts/get"] {
+        assert_eq!(client.request(method, json!({ "uri": 1 }))["error"]["code"], -32602);
+    }
+    let content = "x".repeat(20 << 20);
+    let id = client.begin_call("write_file", json!({ "file_path": "a", "content": content }));
+    assert_has(&client.finish(id).to_string(), "limits.message_mib");
     let huge = json!({ "name": "write_file", "arguments": { "file_path": "a", "content": "private".repeat(200_000) } });
     client.send_line(
         &json!({ "method": "tools/call", "params": huge, "jsonrpc": "2.0", "id": 900 }).to_string(),
     );
     assert_has(&client.finish(900).to_string(), "limits.message_mib");
-    client.send_line(&"x".repeat(20 << 20));
+    client.send_line(&content);
+    assert_has(&client.finish(0).to_string(), "limits.message_mib");
     client.send_line(
         r#"{"jsonrpc":"2.0","id":901,"method":"tools/call","params":{"name":"\ud83d"}}"#,
     );
@@ -187,6 +202,29 @@ fn malformed_and_oversized_messages_cost_only_themselves() {
     assert!(!scratch.exists("a"));
     client.write("a", "small").ok();
     assert_lacks(&client.close(), "private");
+}
+
+#[test]
+fn a_response_to_nothing_does_not_end_the_server() {
+    let scratch = Scratch::new();
+    let mut client = scratch.serve(&[]);
+    client.send_line(r#"{"jsonrpc":"2.0","id":77,"result":{}}"#);
+    assert!(!client.connect(Era::Legacy).tools().is_empty());
+}
+
+#[test]
+fn a_cancelled_call_withdraws_its_question() {
+    let ollama = Ollama::start(|request| {
+        request.path.ends_with("/show").then(|| Response::error(404, "not found"))
+    });
+    let scratch = Scratch::new().variable("OLLAMA_HOST", &ollama.url);
+    let mut client = scratch.serve(&[]).on_question(|_| None).connect(Era::Legacy);
+    let id = client.begin_call("query_ollama", json!({ "model_name": "absent", "prompt": "x" }));
+    while client.asked.is_empty() {
+        client.receive();
+    }
+    client.notify("notifications/cancelled", json!({ "requestId": id }));
+    client.await_notice("notifications/cancelled");
 }
 
 #[test]

@@ -49,8 +49,9 @@ pub struct Options {
 pub enum Command {
     /// Serve MCP on stdin and stdout, or over HTTP
     Serve(Serve),
-    /// List the tools
+    /// List the tools, or show one with its parameters
     Tools {
+        name: Option<String>,
         /// Print them as an MCP client gets them, with their schemas
         #[arg(long)]
         json: bool,
@@ -275,7 +276,7 @@ pub struct Search {
     pub query: Vec<String>,
 
     /// How many hits to show, up to 20
-    #[arg(long, short = 'n', value_name = "COUNT", default_value_t = 5)]
+    #[arg(long, short = 'n', value_name = "COUNT", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..=20))]
     pub top: u32,
 
     /// Print the result of search_code as it is

@@ -33,7 +33,9 @@ fn arguments(tool: Option<&Tool>, call: &Call) -> Result<Value> {
         // What is not JSON goes on as text, and the tool says what it expected.
         let parsed =
             serde_json::from_str(text).ok().filter(|_| kind.is_some_and(|kind| kind != "string"));
-        arguments.insert(key.into(), parsed.unwrap_or_else(|| text.into()));
+        let is_list = kind.is_some_and(|kind| kind == "array") && !text.starts_with('[');
+        let value = if is_list { vec![text].into() } else { parsed.unwrap_or_else(|| text.into()) };
+        arguments.insert(key.into(), value);
     }
     Ok(arguments.into())
 }

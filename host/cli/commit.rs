@@ -1,6 +1,6 @@
 //! `toolpen commit`.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::arguments::Commit;
@@ -10,6 +10,10 @@ pub async fn run(terminal: &Terminal, commit: Commit) -> Result<()> {
     if commit.prompt.is_wanted() {
         return terminal.hand_over_prompt("commit", json!({}), &commit.prompt).await;
     }
+    ensure!(
+        !(commit.yes && terminal.toolbox.runtime.read_only),
+        "nothing may be committed with --read-only"
+    );
     let message = terminal
         .call_for_text("generate_commit_message", json!({ "model_name": commit.model }))
         .await?;

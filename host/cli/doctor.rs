@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use heck::ToSnakeCase;
 use serde_json::{Value, json};
 
 use super::arguments::Options;
@@ -11,7 +12,7 @@ use super::terminal::{self, Terminal};
 use crate::config::{Api, Config};
 use crate::models::Server;
 use crate::runtime::Granted;
-use crate::toolbox::Toolbox;
+use crate::toolbox::{BUILTINS, Toolbox};
 
 #[derive(Default)]
 struct Report {
@@ -94,6 +95,13 @@ impl Report {
 
     async fn check_plugins(&mut self, toolbox: &Toolbox) -> Result<()> {
         toolbox.settle().await;
+        let mut names: Vec<_> =
+            toolbox.folder().plugins.keys().map(|name| name.to_snake_case()).collect();
+        names.extend(BUILTINS.iter().map(|builtin| builtin.name.to_snake_case()));
+        for table in toolbox.config.plugins.keys().filter(|table| !names.contains(table)) {
+            let problem = "no plugin of that name is loaded, so these settings do nothing";
+            self.add(&format!("[plugins.{table}]"), Err(problem.into()))?;
+        }
         for (name, plugin) in &toolbox.folder().plugins {
             let checked = match (
                 &plugin.problem,

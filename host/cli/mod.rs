@@ -79,7 +79,7 @@ async fn run(Arguments { command, options, version }: Arguments) -> Result<ExitC
             clap_complete::generate(shell, &mut Arguments::command(), "toolpen", &mut script);
             terminal::print(&String::from_utf8(script)?)?;
         }
-        Command::Tools { json } => tools::list(&*open()?, json).await?,
+        Command::Tools { name, json } => tools::list(&*open()?, name, json).await?,
         Command::Plugin(command) => plugin::run(&open()?, command).await?,
         Command::Call(call) => call::run(&terminal()?, call).await?,
         Command::Review(review) => return review::run(&terminal()?, review).await,

@@ -23,8 +23,13 @@ pub fn run(config: &Config, options: &Options, Setup { client, http, port }: Set
     let program = std::env::current_exe()?.to_string_lossy().into_owned();
     let arguments = arguments(client, options, http)?;
     if !http {
-        let home = std::env::var("TOOLPEN_HOME").ok().filter(|home| !home.is_empty());
-        let variables = home.map_or(json!({}), |home| json!({ "TOOLPEN_HOME": home }));
+        // A client does not start from this shell. An address with a password stays out of its files.
+        let is_passed = |name, value: &String| {
+            !value.is_empty() && (name != "OLLAMA_HOST" || !value.contains('@'))
+        };
+        let passed =
+            |name| Some((name, std::env::var(name).ok().filter(|value| is_passed(name, value))?));
+        let variables = ["TOOLPEN_HOME", "OLLAMA_HOST"].into_iter().filter_map(passed).collect();
         return show(client, &Server::Command { program, arguments, variables });
     }
 

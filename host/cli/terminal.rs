@@ -48,10 +48,7 @@ impl Terminal {
             "jobs live in a server. `toolpen call` waits for the result itself"
         );
         let call = self.toolbox.tool(name).await.map(|tool| tool.start(&arguments, None));
-        self.finish(call.with_context(|| {
-            format!("there is no tool named {name}: `toolpen tools` lists them")
-        })?)
-        .await
+        self.finish(call.ok_or_else(|| no_such_tool(name))?).await
     }
 
     pub async fn call_for_text(&self, name: &str, arguments: Value) -> Result<String> {
@@ -102,6 +99,10 @@ impl Terminal {
             }
         }
     }
+}
+
+pub fn no_such_tool(name: &str) -> anyhow::Error {
+    anyhow!("there is no tool named {name}: `toolpen tools` lists them")
 }
 
 fn text_of(content: Vec<Content>) -> String {

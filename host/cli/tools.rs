@@ -1,20 +1,50 @@
 //! `toolpen tools`.
 
 use anyhow::Result;
+use serde_json::Value;
 
 use super::terminal;
 use crate::mcp;
-use crate::toolbox::{Tool, Toolbox};
+use crate::toolbox::{Arguments, Tool, Toolbox};
 
-pub async fn list(toolbox: &Toolbox, as_json: bool) -> Result<()> {
+pub async fn list(toolbox: &Toolbox, name: Option<String>, as_json: bool) -> Result<()> {
     toolbox.settle().await;
     let table = toolbox.table();
+    let tools =
+        table.tools(false).filter(|tool| name.as_ref().is_none_or(|name| tool.name == *name));
+    let tools: Vec<_> = tools.collect();
+    if let (Some(name), []) = (&name, &tools[..]) {
+        return Err(terminal::no_such_tool(name));
+    }
     if as_json {
-        let tools: Vec<_> = table.tools(false).map(mcp::tool).collect();
+        let tools: Vec<_> = tools.into_iter().map(mcp::tool).collect();
         return terminal::print(&serde_json::to_string_pretty(&tools)?);
     }
-    let entry = |tool: &Tool| format!("{}\n    {}", usage(tool), tool.description);
-    terminal::print(&table.tools(false).map(entry).collect::<Vec<_>>().join("\n"))
+    let entry = |tool: &Tool| {
+        let details = if name.is_some() { parameters(&tool.schema, 1) } else { String::new() };
+        format!("{}\n    {}{details}", usage(tool), tool.description)
+    };
+    terminal::print(&tools.into_iter().map(entry).collect::<Vec<_>>().join("\n"))
+}
+
+/// A line for each, and below a list of objects, a line for each of their fields.
+fn parameters(schema: &Arguments, depth: usize) -> String {
+    let describe = |(name, schema): (&String, &Value)| {
+        let kind = schema
+            .get("enum")
+            .map_or(schema["type"].as_str().unwrap_or("any").into(), Value::to_string);
+        let about =
+            schema["description"].as_str().map_or(String::new(), |about| format!(": {about}"));
+        let fields = schema["items"].as_object().map(|item| parameters(item, depth + 1));
+        format!("\n{}{name} ({kind}){about}{}", "    ".repeat(depth), fields.unwrap_or_default())
+    };
+    schema
+        .get("properties")
+        .and_then(Value::as_object)
+        .into_iter()
+        .flatten()
+        .map(describe)
+        .collect()
 }
 
 /// The tool's name and its parameters, the optional ones last and in brackets.

@@ -41,6 +41,9 @@ pub fn parse(address: &str) -> Result<Url, String> {
 /// Without a scheme, the host and the port each have a default.
 fn with_scheme(address: &str) -> String {
     let (authority, path) = address.split_at(address.find('/').unwrap_or(address.len()));
+    if authority == "ollama.com" {
+        return format!("https://{address}");
+    }
     if authority.parse::<Ipv6Addr>().is_ok() {
         return format!("http://[{authority}]:{OLLAMA_PORT}{path}");
     }

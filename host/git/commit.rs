@@ -3,22 +3,23 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use gix::ObjectId;
 use gix::actor::Signature;
-use gix::bstr::ByteSlice;
-use gix::date::Time;
-use gix::objs::Commit;
+use gix::bstr::{BString, ByteSlice};
+use gix::objs::tree::{Editor, EntryKind};
+use gix::objs::{Commit, Tree};
 use gix::refs::Target;
 use gix::refs::transaction::{PreviousValue, RefEdit};
 
-use super::Repository;
 use super::compare::Change;
 use super::draft::{DRAFT, MARK};
+use super::{MISSING, Repository};
 use crate::repo;
 
 /// The files of an operation in progress, which a commit concludes.
-const CONCLUDED: [&str; 8] = [
+const CONCLUDED: [&str; 9] = [
     "MERGE_HEAD",
     "MERGE_MSG",
     "MERGE_MODE",
+    "MERGE_RR",
     "AUTO_MERGE",
     "CHERRY_PICK_HEAD",
     "REVERT_HEAD",
@@ -50,18 +51,7 @@ impl Repository {
     }
 
     pub fn commit_staged(&self, message: &str) -> Result<ObjectId> {
-        let index_path = self.layout.git_dir.join("index");
-        let _staging_stopped = gix::lock::Marker::acquire_to_hold_resource(
-            index_path,
-            Default::default(),
-            None,
-            Default::default(),
-        )
-        .map_err(|_| {
-            anyhow!(
-                "git's index is locked: wait for the other git to end, or delete a stale index.lock"
-            )
-        })?;
+        let _staging_stopped = self.lock_index()?;
         let head = self.head()?;
         let changes = self.committable(head)?;
         ensure!(
@@ -75,7 +65,7 @@ impl Repository {
         };
         let commit = self.sign(Commit {
             tree: self.write_tree(head, &changes)?,
-            parents: head.into_iter().chain(self.ids_in("MERGE_HEAD")?).collect(),
+            parents: head.into_iter().chain(self.merged_commits()?).collect(),
             author,
             committer: committer.clone(),
             encoding: None,
@@ -108,20 +98,30 @@ impl Repository {
         CONCLUDED.iter().for_each(|name| drop(folder.remove_file(name)));
     }
 
+    /// As git does, it looks only for the objects that changed: a partial clone lacks others.
     fn write_tree(&self, head: Option<ObjectId>, changes: &[Change]) -> Result<ObjectId> {
-        let tree = head.map(|head| self.commit(head)).transpose()?.map(|commit| commit.tree);
-        let mut editor =
-            self.git.edit_tree(tree.unwrap_or(ObjectId::empty_tree(self.git.object_hash())))?;
+        let top = match head {
+            Some(head) => self.git.find_tree(self.commit(head)?.tree)?.try_into()?,
+            None => Tree::empty(),
+        };
+        let mut editor = Editor::new(top, &self.git.objects, self.git.object_hash());
+        let names =
+            |change: &Change| change.path.split_str("/").map(BString::from).collect::<Vec<_>>();
         // Deletions go first, since a folder may have become a file or a file a folder.
         for change in changes.iter().filter(|change| change.new.is_none()) {
-            editor.remove(&change.path)?;
+            editor.remove(names(change))?;
         }
-        for (path, new) in
-            changes.iter().filter_map(|change| Some((&change.path, change.new.as_ref()?)))
+        for (change, new) in
+            changes.iter().filter_map(|change| Some((change, change.new.as_ref()?)))
         {
-            editor.upsert(path, new.kind, new.id)?;
+            ensure!(
+                new.kind == EntryKind::Commit || self.git.has_object(new.id),
+                "what is staged for {:?} {MISSING}: `git add` it again",
+                change.path
+            );
+            editor.upsert(names(change), new.kind, new.id)?;
         }
-        Ok(editor.write()?.detach())
+        editor.write(|tree| Ok(self.git.write_object(tree)?.detach()))
     }
 
     /// The repository may ask for a signature, but only the user's own settings say how to sign.
@@ -147,31 +147,9 @@ impl Repository {
         signed.context("the commit must be signed, and that failed, so nothing was committed. Only your own git config chooses the signer and key")
     }
 
-    /// `role` is `author` or `committer`.
-    fn identity(&self, role: &str) -> Result<Signature> {
-        let variable =
-            |field: &str| std::env::var(format!("GIT_{role}_{field}").to_uppercase()).ok();
-        let setting = |field: &str| {
-            let configured = || {
-                self.settings
-                    .text(&format!("{role}.{field}"))
-                    .or_else(|| self.settings.text(&format!("user.{field}")))
-            };
-            let value =
-                variable(field).or_else(configured).filter(|value| !value.trim().is_empty());
-            value.with_context(|| {
-                format!("git does not know the {role}: run `git config --global user.{field} ...`")
-            })
-        };
-        let time = variable("date")
-            .map(|date| gix::date::parse(&date, None))
-            .transpose()
-            .context("the date in the environment is invalid")?;
-        Ok(Signature {
-            name: setting("name")?.trim().into(),
-            email: setting("email")?.trim().into(),
-            time: time.unwrap_or_else(Time::now_local_or_utc),
-        })
+    /// After `git merge v1`, the file names the tag.
+    fn merged_commits(&self) -> Result<Vec<ObjectId>> {
+        self.ids_in("MERGE_HEAD")?.iter().map(|id| self.commit_named(&id.to_string())).collect()
     }
 
     fn ids_in(&self, name: &str) -> Result<Vec<ObjectId>> {

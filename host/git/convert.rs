@@ -44,7 +44,7 @@ impl<'a> Converter<'a> {
         for level in folder.ancestors().collect::<Vec<_>>().into_iter().rev() {
             add(repo::read(&layout.work_tree.join(level).join(".gitattributes")), level)?;
         }
-        add(repo::read(&layout.common_dir.join("info/attributes")), "".as_ref())?;
+        add(layout.info_file("attributes"), "".as_ref())?;
         Ok(Self { repository, folder: folder.to_owned(), search, names })
     }
 

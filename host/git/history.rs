@@ -128,9 +128,12 @@ impl Repository {
         if !self.shows_as(full_path.as_ref(), is_folder) {
             bail!("{path} is outside the roots");
         }
-        let tree = self.commit(self.commit_named(revision)?)?.tree;
+        self.find_in_tree(self.commit(self.commit_named(revision)?)?.tree, full_path.as_ref())
+    }
+
+    pub(super) fn find_in_tree(&self, tree: ObjectId, path: &BStr) -> Result<Option<Version>> {
         let mut version = Version::stored(EntryKind::Tree, tree);
-        for name in full_path.split_str("/").filter(|name| !name.is_empty()) {
+        for name in path.split_str("/").filter(|name| !name.is_empty()) {
             let entries = if version.kind == EntryKind::Tree {
                 self.tree_entries(version.id)?
             } else {

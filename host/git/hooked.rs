@@ -24,6 +24,8 @@ const SIGNERS: [(&[&str], &str); 4] = [
 const LAST_LINES_SHOWN: usize = 60;
 
 pub async fn commit_with_hooks(repository: &mut Repository, message: &str) -> Result<ObjectId> {
+    // Clears what a killed toolpen has left.
+    drop(repository.lock_index()?);
     repository.committable(repository.head()?)?;
     let mut git = std::process::Command::new("git");
     git.arg("-C").arg(repository.work_tree());

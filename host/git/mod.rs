@@ -7,6 +7,8 @@ mod convert;
 mod draft;
 mod history;
 mod hooked;
+mod identity;
+mod index_lock;
 mod open;
 mod patch;
 mod renames;

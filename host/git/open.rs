@@ -35,11 +35,12 @@ impl Repository {
             workspace.real_folder(folder).map_err(|error| Error::Denied(error.into_message()))?;
         let work_tree = enclosing_work_tree(&folder).ok_or_else(|| {
             Error::NotARepository(format!(
-                "{} is not in a git work tree: give repository_path, or run `git init`",
+                "{} is not in a git work tree: name one with repository_path (--root at a terminal), or run `git init`",
                 folder.display()
             ))
         })?;
-        let layout = Layout::of(work_tree);
+        let mut layout = Layout::of(work_tree);
+        layout.spelled_git_dir = workspace.roots.as_spelled(&layout.git_dir);
         let settings = Settings::load(&layout)?;
         let refused = |problem| {
             Error::Denied(format!(
@@ -149,7 +150,7 @@ fn check_pointers(
     layout: &Layout,
     settings: &Settings,
 ) -> Result<(), String> {
-    let Layout { work_tree, git_dir, common_dir } = layout;
+    let Layout { work_tree, git_dir, common_dir, .. } = layout;
     let named_work_tree =
         settings.path("core.worktree", git_dir).filter(|_| !layout.is_linked_worktree());
     if named_work_tree.as_ref().is_some_and(|named| named != work_tree) {

@@ -13,8 +13,7 @@ use rayon::prelude::*;
 
 use super::compare::{Change, Version};
 use super::{MISSING, Repository};
-use crate::threads::Unpoisoned;
-use crate::threads::in_parallel;
+use crate::threads::{Unpoisoned, in_parallel};
 use crate::wit::git::{Content, FileChange, Status};
 use crate::{diff, text};
 

@@ -1,20 +1,25 @@
 //! Pairs deleted files with added ones that have the same or mostly the same content.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hash;
 
 use anyhow::Result;
+use gix::bstr::ByteSlice;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Repository;
 use super::compare::{Change, Version};
 
-/// Git's threshold, in percent.
+/// Git's thresholds, in percent. Files that keep their name are paired first, and must be closer.
 const LEAST_SIMILARITY: usize = 50;
+const LEAST_FOR_A_NAMESAKE: usize = 75;
 
-/// Beyond this many pairs or deleted lines only exact renames are found. The rest show as
-/// deleted and added.
-const MOST_PAIRS: usize = 100_000;
-const MOST_LINES: usize = 1_000_000;
+/// Beyond this many pairs or deleted spans, the rest show as deleted and added.
+const MOST_PAIRS: usize = 1_000_000;
+const MOST_SPANS: usize = 1_000_000;
+
+/// Texts are compared by lines, and long lines by pieces of this length, as in git.
+const LONGEST_SPAN: usize = 64;
 
 /// The indexes of two changes that are one rename.
 pub struct Rename {
@@ -23,9 +28,26 @@ pub struct Rename {
     pub similarity: usize,
 }
 
-/// The sorted hashes of a text's lines, each with its length.
+/// A deleted or an added file.
+#[derive(Clone, Copy)]
+struct Side<'a> {
+    index: usize,
+    name: &'a [u8],
+    version: &'a Version,
+}
+
+struct Pairing<'a> {
+    repository: &'a Repository,
+    /// Those that have no partner yet.
+    deleted: Vec<Side<'a>>,
+    added: Vec<Side<'a>>,
+    is_paired: Vec<bool>,
+    renames: Vec<Rename>,
+}
+
+/// The sorted hashes of a text's spans, each with its length.
 struct Fingerprint {
-    lines: Vec<(u64, usize)>,
+    spans: Vec<(u64, usize)>,
     size: usize,
 }
 
@@ -33,76 +55,117 @@ impl Repository {
     pub(super) fn find_renames(&self, changes: &[Change]) -> Result<Vec<Rename>> {
         let empty = gix::ObjectId::empty_blob(self.git.object_hash());
         let (mut deleted, mut added) = (Vec::new(), Vec::new());
-        for (index, change) in
-            changes.iter().enumerate().filter(|(_, change)| change.skipped.is_none())
-        {
-            match (&change.old, &change.new) {
-                (Some(old), None) if old.is_file() && old.id != empty => deleted.push((index, old)),
-                (None, Some(new)) if new.is_file() && new.id != empty => added.push((index, new)),
-                _ => {}
+        for (index, change) in changes.iter().enumerate() {
+            let (list, version) = match (&change.old, &change.new) {
+                (Some(old), None) => (&mut deleted, old),
+                (None, Some(new)) => (&mut added, new),
+                _ => continue,
+            };
+            if change.skipped.is_none() && version.is_file() && version.id != empty {
+                let name = change.path.rsplit_str("/").next().unwrap_or_default();
+                list.push(Side { index, name, version });
             }
         }
+        let is_paired = vec![false; changes.len()];
+        let mut pairing =
+            Pairing { repository: self, deleted, added, is_paired, renames: Vec::new() };
+        pairing.identical(|side| (side.version.id, side.name));
+        pairing.identical(|side| side.version.id);
+        pairing.namesakes()?;
+        pairing.similar()?;
+        Ok(pairing.renames)
+    }
+}
 
-        let mut by_id: HashMap<_, Vec<usize>> = HashMap::new();
-        deleted.iter().rev().for_each(|(index, old)| by_id.entry(old.id).or_default().push(*index));
-        let exact = |(to, new): &(usize, &Version)| {
-            Some(Rename { from: by_id.get_mut(&new.id)?.pop()?, to: *to, similarity: 100 })
+impl<'a> Pairing<'a> {
+    fn identical<K: Hash + Eq>(&mut self, key: fn(&Side<'a>) -> K) {
+        let mut sources = grouped(&self.deleted, key);
+        let partner = |new: &Side<'a>| {
+            let from = sources.get_mut(&key(new))?.pop()?.index;
+            Some(Rename { from, to: new.index, similarity: 100 })
         };
-        let mut renames: Vec<_> = added.iter().filter_map(exact).collect();
-        let mut is_paired = vec![false; changes.len()];
-        renames
-            .iter()
-            .for_each(|rename| (is_paired[rename.from], is_paired[rename.to]) = (true, true));
-        deleted.retain(|(index, _)| !is_paired[*index]);
-        added.retain(|(index, _)| !is_paired[*index]);
-        if !(1..=MOST_PAIRS).contains(&deleted.len().saturating_mul(added.len())) {
-            return Ok(renames);
-        }
+        self.accept(self.added.iter().filter_map(partner).collect());
+    }
 
-        let fingerprint = |version| -> Result<_> {
-            Ok(Fingerprint::of(&self.content(version)?.unwrap_or_default()))
-        };
-        let (mut sources, mut lines) = (Vec::<Fingerprint>::new(), 0);
-        for (_, old) in &deleted {
-            sources.push(fingerprint(old)?);
-            lines += sources[sources.len() - 1].lines.len();
-            if lines > MOST_LINES {
-                return Ok(renames);
+    /// This finds a moved folder's files without comparing each with all.
+    fn namesakes(&mut self) -> Result<()> {
+        let [sources, targets] =
+            [&self.deleted, &self.added].map(|all| grouped(all, |side| side.name));
+        let mut renames = Vec::new();
+        for (name, targets) in targets {
+            if let (Some([old]), [new]) = (sources.get(name).map(Vec::as_slice), &targets[..]) {
+                let similarity = self.fingerprint(old)?.similarity(&self.fingerprint(new)?);
+                renames.push(Rename { from: old.index, to: new.index, similarity });
             }
         }
-        let mut candidates = Vec::new();
-        for (to, new) in added {
-            self.workspace.check_still_wanted()?;
-            let target = fingerprint(new)?;
-            let scored = deleted.iter().zip(&sources).map(|(&(from, _), source)| Rename {
-                from,
-                to,
+        renames.retain(|rename| rename.similarity >= LEAST_FOR_A_NAMESAKE);
+        self.accept(renames);
+        Ok(())
+    }
+
+    fn similar(&mut self) -> Result<()> {
+        if !(1..=MOST_PAIRS).contains(&self.deleted.len().saturating_mul(self.added.len())) {
+            return Ok(());
+        }
+        let (mut sources, mut spans) = (Vec::new(), 0);
+        for old in &self.deleted {
+            let source = self.fingerprint(old)?;
+            spans += source.spans.len();
+            if spans > MOST_SPANS {
+                return Ok(());
+            }
+            sources.push((old.index, source));
+        }
+        let mut renames = Vec::new();
+        for new in &self.added {
+            let target = self.fingerprint(new)?;
+            let scored = sources.iter().map(|(from, source)| Rename {
+                from: *from,
+                to: new.index,
                 similarity: source.similarity(&target),
             });
-            candidates.extend(scored.filter(|rename| rename.similarity >= LEAST_SIMILARITY));
+            renames.extend(scored.filter(|rename| rename.similarity >= LEAST_SIMILARITY));
         }
-        candidates.sort_by_key(|rename| std::cmp::Reverse(rename.similarity));
-        for rename in candidates {
-            if !is_paired[rename.from] && !is_paired[rename.to] {
-                (is_paired[rename.from], is_paired[rename.to]) = (true, true);
-                renames.push(rename);
+        renames.sort_by_key(|rename| std::cmp::Reverse(rename.similarity));
+        self.accept(renames);
+        Ok(())
+    }
+
+    /// Takes each, in order, whose files are both still free.
+    fn accept(&mut self, renames: Vec<Rename>) {
+        for rename in renames {
+            if !self.is_paired[rename.from] && !self.is_paired[rename.to] {
+                (self.is_paired[rename.from], self.is_paired[rename.to]) = (true, true);
+                self.renames.push(rename);
             }
         }
-        Ok(renames)
+        self.deleted.retain(|side| !self.is_paired[side.index]);
+        self.added.retain(|side| !self.is_paired[side.index]);
     }
+
+    fn fingerprint(&self, side: &Side) -> Result<Fingerprint> {
+        self.repository.workspace.check_still_wanted()?;
+        Ok(Fingerprint::of(&self.repository.content(side.version)?.unwrap_or_default()))
+    }
+}
+
+/// Each group has its first member last.
+fn grouped<'a, K: Hash + Eq>(
+    sides: &[Side<'a>],
+    key: fn(&Side<'a>) -> K,
+) -> HashMap<K, Vec<Side<'a>>> {
+    let mut groups = HashMap::<_, Vec<_>>::new();
+    sides.iter().rev().for_each(|side| groups.entry(key(side)).or_default().push(*side));
+    groups
 }
 
 impl Fingerprint {
     fn of(content: &[u8]) -> Self {
-        let describe = |line: &[u8]| {
-            let mut hasher = DefaultHasher::new();
-            line.hash(&mut hasher);
-            (hasher.finish(), line.len())
-        };
-        let mut lines: Vec<_> =
-            content.split_inclusive(|&byte| byte == b'\n').map(describe).collect();
-        lines.sort_unstable();
-        Self { lines, size: content.len() }
+        let with_lf = content.replace("\r\n", "\n");
+        let spans = with_lf.lines_with_terminator().flat_map(|line| line.chunks(LONGEST_SPAN));
+        let mut spans: Vec<_> = spans.map(|span| (xxh3_64(span), span.len())).collect();
+        spans.sort_unstable();
+        Self { spans, size: content.len() }
     }
 
     /// The share of the larger text that the other has too. Never 100, which means identical.
@@ -111,12 +174,12 @@ impl Fingerprint {
         if self.size.min(other.size) * 100 < larger * LEAST_SIMILARITY {
             return 0;
         }
-        let mut theirs = other.lines.iter().peekable();
-        let is_shared = |line: &&(u64, usize)| {
-            while theirs.next_if(|their| their < line).is_some() {}
-            theirs.next_if_eq(line).is_some()
+        let mut theirs = other.spans.iter().peekable();
+        let is_shared = |span: &&(u64, usize)| {
+            while theirs.next_if(|their| their < span).is_some() {}
+            theirs.next_if_eq(span).is_some()
         };
-        let shared: usize = self.lines.iter().filter(is_shared).map(|(_, length)| length).sum();
+        let shared: usize = self.spans.iter().filter(is_shared).map(|(_, length)| length).sum();
         (shared * 100 / larger).min(99)
     }
 }

@@ -35,6 +35,10 @@ impl Snapshot {
         self.files.keys()
     }
 
+    pub fn check_still_wanted(&self) -> std::io::Result<()> {
+        self.repository.workspace.check_still_wanted()
+    }
+
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
         let version = self
             .files

@@ -20,6 +20,7 @@ use super::compare::{CONFLICT, Change, Version, check_name};
 use super::convert::Converter;
 use super::patch::TOO_MUCH;
 use crate::text;
+use crate::wit::workspace::Error;
 use crate::workspace::{Stamp, open_regular};
 
 /// The files below one root, visited in sorted order.
@@ -49,10 +50,8 @@ impl Repository {
         for folder in self.visible.iter().filter(is_outermost) {
             let path =
                 self.layout.work_tree.join(folder.to_path_lossy()).to_string_lossy().into_owned();
-            scan.folders = vec![(
-                folder.clone(),
-                self.workspace.open_folder(&path).map_err(crate::wit::workspace::Error::plain)?,
-            )];
+            scan.folders =
+                vec![(folder.clone(), self.workspace.open_folder(&path).map_err(Error::plain)?)];
             scan.tracked(folder.as_ref())?;
             scan.untracked(folder.as_ref(), &path)?;
         }
@@ -64,23 +63,26 @@ impl<'a> Scan<'a> {
     fn tracked(&mut self, folder: &BStr) -> Result<()> {
         let index = self.index;
         let entries = index.prefixed_entries(folder).unwrap_or_default();
+        let is_sparse = self.repository.settings.flag("core.sparseCheckout", false);
         for stages in entries.chunk_by(|a, b| a.path(index) == b.path(index)) {
             let (entry, path) = (&stages[0], stages[0].path(index));
             if entry.stage() != Stage::Unconflicted {
                 self.changes.push(Change::skipped(path.into(), Some(Version::of(entry)), CONFLICT));
-            } else if !entry.flags.intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID) {
-                self.compare(path, Some(entry))?;
+                continue;
+            }
+            // In a sparse checkout, a file that is there after all counts.
+            let is_left_out = entry.flags.contains(Flags::SKIP_WORKTREE)
+                && !(is_sparse && !entry.mode.is_sparse() && self.is_present(path)?);
+            if !is_left_out && !entry.flags.contains(Flags::ASSUME_VALID) {
+                let old = (!entry.flags.contains(Flags::INTENT_TO_ADD)).then(|| Version::of(entry));
+                self.compare(path, Some(entry), old)?;
             }
         }
         Ok(())
     }
 
     fn untracked(&mut self, folder: &BStr, absolute: &str) -> Result<()> {
-        let listing = self
-            .repository
-            .workspace
-            .walk(absolute, &[], false)
-            .map_err(crate::wit::workspace::Error::plain)?;
+        let listing = self.repository.workspace.walk(absolute, &[], false).map_err(Error::plain)?;
         let ignores_case = self.repository.settings.flag("core.ignoreCase", false);
         let key = |path: &BStr| {
             if ignores_case { path.to_string().to_lowercase() } else { path.to_string() }
@@ -109,7 +111,9 @@ impl<'a> Scan<'a> {
                 (None, Some(problem)) if !is_link => {
                     self.changes.push(Change::skipped(path, None, problem))
                 }
-                (None, _) => self.compare(path.as_ref(), None)?,
+                (None, _) => {
+                    self.compare(path.as_ref(), None, self.in_sparse_folder(path.as_ref())?)?
+                }
             }
         }
         // Submodules were compared as pointers already.
@@ -119,10 +123,24 @@ impl<'a> Scan<'a> {
         Ok(())
     }
 
-    fn compare(&mut self, path: &BStr, entry: Option<&Entry>) -> Result<()> {
+    fn is_present(&mut self, path: &BStr) -> Result<bool> {
+        Ok(self.enter(path)?.is_some_and(|(folder, name)| folder.symlink_metadata(name).is_ok()))
+    }
+
+    /// A sparse index holds a whole folder as one entry, so its files only seem to be untracked.
+    fn in_sparse_folder(&self, path: &BStr) -> Result<Option<Version>> {
+        let mut splits = path.find_iter("/").map(|slash| path.split_at(slash + 1));
+        let found = splits
+            .find_map(|(folder, rest)| Some((self.index.entry_by_path(folder.into())?, rest)));
+        let Some((folder, rest)) = found else { return Ok(None) };
+        Ok(self
+            .repository
+            .find_in_tree(folder.id, rest.into())?
+            .filter(|found| found.kind != EntryKind::Tree))
+    }
+
+    fn compare(&mut self, path: &BStr, entry: Option<&Entry>, old: Option<Version>) -> Result<()> {
         self.repository.workspace.check_still_wanted()?;
-        let old =
-            entry.filter(|entry| !entry.flags.contains(Flags::INTENT_TO_ADD)).map(Version::of);
         let change = match self.present_version(path, entry, old.as_ref()) {
             Ok(new)
                 if old.as_ref().map(|old| (old.kind, old.id))

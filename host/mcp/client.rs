@@ -4,7 +4,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use rmcp::model::{CallToolRequestParams, ProtocolVersion};
+use rmcp::model::{
+    CallToolRequestParams, ClientConfig, ContentBlock, ProtocolVersion, ResourceContents,
+};
 use rmcp::service::RunningService;
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
@@ -20,11 +22,11 @@ use crate::toolbox::Arguments;
 const VARIABLES: [&str; 8] =
     ["PATH", "HOME", "USER", "SystemRoot", "USERPROFILE", "APPDATA", "TEMP", "PATHEXT"];
 
-type Connection = (RunningService<RoleClient, ()>, Option<Child>);
+type Connection = (RunningService<RoleClient, ClientConfig>, Option<Child>);
 
 /// Dropping it ends the child.
 pub struct Client {
-    service: RunningService<RoleClient, ()>,
+    service: RunningService<RoleClient, ClientConfig>,
     _child: Option<Child>,
     pub tools: Vec<RemoteTool>,
 }
@@ -73,15 +75,20 @@ impl Client {
             Err(ServiceError::McpError(error)) => return Ok(Err(error.message.into())),
             Err(error) => return Err(error.into()),
         };
-        let texts = result
-            .content
-            .iter()
-            .map(|content| content.as_text().map_or("[not text]", |text| &text.text));
+        let texts = result.content.iter().map(text_of);
         let text = match (texts.collect::<Vec<_>>().join("\n"), result.structured_content) {
             (text, Some(structured)) if text.is_empty() => structured.to_string(),
             (text, _) => text,
         };
         Ok(if result.is_error == Some(true) { Err(text) } else { Ok(text) })
+    }
+}
+
+fn text_of(content: &ContentBlock) -> &str {
+    match (content.as_text(), content.as_resource().map(|embedded| &embedded.resource)) {
+        (Some(text), _) => &text.text,
+        (_, Some(ResourceContents::TextResourceContents { text, .. })) => text,
+        _ => "[not text]",
     }
 }
 
@@ -92,15 +99,19 @@ async fn open(
     untrusted: &[PathBuf],
     mode: ClientLifecycleMode,
 ) -> Result<Connection> {
+    let mut identity = ClientConfig::new(Default::default(), super::implementation());
+    if matches!(mode, ClientLifecycleMode::Initialize) {
+        identity.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
+    }
     let Some(command) = &server.command else {
         let url = url::Url::parse(server.url.as_deref().unwrap_or_default())?;
         let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
         config.auth_header = server.token.clone();
         let transport = StreamableHttpClientTransport::with_client(
-            crate::models::client_for(&url).build()?,
+            crate::net::client_for(&url).build()?,
             config,
         );
-        return Ok((().serve_with_lifecycle(transport, mode).await?, None));
+        return Ok((identity.serve_with_lifecycle(transport, mode).await?, None));
     };
     let mut command = std::process::Command::new(program::find(
         command,
@@ -113,7 +124,7 @@ async fn open(
     let inherited = VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
     command.args(&server.args).current_dir(folder).env_clear().envs(inherited).envs(&server.env);
     let (child, pipes) = Child::start(command)?;
-    match ().serve_with_lifecycle(pipes, mode).await {
+    match identity.serve_with_lifecycle(pipes, mode).await {
         Ok(service) => Ok((service, Some(child))),
         Err(error) => bail!("{error}{}", child.last_words().await),
     }

@@ -1,72 +1,125 @@
 //! JSON-RPC, one message a line.
 //!
-//! rmcp's own line transport drops a request that is too long or that holds half a surrogate pair,
-//! and the client then waits for ever. This one answers, with the cause.
+//! rmcp's own line transport leaves some requests that are too long or malformed unanswered, and
+//! the client then waits for ever. This one answers each, with the cause.
 
 use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
 
-use rmcp::model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use bytes::Bytes;
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::Mutex;
 
+use super::envelope::Envelope;
 use crate::config::Limit;
 
-/// A line this many times over the limit is still read whole, since its id may come last.
-const READ_BEYOND_LIMIT: usize = 8;
+/// This much of each end of a line that is too long is kept, since its id may come first or last.
+const END_BYTES: usize = 4096;
 
 pub type Input = Pin<Box<dyn AsyncRead + Send>>;
 pub type Output = Pin<Box<dyn AsyncWrite + Send>>;
 
 pub struct Lines {
     input: BufReader<Input>,
-    output: Arc<Mutex<Output>>,
+    outbox: Arc<Mutex<Outbox>>,
     limit: Limit,
     // Kept here because `receive` may be dropped halfway through a line.
     line: Vec<u8>,
-    lost_start: bool,
+    is_too_long: bool,
+    /// Until then, rmcp would take a response as a reason to stop.
+    has_had_request: bool,
 }
 
-/// What can be learned from a message that is otherwise unusable.
-#[derive(Deserialize)]
-struct Envelope {
-    id: Option<RequestId>,
-    method: Option<IgnoredAny>,
+struct Outbox {
+    output: Output,
+    /// A cancelled call may drop its write halfway. The next write finishes that line first.
+    unsent: Bytes,
 }
 
 impl Lines {
     pub fn new(input: Input, output: Output, limit: Limit) -> Self {
-        let input = BufReader::with_capacity(64 << 10, input);
         Self {
-            input,
-            output: Arc::new(Mutex::new(output)),
+            input: BufReader::with_capacity(64 << 10, input),
+            outbox: Arc::new(Mutex::new(Outbox { output, unsent: Bytes::new() })),
             limit,
             line: Vec::new(),
-            lost_start: false,
+            is_too_long: false,
+            has_had_request: false,
         }
     }
 
-    /// The next line, and whether it is within the limit.
-    async fn read_line(&mut self) -> Option<(Vec<u8>, bool)> {
-        let most = self.limit.as_bytes().saturating_mul(READ_BEYOND_LIMIT);
-        while !self.line.ends_with(b"\n") {
-            if self.line.len() >= most {
-                self.line.clear();
-                self.lost_start = true;
+    /// The next line. If it is over the limit, only its two ends, as the error.
+    async fn read_line(&mut self) -> Option<Result<Vec<u8>, Vec<u8>>> {
+        loop {
+            let room = self.limit.as_bytes() + 1 - self.line.len();
+            let mut input = (&mut self.input).take(room as u64);
+            let count = input.read_until(b'\n', &mut self.line).await.ok()?;
+            if self.line.len() > self.limit.as_bytes() {
+                self.line.drain(END_BYTES..self.line.len() - END_BYTES);
+                self.is_too_long = true;
             }
-            let mut room = (&mut self.input).take((most - self.line.len()) as u64);
-            if room.read_until(b'\n', &mut self.line).await.ok()? == 0 {
+            if count == 0 || self.line.ends_with(b"\n") {
                 break;
             }
         }
-        let fits =
-            !std::mem::take(&mut self.lost_start) && self.line.len() <= self.limit.as_bytes();
-        (!self.line.is_empty()).then(|| (std::mem::take(&mut self.line), fits))
+        let line = Some(std::mem::take(&mut self.line)).filter(|line| !line.is_empty())?;
+        Some(if std::mem::take(&mut self.is_too_long) { Err(line) } else { Ok(line) })
+    }
+
+    /// None at the end of the input.
+    async fn read_message(
+        &mut self,
+    ) -> Option<Result<ClientJsonRpcMessage, (Envelope, ErrorData)>> {
+        loop {
+            let line = match self.read_line().await? {
+                Ok(line) => line,
+                Err(ends) => {
+                    let problem = format!(
+                        "the message is larger than {} MiB (limits.message_mib)",
+                        self.limit
+                    );
+                    return Some(Err((
+                        Envelope::of_ends(&ends),
+                        ErrorData::invalid_request(problem, None),
+                    )));
+                }
+            };
+            let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+            if !line.is_empty() {
+                return Some(parse(line).map_err(|error| (Envelope::of(line), error)));
+            }
+        }
+    }
+}
+
+fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, ErrorData> {
+    let invalid = |problem| Err(ErrorData::invalid_request(problem, None));
+    match serde_json::from_slice(line) {
+        Err(error) if !error.is_data() => Err(ErrorData::parse_error(
+            format!("the message is not valid JSON in UTF-8: {error}"),
+            None,
+        )),
+        _ if line.starts_with(b"[") => {
+            invalid("batches are not supported: send one message a line")
+        }
+        Err(_) => invalid("the message is not one that MCP defines"),
+        Ok(ClientJsonRpcMessage::Notification(_))
+            if !matches!(Envelope::of(line), Envelope::Unanswerable) =>
+        {
+            invalid("an id must be a string or a whole number")
+        }
+        Ok(message) => Ok(message),
+    }
+}
+
+impl Outbox {
+    async fn flush(&mut self) -> io::Result<()> {
+        self.output.write_all_buf(&mut self.unsent).await?;
+        self.output.flush().await
     }
 }
 
@@ -77,47 +130,41 @@ impl Transport<RoleServer> for Lines {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let output = self.output.clone();
+        let outbox = self.outbox.clone();
         async move {
             let mut line = serde_json::to_vec(&message)?;
             line.push(b'\n');
-            let mut output = output.lock().await;
-            output.write_all(&line).await?;
-            output.flush().await
+            let mut outbox = outbox.lock().await;
+            outbox.flush().await?;
+            outbox.unsent = line.into();
+            outbox.flush().await
         }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            let (line, fits) = self.read_line().await?;
-            let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-            let problem = match fits.then(|| serde_json::from_slice(line)) {
-                Some(Ok(message)) => return Some(message),
-                Some(Err(_)) if line.is_empty() => continue,
-                Some(Err(error)) if error.is_data() => {
-                    "the message is not one that MCP defines".into()
-                }
-                Some(Err(error)) => format!("the message is not valid JSON in UTF-8: {error}"),
-                None => {
-                    format!("the message is larger than {} MiB (limits.message_mib)", self.limit)
-                }
-            };
-            tracing::warn!("{problem}");
-            let error = ErrorData::invalid_request(problem, None);
-            match serde_json::from_slice(line) {
-                Ok(Envelope { id: Some(id), method: Some(_) }) => {
-                    tokio::spawn(self.send(ServerJsonRpcMessage::error(error, Some(id))));
-                }
-                // An answer to a request of ours: whoever waits for it gets the error.
-                Ok(Envelope { id: Some(id), method: None }) => {
-                    return Some(ClientJsonRpcMessage::error(error, Some(id)));
-                }
-                _ => {}
+            let message = self.read_message().await?;
+            let message =
+                match message.inspect_err(|(_, error)| tracing::warn!("{}", error.message)) {
+                    Ok(message) => message,
+                    Err((Envelope::Request(id), error)) => {
+                        tokio::spawn(self.send(ServerJsonRpcMessage::error(error, id)));
+                        continue;
+                    }
+                    // Whoever waits for that answer gets the error.
+                    Err((Envelope::Response(id), error)) => {
+                        ClientJsonRpcMessage::error(error, Some(id))
+                    }
+                    Err((Envelope::Unanswerable, _)) => continue,
+                };
+            self.has_had_request |= matches!(message, ClientJsonRpcMessage::Request(_));
+            if self.has_had_request {
+                return Some(message);
             }
         }
     }
 
     async fn close(&mut self) -> io::Result<()> {
-        self.output.lock().await.flush().await
+        self.outbox.lock().await.flush().await
     }
 }

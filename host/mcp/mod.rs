@@ -3,6 +3,7 @@
 
 mod client;
 mod convert;
+mod envelope;
 mod http;
 mod lines;
 mod needs;
@@ -16,3 +17,7 @@ pub use self::client::Client;
 pub use self::convert::{content, tool};
 pub use self::http::{serve_http, token};
 pub use self::stdio::serve_stdio;
+
+fn implementation() -> rmcp::model::Implementation {
+    rmcp::model::Implementation::new("toolpen", env!("CARGO_PKG_VERSION"))
+}

@@ -3,11 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse,
-    GetPromptResult, Implementation, ListPromptsResult, ListResourceTemplatesResult,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, PromptMessage,
-    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Role, ServerCapabilities,
-    ServerConfig, SubscriptionFilter,
+    CallToolRequestParams, CallToolResponse, CustomRequest, CustomResult, ErrorCode,
+    GetPromptRequestParams, GetPromptResponse, GetPromptResult, ListPromptsResult,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Role,
+    ServerCapabilities, ServerConfig, SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -20,6 +20,9 @@ use crate::toolbox::{GET_JOB, Jobs, Toolbox};
 use crate::workspace::Boundary;
 
 type Result<T> = std::result::Result<T, ErrorData>;
+
+const INSTRUCTIONS: &str = "A relative path starts at the first root. Give absolute paths for other roots. Reviews \
+    and commits take what is staged unless told otherwise, and no tool here stages: that takes `git add`.";
 
 pub struct Server {
     toolbox: Arc<Toolbox>,
@@ -58,7 +61,8 @@ impl ServerHandler for Server {
             .enable_prompts_list_changed()
             .build();
         ServerConfig::new(capabilities)
-            .with_server_info(Implementation::new("toolpen", env!("CARGO_PKG_VERSION")))
+            .with_server_info(super::implementation())
+            .with_instructions(INSTRUCTIONS)
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
@@ -226,6 +230,17 @@ impl ServerHandler for Server {
             }
             Turn::InputRequired(result) => result.into(),
             Turn::Overdue(_) => unreachable!("only a tool is given a deadline"),
+        })
+    }
+
+    /// rmcp also sends here a known method whose parameters it cannot read.
+    async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Result<CustomResult> {
+        Err(match &*request.method {
+            "resources/read" => ErrorData::invalid_params("uri must be a string", None),
+            "prompts/get" => {
+                ErrorData::invalid_params("name must be a string, and arguments an object", None)
+            }
+            _ => ErrorData::new(ErrorCode::METHOD_NOT_FOUND, request.method, None),
         })
     }
 

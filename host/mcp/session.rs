@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use rmcp::model::{
-    ClientResult, ErrorCode, InputRequest, InputRequiredResult, InputResponses, ListRootsRequest,
-    ProgressNotificationParam, ServerRequest,
+    CancelledNotificationParam, ClientResult, ErrorCode, InputRequest, InputRequiredResult,
+    InputResponses, ListRootsRequest, ProgressNotificationParam, RequestId, ServerRequest,
 };
 use rmcp::service::{PeerRequestOptions, RequestContext};
-use rmcp::{ErrorData, RoleServer, ServiceError};
+use rmcp::{ErrorData, Peer, RoleServer, ServiceError};
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
@@ -117,7 +117,7 @@ impl Session {
                     let problem = "requestState is unknown, used, expired or from another request: make the call again without it";
                     ErrorData::invalid_params(problem, None)
                 })?;
-                (call, Some(need))
+                (call.with_time_renewed(), Some(need))
             }
         };
         let turn = context.ct.run_until_cancelled(self.drive(call, unmet, request, context)).await;
@@ -279,7 +279,23 @@ async fn send(
     context: &Context,
 ) -> Result<ClientResult, ServiceError> {
     let options = PeerRequestOptions::with_timeout(timeout);
-    context.peer.send_request_with_option(request, options).await?.await_response().await
+    let request = context.peer.send_request_with_option(request, options).await?;
+    let mut outstanding = Outstanding(Some((context.peer.clone(), request.id.clone())));
+    let response = request.await_response().await;
+    outstanding.0 = None;
+    response
+}
+
+/// Withdraws a request whose answer is no longer awaited, so that the client closes its dialog.
+struct Outstanding(Option<(Peer<RoleServer>, RequestId)>);
+
+impl Drop for Outstanding {
+    fn drop(&mut self) {
+        if let Some((client, id)) = self.0.take() {
+            let withdrawal = CancelledNotificationParam::new(Some(id), None);
+            tokio::spawn(async move { client.notify_cancelled(withdrawal).await });
+        }
+    }
 }
 
 async fn report(progress: Progress, context: &Context) {

@@ -120,9 +120,11 @@ impl Server {
         let body = serde_json::to_vec(&chat.body).expect("a JSON value always serialises");
         let response = match self.http.send("api/chat", Some(body)).await? {
             Ok(response) => response,
-            // The wording differs between versions, so an overflow is told by size alone.
+            // The wording of an overflow differs between versions, so it is told by size.
             Err(refusal)
-                if refusal.status == StatusCode::BAD_REQUEST && chat.size.at_most > window =>
+                if refusal.status == StatusCode::BAD_REQUEST
+                    && chat.size.at_most > window
+                    && !refusal.reason.contains("think") =>
             {
                 return Ok(Attempt::PromptOverflowed(Some(refusal.reason)));
             }
@@ -131,7 +133,8 @@ impl Server {
         let written = self.receive(response, chat.own_cap, activity).await?;
 
         // Before 0.12.6 Ollama cuts a prompt whatever it is told, and this is the only sign.
-        if written.prompt_tokens >= window && chat.size.at_most > window {
+        // A higher count comes from a runner that ignores the window.
+        if written.prompt_tokens == window && chat.size.at_most > window {
             return Ok(Attempt::PromptOverflowed(None));
         }
         if written.is_cut {

@@ -1,19 +1,16 @@
 //! HTTP to one server. No text leaves this module with a secret in it.
 
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::LOCATION;
 use reqwest::{Client, Response, StatusCode};
 use serde::de::DeserializeOwned;
-use url::Host;
 
 use super::{Error, Result};
 use crate::config::{Api, Connection, Credentials};
-use crate::text;
+use crate::{net, text};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const LONGEST_ERROR_BODY: usize = 64 << 10;
 
 pub struct Http {
@@ -162,29 +159,10 @@ impl Http {
     }
 
     fn build_client(&self) -> Result<Client> {
-        let client = client_for(&self.connection.base_url)
+        let client = net::client_for(&self.connection.base_url)
             .tls_danger_accept_invalid_certs(self.connection.ignore_ssl);
         client.build().map_err(|error| self.unreachable(error))
     }
-}
-
-/// For a server that the user named, and that is sent secrets.
-pub fn client_for(url: &url::Url) -> reqwest::ClientBuilder {
-    let mut client = Client::builder()
-        .connect_timeout(CONNECT_TIMEOUT)
-        // A redirect would send the request to a host that the user never named.
-        .redirect(reqwest::redirect::Policy::none());
-    if url.scheme() == "http" {
-        // Loading the system's certificates takes longer than a whole local request.
-        client = client.tls_certs_only([]);
-    }
-    let is_loopback = match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        None => false,
-    };
-    if is_loopback { client.no_proxy() } else { client }
 }
 
 /// Stops as soon as it has more than `most_bytes`.

@@ -12,7 +12,6 @@ mod window;
 use std::sync::Arc;
 
 pub use self::batch::Batch;
-pub use self::http::client_for;
 pub use self::server::Server;
 pub use self::tools::{ToolCall, ToolUse};
 use crate::config::Config;
@@ -46,6 +45,8 @@ impl Models {
             return Ok(self.servers[self.default].clone());
         };
         let found = self.servers.iter().find(|server| server.connection().is_named(name));
+        // Results call the default connection that.
+        let found = found.or((name == "default").then(|| &self.servers[self.default]));
         found.cloned().ok_or_else(|| {
             let names: Vec<_> =
                 self.servers.iter().map(|server| &*server.connection().name).collect();

@@ -13,6 +13,8 @@ pub struct Layout {
     pub git_dir: PathBuf,
     /// The objects, refs and settings that all work trees share.
     pub common_dir: PathBuf,
+    /// `git_dir` by way of the link through which the user reaches it. An `includeIf` may name that.
+    pub spelled_git_dir: Option<PathBuf>,
 }
 
 /// The nearest folder at or above `folder` that has a `.git`.
@@ -25,7 +27,7 @@ impl Layout {
         let dot_git = work_tree.join(".git");
         let git_dir = pointer(&dot_git, "gitdir:").unwrap_or_else(|| real(&dot_git));
         let common_dir = pointer(&git_dir.join("commondir"), "").unwrap_or(git_dir.clone());
-        Self { work_tree: work_tree.to_owned(), git_dir, common_dir }
+        Self { work_tree: work_tree.to_owned(), git_dir, common_dir, spelled_git_dir: None }
     }
 
     /// Whether the git directory knows this folder as a linked worktree of its own.
@@ -36,6 +38,21 @@ impl Layout {
 
     pub fn contains(&self, path: &Path) -> bool {
         path.starts_with(&self.work_tree) || path.starts_with(&self.common_dir)
+    }
+
+    /// Whether the repository may take ignore rules or attributes from that path, free of links.
+    /// Any other file's lines could be guessed from the names that they hide.
+    pub fn may_hold_rules(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        self.contains(path)
+            || ["ignore", "exclude", "attributes"].iter().any(|word| name.contains(word))
+    }
+
+    /// The content of `info/exclude` or `info/attributes`, which may be a link.
+    pub fn info_file(&self, name: &str) -> Option<Vec<u8>> {
+        let path = self.common_dir.join("info").join(name);
+        let path = if path.is_symlink() { real(&path) } else { path };
+        self.may_hold_rules(&path).then(|| read(&path))?
     }
 }
 

@@ -21,8 +21,8 @@ pub fn read(path: &Path) -> Option<Vec<u8>> {
 }
 
 pub fn read_in(folder: &cap_std::fs::Dir, name: impl AsRef<std::ffi::OsStr>) -> Option<Vec<u8>> {
-    let (file, _) = crate::workspace::open_regular(folder, name.as_ref()).ok()?;
-    let mut bytes = Vec::new();
+    let (file, metadata) = crate::workspace::open_regular(folder, name.as_ref()).ok()?;
+    let mut bytes = Vec::with_capacity(metadata.len().min(LONGEST_FILE) as usize + 1);
     file.take(LONGEST_FILE + 1).read_to_end(&mut bytes).ok()?;
     if bytes.len() as u64 > LONGEST_FILE {
         tracing::warn!("{:?} is over {} MiB, and was not read", name.as_ref(), LONGEST_FILE >> 20);

@@ -14,14 +14,15 @@ const MOST_INCLUDES: usize = 32;
 pub struct Settings {
     /// The only settings that may name a program, or a file outside the repository.
     pub user: File,
-    /// The user's, and the repository's on top.
+    /// The user's and the repository's, in git's order.
     pub all: File,
     /// The repository includes a file that was not read, so `all` may be incomplete.
     pub has_unread_include: bool,
 }
 
-/// The system's and the user's settings, with the includes that apply to this repository.
-fn user_settings(layout: &Layout, repository: &File) -> Result<File> {
+/// The settings in the system's and the user's files, and those in the environment, each with the
+/// includes that apply to this repository.
+fn user_settings(layout: &Layout, repository: &File) -> Result<[File; 2]> {
     let files = [Source::System, Source::Git, Source::User].into_iter().filter_map(|source| {
         let path = source.storage_location(&mut gix::path::env::var)?;
         path.is_file().then(|| Metadata::from(source).at(path))
@@ -29,14 +30,14 @@ fn user_settings(layout: &Layout, repository: &File) -> Result<File> {
     let head = read(&layout.git_dir.join("HEAD")).unwrap_or_default();
     let branch = head.strip_prefix(b"ref: ").map(|name| gix::bstr::BStr::new(name.trim_ascii()));
     let conditions = includes::conditional::Context {
-        git_dir: Some(&layout.git_dir),
+        git_dir: Some(layout.spelled_git_dir.as_ref().unwrap_or(&layout.git_dir)),
         branch_name: branch.and_then(|name| name.try_into().ok()),
     };
     let home = gix::path::env::home_dir();
     let mut includes = includes::Options::follow(expansion(home.as_deref()), conditions);
     includes.err_on_missing_config_path = false;
     let options = init::Options { lossy: true, ..Default::default() };
-    let load = || -> Result<File> {
+    let load = || -> Result<_> {
         let mut file = File::from_paths_metadata(files, options)?.unwrap_or_default();
         // An include may depend on the remotes' URLs, so they are lent for that moment.
         let mut remotes = file.new_section("remote", None)?;
@@ -48,7 +49,7 @@ fn user_settings(layout: &Layout, repository: &File) -> Result<File> {
         let lent = remotes.id();
         file.resolve_includes(init::Options { includes, ..options })?;
         file.remove_section_by_id(lent);
-        Ok(file)
+        Ok([file, File::from_env(init::Options { includes, ..options })?.unwrap_or_default()])
     };
     load()
         .map_err(|_| anyhow!("the user's git config is malformed: `git config --list` shows where"))
@@ -103,9 +104,10 @@ impl Settings {
         if local.file.boolean("extensions.worktreeConfig").ok().flatten() == Some(true) {
             local.add(layout, &layout.git_dir.join("config.worktree"))?;
         }
-        let user = user_settings(layout, &local.file)?;
+        let [mut user, in_environment] = user_settings(layout, &local.file)?;
         let mut all = user.clone();
-        all.append(local.file)?;
+        all.append(local.file)?.append(in_environment.clone())?;
+        user.append(in_environment)?;
         Ok(Self { user, all, has_unread_include: local.has_unread_include })
     }
 
@@ -122,12 +124,12 @@ impl Settings {
         Some(real(&relative_to.join(expand(self.all.path(key)?)?)))
     }
 
-    /// The content of `core.excludesFile` or `core.attributesFile`. A repository may name only its own files.
+    /// The content of `core.excludesFile` or `core.attributesFile`.
     pub fn rules_file(&self, layout: &Layout, key: &str, default_name: &str) -> Option<Vec<u8>> {
-        let own = self.path(key, &layout.work_tree).filter(|path| layout.contains(path));
+        let chosen = self.path(key, &layout.work_tree).filter(|path| layout.may_hold_rules(path));
         let users = || self.user.path(key).and_then(expand);
         let default = || gix::path::env::xdg_config(default_name, &mut gix::path::env::var);
-        read(&real(&own.or_else(users).or_else(default)?))
+        read(&real(&chosen.or_else(users).or_else(default)?))
     }
 }
 

@@ -13,7 +13,6 @@ const LOG_BYTES: u64 = 4 << 20;
 const MOST_ITEMS: usize = 100;
 const LONGEST_ITEM: usize = 400;
 
-/// It is written when it drops, so a cancelled call leaves its line too.
 pub struct Audit {
     home: Home,
     entry: Mutex<Entry>,
@@ -24,7 +23,8 @@ pub struct Entry {
     time: String,
     plugin: String,
     tool: String,
-    pub outcome: &'static str,
+    /// None until the line is written.
+    outcome: Option<&'static str>,
     #[serde(skip_serializing_if = "Items::is_empty")]
     pub written: Items,
     #[serde(skip_serializing_if = "Items::is_empty")]
@@ -44,7 +44,6 @@ impl Audit {
             time,
             plugin: plugin.into(),
             tool: tool[..tool.floor_char_boundary(LONGEST_ITEM)].into(),
-            outcome: "cancelled",
             ..Entry::default()
         };
         Self { home, entry: Mutex::new(entry) }
@@ -53,15 +52,24 @@ impl Audit {
     pub fn entry(&self) -> std::sync::MutexGuard<'_, Entry> {
         self.entry.locked()
     }
-}
 
-impl Drop for Audit {
-    fn drop(&mut self) {
-        let mut line = serde_json::to_vec(&*self.entry()).expect("it holds only text");
+    /// Writes the line.
+    pub fn finish(&self, outcome: &'static str) {
+        let mut entry = self.entry();
+        entry.outcome = Some(outcome);
+        let mut line = serde_json::to_vec(&*entry).expect("it holds only text");
         line.push(b'\n');
         if let Err(error) = self.home.append_to_log("audit.log", &line, LOG_BYTES) {
             static WARNING: std::sync::Once = std::sync::Once::new();
             WARNING.call_once(|| tracing::warn!("calls are not audited: {error:#}"));
+        }
+    }
+}
+
+impl Drop for Audit {
+    fn drop(&mut self) {
+        if self.entry().outcome.is_none() {
+            self.finish("cancelled");
         }
     }
 }

@@ -8,20 +8,17 @@ use wasmtime::component::Component;
 
 use super::Plugin;
 use crate::home::{self, Home};
-use crate::text;
 use crate::threads::in_parallel;
-
-const CHECKSUM_LENGTH: usize = 64;
 
 pub fn load(engine: &Engine, home: &Home, plugin: &Plugin) -> Result<Component> {
     let mut settings = DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut settings);
     let path =
-        home.cache.join("code").join(format!("{}-{:016x}", plugin.digest(), settings.finish()));
+        home.cache.join("code").join(format!("{}-{:016x}", plugin.code_name(), settings.finish()));
 
-    if let Ok(Some(stored)) = home::read(&path)
-        && let Some((code, checksum)) = stored.split_last_chunk::<CHECKSUM_LENGTH>()
-        && text::sha256(code).as_bytes() == checksum
+    if let Ok(stored) = home::map(&path)
+        && let Some((code, sum)) = stored.split_last_chunk()
+        && checksum(code) == *sum
         // SAFETY: the bytes are whole, and come from `serialize` below: no tool can write to the cache.
         && let Ok(component) = unsafe { Component::deserialize(engine, code) }
     {
@@ -33,13 +30,18 @@ pub fn load(engine: &Engine, home: &Home, plugin: &Plugin) -> Result<Component> 
     let component =
         in_parallel(|| Component::from_binary(engine, &wasm))?.map_err(anyhow::Error::from);
     let component =
-        component.context("it does not compile, and may be damaged or only partly copied")?;
+        component.context("it does not compile: it is damaged, is only partly copied, or uses Wasm exceptions, threads or GC")?;
     let mut stored = component.serialize()?;
-    stored.extend(text::sha256(&stored).bytes());
+    stored.extend(checksum(&stored));
     if let Err(error) = home::write(&path, &stored) {
         tracing::warn!("the plugin {} will be compiled at each start: {error:#}", plugin.name);
     }
     Ok(component)
+}
+
+/// Against damage, not against an attacker.
+fn checksum(code: &[u8]) -> [u8; 16] {
+    xxhash_rust::xxh3::xxh3_128(code).to_le_bytes()
 }
 
 pub fn forget(home: &Home, digest: &str) -> Result<()> {

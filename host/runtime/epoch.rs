@@ -14,6 +14,11 @@ pub struct Ticker {
     thread: Thread,
 }
 
+/// The ticker runs until this drops.
+pub struct Ticking {
+    _running: Arc<()>,
+}
+
 impl Ticker {
     pub fn start(engine: &Engine) -> std::io::Result<Self> {
         let running = Arc::new(());
@@ -31,10 +36,10 @@ impl Ticker {
         Ok(Self { running, thread })
     }
 
-    /// Ticks until the returned value drops. An idle server does not wake up.
-    pub fn run(&self) -> impl Drop + use<> {
+    /// An idle server does not wake up.
+    pub fn run(&self) -> Ticking {
         let running = self.running.clone();
         self.thread.unpark();
-        running
+        Ticking { _running: running }
     }
 }

@@ -7,42 +7,37 @@ pub mod exports;
 mod gate;
 mod grants;
 mod imports;
+mod machine;
 mod plugin;
 mod rights;
 mod sandbox;
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
-use tokio::sync::Semaphore;
-use wasmtime::component::{HasSelf, Linker};
-use wasmtime::{Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use self::audit::Audit;
 pub use self::code_cache::forget as forget_code;
-use self::epoch::Ticker;
+use self::epoch::Ticking;
 use self::exports::{Export, Size};
 use self::gate::Gate;
 pub use self::grants::Granted;
+use self::machine::Machine;
 pub use self::plugin::{Origin, Plugin};
 use self::rights::Rights;
 pub use self::rights::{Grant, Right, allow_command};
 use self::sandbox::Sandbox;
 use crate::call::{Call, Caller};
-use crate::config::{Config, Limits};
+use crate::config::Config;
 use crate::external::Externals;
 use crate::models::Models;
 use crate::search::Search;
 use crate::wit;
 use crate::workspace::{Guard, Roots};
 
-/// What one component may hold. Toolchains for dynamic languages link a few dozen modules.
-const MODULES_A_COMPONENT: u32 = 64;
-const TABLES_A_COMPONENT: u32 = 4;
-const TABLE_ELEMENTS: usize = 100_000;
-
-/// This much of a finished instance's memory is wiped in place, which beats unmapping it.
-const KEEP_RESIDENT: usize = 2 << 20;
+/// A call that has just been answered keeps its place until its instance is wiped.
+const HANDOVER: Duration = Duration::from_millis(250);
 
 type Store = wasmtime::Store<Sandbox>;
 
@@ -52,15 +47,19 @@ pub struct Runtime {
     pub models: Models,
     pub externals: Externals,
     pub search: Search,
-    calls: Semaphore,
+    calls: Arc<Semaphore>,
     // Both are made on first use, so that starting and listing tools costs nothing.
     guard: OnceLock<Arc<Guard>>,
     machine: OnceLock<Result<Machine, String>>,
 }
 
-struct Machine {
-    linker: Linker<Sandbox>,
-    ticker: Ticker,
+/// All that one call holds.
+struct Instance {
+    linked: wit::PluginPre<Sandbox>,
+    store: Store,
+    _ticking: Ticking,
+    /// Last, so that the pool has room again before the next call starts.
+    _place: OwnedSemaphorePermit,
 }
 
 impl Runtime {
@@ -69,7 +68,7 @@ impl Runtime {
             models: Models::new(&config),
             externals: Externals::new(&config),
             search: Search::new(&config),
-            calls: Semaphore::new(config.limits.calls.get() as usize),
+            calls: Arc::new(Semaphore::new(config.limits.calls.get() as usize)),
             guard: OnceLock::new(),
             machine: OnceLock::new(),
             config,
@@ -98,29 +97,34 @@ impl Runtime {
                 caller.detach().await;
             }
             let home = &runtime.config.home;
-            let rights =
-                plugin.rights(home, runtime.read_only).map_err(|error| format!("{error:#}"))?;
-            let gate = Arc::new(Gate {
-                rights,
-                audit: Audit::begin(home.clone(), &plugin.name, export.name()),
-            });
-            let outcome = runtime.run(plugin, export, gate.clone(), caller, roots).await;
-            gate.audit.entry().outcome = if outcome.is_ok() { "ok" } else { "error" };
-            outcome.map_err(|problem| gate.with_refusals(problem))
+            let gate = match plugin.rights(home, runtime.read_only) {
+                Ok(rights) => Arc::new(Gate {
+                    rights,
+                    audit: Audit::begin(home.clone(), &plugin.name, export.name()),
+                }),
+                Err(error) => return (Err(format!("{error:#}")), None),
+            };
+            let (outcome, instance) = match runtime.admit(plugin, gate.clone(), caller, roots).await
+            {
+                Ok(mut instance) => (instance.run(export).await, Some(instance)),
+                Err(problem) => (Err(problem), None),
+            };
+            gate.audit.finish(if outcome.is_ok() { "ok" } else { "error" });
+            (outcome.map_err(|problem| gate.with_refusals(problem)), instance)
         })
     }
 
-    /// Must run on a thread of its own: it blocks, and CPU time is counted by thread.
-    async fn run<E: Export>(
+    /// Must run on the call's own thread: it blocks, and CPU time is counted by thread.
+    async fn admit(
         self: Arc<Self>,
         plugin: Arc<Plugin>,
-        export: E,
         gate: Arc<Gate>,
         caller: Caller,
         roots: Option<Result<Arc<Roots>, String>>,
-    ) -> Result<E::Output, String> {
+    ) -> Result<Instance, String> {
         let most = self.config.limits.calls;
-        let _place = self.calls.try_acquire().map_err(|_| {
+        let place = tokio::time::timeout(HANDOVER, self.calls.clone().acquire_owned()).await;
+        let place = place.ok().and_then(Result::ok).ok_or_else(|| {
             format!(
                 "{most} calls are already in progress (limits.calls): try again when one has ended"
             )
@@ -130,27 +134,12 @@ impl Runtime {
         });
         let machine = machine.as_ref()?;
         // Compiling is the host's work, and does not count against the plugin's time.
-        let linked = caller
-            .activity
-            .wait_for(async { plugin.link(&machine.linker, &self.config.home) })
-            .await;
-        let linked = linked.map_err(|error| format!("{error:#}"))?;
-
+        let linked = async { plugin.link(&machine.linker, &self.config.home).cloned() };
+        let linked =
+            caller.activity.wait_for(linked).await.map_err(|error| format!("{error:#}"))?;
         let _ticking = machine.ticker.run();
-        let mut store =
-            Sandbox::store(linked.engine(), self.clone(), plugin.clone(), gate, caller, roots);
-        let outcome = async {
-            let instance = linked.instantiate_async(&mut store).await?;
-            export.call(instance.toolpen_plugin_provider(), &mut store).await
-        };
-        let outcome = outcome.await.unwrap_or_else(|error| Err(store.data().explain(&error)));
-        let limit = self.config.limits.message_mib;
-        if outcome.as_ref().map_or_else(String::len, Size::size) > limit.as_bytes() {
-            return Err(format!(
-                "the result is larger than {limit} MiB (limits.message_mib): ask for less at a time"
-            ));
-        }
-        outcome
+        let store = Sandbox::store(linked.engine(), self.clone(), plugin, gate, caller, roots);
+        Ok(Instance { linked, store, _ticking, _place: place })
     }
 
     fn guard(&self) -> Arc<Guard> {
@@ -158,37 +147,20 @@ impl Runtime {
     }
 }
 
-impl Machine {
-    fn new(limits: &Limits) -> Result<Self> {
-        let calls = limits.calls.get();
-        let mut pool = PoolingAllocationConfig::new();
-        pool.total_component_instances(calls)
-            .total_stacks(calls)
-            .total_memories(calls)
-            .total_tables(calls.saturating_mul(TABLES_A_COMPONENT))
-            .total_core_instances(calls.saturating_mul(MODULES_A_COMPONENT))
-            .max_memories_per_component(1)
-            .max_tables_per_component(TABLES_A_COMPONENT)
-            .max_core_instances_per_component(MODULES_A_COMPONENT)
-            .table_elements(TABLE_ELEMENTS)
-            .max_unused_warm_slots(8)
-            .linear_memory_keep_resident(KEEP_RESIDENT)
-            .table_keep_resident(KEEP_RESIDENT)
-            .pagemap_scan(Enabled::Auto);
-        let mut config = wasmtime::Config::new();
-        config.epoch_interruption(true).wasm_backtrace_max_frames(None);
-        // The pool reserves address space up front, which `ulimit -v` and small kernels refuse.
-        let engine = Engine::new(
-            config.clone().allocation_strategy(InstanceAllocationStrategy::Pooling(pool)),
-        )
-        .or_else(|_| Engine::new(config.memory_reservation(limits.memory_mib.as_bytes() as u64)))
-        .map_err(|error| anyhow!(error))
-        .context("the WebAssembly engine cannot start")?;
-
-        let mut linker = Linker::new(&engine);
-        wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
-        wasmtime_wasi_http::p2::add_only_http_to_linker_async(&mut linker)?;
-        wit::Plugin::add_to_linker::<_, HasSelf<_>>(&mut linker, |sandbox| sandbox)?;
-        Ok(Self { linker, ticker: Ticker::start(&engine)? })
+impl Instance {
+    async fn run<E: Export>(&mut self, export: E) -> Result<E::Output, String> {
+        let Self { linked, store, .. } = self;
+        let outcome = async {
+            let instance = linked.instantiate_async(&mut *store).await?;
+            export.call(instance.toolpen_plugin_provider(), store).await
+        };
+        let outcome = outcome.await.unwrap_or_else(|error| Err(store.data().explain(&error)));
+        let limit = store.data().limits().message_mib;
+        if outcome.as_ref().map_or_else(String::len, Size::size) > limit.as_bytes() {
+            return Err(format!(
+                "the result is larger than {limit} MiB (limits.message_mib): ask for less at a time"
+            ));
+        }
+        outcome
     }
 }

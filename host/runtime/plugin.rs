@@ -56,6 +56,14 @@ impl Plugin {
         }
     }
 
+    /// What its compiled code is kept under. Built-in bytes are our own, so a quick hash will do.
+    pub(super) fn code_name(&self) -> String {
+        match &self.origin {
+            Origin::Builtin { wasm, .. } => format!("{:032x}", xxhash_rust::xxh3::xxh3_128(wasm)),
+            _ => self.digest(),
+        }
+    }
+
     /// The rights that its imports ask for. Empty until it has run.
     pub fn requests(&self) -> BTreeSet<Right> {
         let Some(linked) = self.linked.get() else { return BTreeSet::new() };

@@ -7,12 +7,13 @@ use tokio::sync::Semaphore;
 use wasmtime::component::{Resource, ResourceTable, ResourceTableError};
 use wasmtime::{Engine, ResourceLimiter, Trap, UpdateDeadline, bail};
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
-use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use super::gate::Gate;
 use super::imports::Network;
-use super::{Grant, Plugin, Runtime, Store, TABLE_ELEMENTS};
+use super::machine::{MODULES_A_COMPONENT, TABLE_ELEMENTS, TABLES_A_COMPONENT};
+use super::{Grant, Plugin, Runtime, Store};
 use crate::call::Caller;
 use crate::config::Limits;
 use crate::text;
@@ -135,9 +136,10 @@ impl Sandbox {
                 "the plugin {name} was stopped: it holds more than {MOST_HANDLES} handles"
             );
         }
-        let Some(trap) = error.downcast_ref::<Trap>() else {
-            return format!("the plugin {name} was stopped: {}", error.root_cause());
-        };
+        let cause = error.root_cause();
+        if !error.is::<Trap>() && !error.is::<I32Exit>() {
+            return format!("the plugin {name} was stopped: {cause}");
+        }
         let printed = self.printed.contents();
         if printed.len() == MOST_PRINTED_BYTES {
             return format!(
@@ -149,7 +151,7 @@ impl Sandbox {
         let lines: Vec<_> =
             printed.lines().filter(|line| !line.contains("RUST_BACKTRACE")).collect();
         let last_lines = lines[lines.len().saturating_sub(8)..].join("\n");
-        format!("the plugin {name} crashed ({trap})\n{}", text::excerpt(&last_lines))
+        format!("the plugin {name} crashed ({cause})\n{}", text::excerpt(&last_lines))
             .trim_end()
             .into()
     }
@@ -195,5 +197,13 @@ impl ResourceLimiter for Sandbox {
 
     fn memories(&self) -> usize {
         1
+    }
+
+    fn tables(&self) -> usize {
+        TABLES_A_COMPONENT as usize
+    }
+
+    fn instances(&self) -> usize {
+        MODULES_A_COMPONENT as usize
     }
 }

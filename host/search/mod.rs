@@ -3,6 +3,7 @@
 //! Which files count, when they have changed and what a hit says is decided here. An engine only
 //! ranks.
 
+mod changes;
 mod embedded;
 mod hits;
 mod repository;
@@ -118,7 +119,7 @@ impl Search {
         let all = self.repositories.locked();
         all.iter()
             .filter(|(folder, _)| path.starts_with(folder))
-            .for_each(|(_, repository)| repository.note_change());
+            .for_each(|(_, repository)| repository.changes.note(path));
     }
 
     pub async fn index(&self, job: &Job<'_>) -> Result<Summary> {
@@ -158,7 +159,7 @@ impl Search {
                 return Ok(Found { hits, chunks, note });
             }
             // The change is too recent to have been reported, or on a file system that reports none.
-            repository.note_change();
+            repository.changes.note_anything();
         }
     }
 

@@ -1,13 +1,14 @@
 //! A folder that has been searched, and whether what is known of its files is still true.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tokio::sync::Mutex;
 
 use super::Job;
+use super::changes::Changes;
 use super::embedded::Indexed;
 use super::sources::Scan;
 use super::watch::Watch;
@@ -18,7 +19,7 @@ const WITHOUT_WATCH: Duration = Duration::from_millis(900);
 #[derive(Default)]
 pub struct Repository {
     pub state: Mutex<State>,
-    changed: Arc<AtomicBool>,
+    pub changes: Changes,
 }
 
 #[derive(Default)]
@@ -32,10 +33,6 @@ pub struct State {
 }
 
 impl Repository {
-    pub fn note_change(&self) {
-        self.changed.store(true, SeqCst);
-    }
-
     /// The caller puts the scan into `state` once it has caught up with it.
     ///
     /// A walk is believed only if all its folders were watched before it began. So watching starts
@@ -51,12 +48,18 @@ impl Repository {
             Some(walked) => walked.elapsed() < WITHOUT_WATCH,
             None => state.watch.is_some(),
         };
-        if !self.changed.swap(false, SeqCst) && is_covered && state.scan.is_some() && !is_forced {
+        let changed = self.changes.take().filter(|_| is_covered && !is_forced);
+        if changed.as_ref().is_some_and(BTreeSet::is_empty) && state.scan.is_some() {
             return Ok(None);
         }
         let last = state.scan.take();
+        if let (Some(last), Some(changed)) = (&last, &changed)
+            && let Some(revised) = last.revised(&job.workspace, changed)
+        {
+            return Ok(Some(revised));
+        }
         if let (Some(last), None, None) = (last, &state.watch, state.unwatched_since) {
-            match Watch::start(job.folder(), &last.folders, self.changed.clone()) {
+            match Watch::start(job.folder(), &last.folders, self.changes.clone()) {
                 Ok(watch) => state.watch = Some(watch),
                 // A folder has gone since. The next query tries again.
                 Err(error) if matches!(error.kind, notify::ErrorKind::PathNotFound) => {}

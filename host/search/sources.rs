@@ -1,21 +1,21 @@
 //! Which files are source code that somebody wrote. Both engines answer from these alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::SystemTime;
 
 use anyhow::Result;
 use cap_std::fs::Metadata;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::changes::MOST_FILES;
 use crate::repo::Layout;
 use crate::text;
 use crate::threads::Unpoisoned;
 use crate::wit::workspace::{Error, Skipped};
-use crate::workspace::{Folder, Met, Stamp, Visitor, Workspace};
+use crate::workspace::{Folder, Met, Stamp, Visitor, Workspace, open_below};
 
 const LARGEST_FILE: u64 = 2 << 20;
 
@@ -48,7 +48,7 @@ const GENERATED_ENDINGS: [&str; 10] = [
     ".designer.cs",
 ];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Scan {
     /// Each scan has another.
     pub version: u64,
@@ -82,16 +82,35 @@ pub fn is_source(name: &OsStr) -> bool {
 impl Scan {
     /// `workspace` has the repository as its one root.
     pub fn of(workspace: &Workspace) -> Result<Self> {
-        let now = SystemTime::UNIX_EPOCH.elapsed()?.as_secs() as i64;
-        let scanner = Scanner { scan: Mutex::default(), now };
+        let scanner = Scanner { scan: Mutex::default(), now: now() };
         let listing = workspace.visit(".", &[], &scanner).map_err(Error::plain)?;
         let mut scan = scanner.scan.into_unlocked();
-        static SCANS: AtomicU64 = AtomicU64::new(0);
-        scan.version = SCANS.fetch_add(1, Ordering::Relaxed);
+        scan.version = next_version();
         scan.ignored = listing.ignored;
         scan.others = listing.files.len() - scan.files.len();
         scan.skipped.extend(listing.skipped);
         Ok(scan)
+    }
+
+    /// The scan after edits to the `changed` files. None if one has come or gone, which takes a walk.
+    pub fn revised(&self, workspace: &Workspace, changed: &BTreeSet<PathBuf>) -> Option<Self> {
+        let (top, now) = (workspace.open_folder(".").ok()?, now());
+        let relative = |path: &PathBuf| {
+            let path = path.strip_prefix(&workspace.roots.as_slice()[0].path).ok()?;
+            Some(path.iter().map(OsStr::to_str).collect::<Option<Vec<_>>>()?.join("/"))
+        };
+        let unsettled = self.files.iter().filter(|(_, stamp)| stamp.is_none());
+        let paths =
+            changed.iter().map(relative).chain(unsettled.map(|(path, _)| Some(path.clone())));
+        let paths = paths.collect::<Option<Vec<_>>>().filter(|paths| paths.len() <= MOST_FILES)?;
+        let mut scan = Self { version: next_version(), ..self.clone() };
+        for path in paths {
+            let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
+            let metadata = open_below(&top, folder).ok()?.symlink_metadata(name).ok();
+            let metadata = metadata.filter(|file| file.is_file() && file.len() <= LARGEST_FILE)?;
+            *scan.files.get_mut(&path)? = stamp(&metadata, now);
+        }
+        Some(scan)
     }
 
     pub fn why_empty(&self) -> String {
@@ -135,17 +154,23 @@ impl Visitor for Scanner {
         if metadata.len() > LARGEST_FILE {
             scan.skipped.push(Skipped { path, reason: format!("over {} MiB", LARGEST_FILE >> 20) });
         } else {
-            scan.files.insert(path, self.stamp(&metadata));
+            scan.files.insert(path, stamp(&metadata, self.now));
         }
     }
 }
 
-impl Scanner {
-    fn stamp(&self, metadata: &Metadata) -> Option<u64> {
-        let Stamp { modified, changed, .. } = Stamp::of(metadata);
-        ((self.now - changed.unwrap_or(modified).0).abs() > SETTLED_SECONDS)
-            .then(|| Stamp::hash(metadata))
-    }
+fn stamp(metadata: &Metadata, now: i64) -> Option<u64> {
+    let Stamp { modified, changed, .. } = Stamp::of(metadata);
+    ((now - changed.unwrap_or(modified).0).abs() > SETTLED_SECONDS).then(|| Stamp::hash(metadata))
+}
+
+fn now() -> i64 {
+    jiff::Timestamp::now().as_second()
+}
+
+fn next_version() -> u64 {
+    static SCANS: AtomicU64 = AtomicU64::new(0);
+    SCANS.fetch_add(1, Ordering::Relaxed)
 }
 
 fn why_foreign(folder: &Folder) -> Option<&'static str> {

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use notify::event::{CreateKind, ModifyKind};
 use notify::{Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, Watcher};
 
+use super::changes::Changes;
 use super::sources;
 use crate::repo::{Layout, enclosing_work_tree};
 use crate::workspace::Stamp;
@@ -28,12 +29,8 @@ pub struct Watch {
 }
 
 impl Watch {
-    /// Sets `changed` whenever something happens in `folders` that may bear on the index.
-    pub fn start(
-        top: &Path,
-        folders: &[PathBuf],
-        changed: Arc<AtomicBool>,
-    ) -> notify::Result<Self> {
+    /// Notes whatever happens in `folders` that may bear on the index.
+    pub fn start(top: &Path, folders: &[PathBuf], changes: Changes) -> notify::Result<Self> {
         let (folders, is_broken) =
             (Arc::new(HashSet::from_iter(folders.iter().cloned())), Arc::default());
         let (known, broken): (Arc<HashSet<PathBuf>>, Arc<AtomicBool>) =
@@ -45,7 +42,10 @@ impl Watch {
                     && event.paths.iter().any(|path| known.contains(path))
             });
             broken.fetch_or(breaks, SeqCst);
-            changed.fetch_or(breaks || event.is_some_and(|event| matters(&event, &known)), SeqCst);
+            match event.filter(|_| !breaks) {
+                Some(event) => that_matter(&event, &known).for_each(|path| changes.note(path)),
+                None => changes.note_anything(),
+            }
         };
         let work_tree = enclosing_work_tree(top).unwrap_or(top);
         let above = top.ancestors().skip(1).take_while(|folder| folder.starts_with(work_tree));
@@ -83,8 +83,11 @@ fn identity(path: &Path) -> Option<u64> {
     }
 }
 
-fn matters(event: &Event, folders: &HashSet<PathBuf>) -> bool {
-    event.paths.iter().any(|path| {
+fn that_matter<'a>(
+    event: &'a Event,
+    folders: &HashSet<PathBuf>,
+) -> impl Iterator<Item = &'a PathBuf> {
+    event.paths.iter().filter(|path| {
         let is_new_folder = || match event.kind {
             EventKind::Create(CreateKind::File) | EventKind::Modify(ModifyKind::Data(_)) => false,
             _ => path.is_dir(),

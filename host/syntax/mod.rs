@@ -1,5 +1,6 @@
 //! The syntax capability, on tree-sitter. A language is a row in `languages`, a query and a resolver.
 
+mod importers;
 mod languages;
 mod parse;
 mod project;

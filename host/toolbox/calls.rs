@@ -73,7 +73,16 @@ impl<E: Export> Target<E> {
         if self.takes_background && arguments.get(BACKGROUND).is_some() {
             let given =
                 arguments.to_mut().as_object_mut().and_then(|all| all.shift_remove(BACKGROUND));
-            in_background = given.is_some_and(|given| given == true || given == "true");
+            in_background = match given.unwrap_or_default() {
+                yes if yes == true || yes == "true" => true,
+                no if no == false || no == "false" || no.is_null() => false,
+                _ => {
+                    return Call::failed(
+                        self.runtime.config.limits,
+                        format!("invalid arguments: {BACKGROUND} must be true or false"),
+                    );
+                }
+            };
         }
         self.runtime.start(
             &self.plugin,

@@ -1,5 +1,6 @@
 //! The places inside a root that tools must leave alone.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -69,7 +70,12 @@ impl Guard {
         if path.iter().any(|name| name == ".git") {
             return Err(IN_GIT_FOLDER.into());
         }
-        if self.own_paths.iter().any(|own| path.starts_with(own)) {
+        // Bytes compare far faster than components, and rule out nearly every path.
+        let bytes = path.as_os_str().as_encoded_bytes();
+        let holds_it = |own: &PathBuf| {
+            bytes.starts_with(own.as_os_str().as_encoded_bytes()) && path.starts_with(own)
+        };
+        if self.own_paths.iter().any(holds_it) {
             return Err("belongs to toolpen itself, so tools can neither read nor change it".into());
         }
         let mut names = path.iter().skip(depth).filter(|_| access == Access::Write);
@@ -139,20 +145,26 @@ fn matches(pattern: &str, name: &str) -> bool {
 }
 
 /// One spelling for all the names that some file system takes to be the same.
-pub fn fold(name: &OsStr) -> String {
+pub fn fold(name: &OsStr) -> Cow<'_, str> {
     let name = name.to_string_lossy();
+    let is_plain = |byte: u8| byte.is_ascii_graphic() && !byte.is_ascii_uppercase();
+    if name.bytes().all(is_plain) && !name.ends_with('.') {
+        return name;
+    }
     // Windows drops trailing dots and spaces.
     let name =
         Some(name.trim_end_matches(['.', ' '])).filter(|rest| !rest.is_empty()).unwrap_or(&name);
     if name.is_ascii() {
-        return name.to_ascii_lowercase();
+        return name.to_ascii_lowercase().into();
     }
     let is_ignored_by_hfs = |c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    name.replace(is_ignored_by_hfs, "").to_uppercase().to_lowercase()
+    name.replace(is_ignored_by_hfs, "").to_uppercase().to_lowercase().into()
 }
 
 pub fn fold_path(path: &Path) -> PathBuf {
-    path.iter().map(fold).collect()
+    let mut folded = PathBuf::with_capacity(path.as_os_str().len());
+    path.iter().for_each(|name| folded.push(&*fold(name)));
+    folded
 }
 
 fn is_windows_alias(name: &OsStr) -> bool {

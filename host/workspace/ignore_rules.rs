@@ -49,7 +49,7 @@ impl IgnoreRules {
             }
             Err(error) => tracing::warn!("the global ignore file does not apply: {error}"),
         }
-        rules.add(repo::read(&layout.common_dir.join("info/exclude")));
+        rules.add(layout.info_file("exclude"));
         rules
     }
 

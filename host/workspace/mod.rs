@@ -6,6 +6,7 @@
 mod grep;
 mod guard;
 mod ignore_rules;
+mod name_filter;
 mod reach;
 mod read;
 mod resolve;

@@ -177,7 +177,15 @@ impl Place {
     }
 
     pub fn existing(&self) -> Result<&Metadata> {
-        self.metadata.as_ref().ok_or_else(|| Error::missing(&self.location.path))
+        self.metadata.as_ref().ok_or_else(|| match Path::new(&self.location.path).is_absolute() {
+            true => Error::missing(&self.location.path),
+            // The caller may have meant another root, or the current folder.
+            false => Error::NotFound(format!(
+                "{} does not exist (as {})",
+                self.location.path,
+                self.real.display()
+            )),
+        })
     }
 
     pub fn open_folder(&self) -> Result<Dir> {

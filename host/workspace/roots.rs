@@ -9,7 +9,7 @@ use cap_fs_ext::DirExt;
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 
-use crate::repo::enclosing_work_tree;
+use crate::repo::{enclosing_work_tree, real};
 
 const HOW_TO_ADD: &str =
     "Start toolpen with `--root FOLDER`, or use a client that advertises roots";
@@ -90,6 +90,11 @@ impl Roots {
         self.0.iter().any(|root| path.starts_with(&root.path))
     }
 
+    /// `path`, which is free of links, by way of a root's own spelling.
+    pub fn as_spelled(&self, path: &Path) -> Option<PathBuf> {
+        self.0.iter().find_map(|root| Some(root.spelling.join(path.strip_prefix(&root.path).ok()?)))
+    }
+
     /// The index of the innermost root that holds `path`, and the rest of the path.
     pub fn pick<'a>(&self, path: &'a Path) -> Option<(usize, &'a Path)> {
         let rests = self.0.iter().enumerate().filter_map(|(index, root)| {
@@ -131,8 +136,11 @@ impl Boundary {
             dunce::canonicalize(".").context("the current folder is unknown: give --root")?;
         // A repository of dotfiles makes home a work tree, but not the project.
         let folder = enclosing_work_tree(&here).filter(|top| !holds_home(top)).unwrap_or(&here);
+        // The shell knows through which link the user came here.
+        let entered = PathBuf::from(std::env::var_os("PWD").unwrap_or_default());
+        let spelling = entered.ancestors().find(|path| path.is_absolute() && real(path) == folder);
         Ok(Self {
-            ceiling: vec![Root::new(folder, None)?],
+            ceiling: vec![Root::new(spelling.unwrap_or(folder), None)?],
             spelled_out: Vec::new(),
             trusts_clients: true,
         })

@@ -6,15 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
 use cap_std::fs::{Dir, FileType};
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use rayon::prelude::*;
 
 use super::guard::{Access, fold, fold_path};
 use super::ignore_rules::IgnoreRules;
+use super::name_filter::NameFilter;
 use super::resolve::{LastLink, is_git_directory};
 use super::{Error, Result, Workspace, system};
-use crate::threads::Unpoisoned;
-use crate::threads::in_parallel;
+use crate::threads::{Unpoisoned, in_parallel};
 use crate::wit::workspace::{Kind, Listing, Skipped};
 
 const DEEPEST: usize = 128;
@@ -54,7 +53,7 @@ pub struct Met<'a> {
 struct Walk<'a> {
     visitor: &'a dyn Visitor,
     workspace: &'a Workspace,
-    globs: GlobSet,
+    globs: NameFilter,
     /// Those of toolpen's own paths that the walk could meet, folded.
     own_paths: Vec<&'a Path>,
     listing: Mutex<Listing>,
@@ -100,7 +99,7 @@ impl Workspace {
         let walk = Walk {
             visitor,
             workspace: self,
-            globs: compile(globs).map_err(|error| Error::Failed(error.to_string()))?,
+            globs: NameFilter::new(globs).map_err(|error| Error::Failed(error.to_string()))?,
             own_paths: self.guard.own_paths_below(&place.real),
             listing: Mutex::new(listing),
         };
@@ -152,7 +151,7 @@ impl Walk<'_> {
         let mut folders = Vec::new();
         for (name, kind) in &entries {
             let path = [&level.prefix, &*name.to_string_lossy()].concat();
-            let is_wanted = kind.is_dir() || self.globs.is_empty() || self.globs.is_match(&path);
+            let is_wanted = kind.is_dir() || self.globs.takes(&path);
             let is_reached = || {
                 self.workspace.reach.read.is_none()
                     || self.workspace.reaches(&level.real.join(name), kind.is_dir())
@@ -230,15 +229,4 @@ impl Level {
             depth: self.depth + 1,
         })
     }
-}
-
-fn compile(globs: &[String]) -> std::result::Result<GlobSet, globset::Error> {
-    let mut set = GlobSetBuilder::new();
-    for glob in globs {
-        let mut glob = GlobBuilder::new(glob);
-        set.add(
-            glob.literal_separator(true).case_insensitive(true).backslash_escape(true).build()?,
-        );
-    }
-    set.build()
 }

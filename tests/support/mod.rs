@@ -3,11 +3,13 @@ mod git;
 mod http;
 pub mod model;
 mod ollama;
+mod random;
 mod scratch;
 
 pub use client::{Client, Era, Outcome};
 pub use http::Site;
 pub use ollama::{Ollama, Request, Response};
+pub use random::{seeds, soup};
 pub use scratch::Scratch;
 
 pub const PROBE: &[u8] = include_bytes!("../fixtures/probe.wasm");

@@ -137,6 +137,10 @@ impl Ollama {
         self.shared.requests.lock().unwrap().clone()
     }
 
+    pub fn forget_requests(&self) {
+        self.shared.requests.lock().unwrap().clear();
+    }
+
     pub fn chats(&self) -> Vec<Request> {
         self.requests().into_iter().filter(Request::is_chat).collect()
     }

@@ -107,8 +107,10 @@ impl Scratch {
         command
     }
 
+    /// `TOOLPEN_BINARY` names another build, such as a faster one.
     pub fn toolpen(&self, arguments: &[&str]) -> Command {
-        self.command(env!("CARGO_BIN_EXE_toolpen"), arguments)
+        let chosen = std::env::var("TOOLPEN_BINARY");
+        self.command(chosen.as_deref().unwrap_or(env!("CARGO_BIN_EXE_toolpen")), arguments)
     }
 
     /// Success is stdout; failure must be exit code 2, and is stderr.

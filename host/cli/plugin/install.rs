@@ -2,19 +2,15 @@
 
 use std::fmt::Write;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use http_body_util::{BodyExt, Limited};
 use url::Url;
 
 use crate::cli::arguments::Install;
 use crate::cli::terminal;
 use crate::runtime::{Granted, Right, allow_command};
 use crate::toolbox::{self, LARGEST_COMPONENT, Manifest, Note, Toolbox};
-use crate::{home, text};
-
-const SILENCE: Duration = Duration::from_secs(30);
+use crate::{home, net, text};
 
 pub async fn run(toolbox: &std::sync::Arc<Toolbox>, install: Install) -> Result<()> {
     let url =
@@ -31,7 +27,9 @@ pub async fn run(toolbox: &std::sync::Arc<Toolbox>, install: Install) -> Result<
                 is_safe,
                 "anyone on the way can change what comes over http: give --sha256, or use https"
             );
-            download(url, install.sha256.is_none()).await.context("cannot download it")?
+            let mut wasm = Vec::new();
+            net::download(url, LARGEST_COMPONENT, &mut wasm).await.context("cannot download it")?;
+            wasm
         }
         None => {
             ensure!(path.is_file(), "{} is not a file", path.display());
@@ -113,15 +111,4 @@ fn describe(name: &str, manifest: &Manifest) -> Result<String> {
         text += "With the network, it could send out whatever else it may read.\n";
     }
     Ok(text)
-}
-
-async fn download(url: &Url, https_only: bool) -> Result<Vec<u8>> {
-    let client = reqwest::Client::builder()
-        .https_only(https_only)
-        .connect_timeout(SILENCE)
-        .read_timeout(SILENCE);
-    let response = client.build()?.get(url.clone()).send().await?.error_for_status()?;
-    let body =
-        Limited::new(reqwest::Body::from(response), LARGEST_COMPONENT as usize).collect().await;
-    Ok(body.map_err(anyhow::Error::from_boxed)?.to_bytes().into())
 }

@@ -58,13 +58,14 @@ async fn allow(toolbox: &Toolbox, name: &str, grants: Vec<Grant>, revoke: bool) 
                 rights.insert(grant);
             }
         }
-        let sees_all = rights
-            .iter()
-            .any(|held| matches!(held.right, Right::Git | Right::Search | Right::Write));
-        ensure!(
-            !(revoke && was_bounded && !is_bounded(rights) && sees_all),
-            "without a `read` glob, git, search and moves would reach every file: revoke those rights along with it"
-        );
+        let is_unbounded = revoke && was_bounded && !is_bounded(rights);
+        let sees_files =
+            |held: &&Grant| matches!(held.right, Right::Git | Right::Search | Right::Write);
+        if let Some(held) = rights.iter().find(sees_files).filter(|_| is_unbounded) {
+            bail!(
+                "without a `read` glob, the right `{held}` would reach every file: revoke it too"
+            );
+        }
         Ok(())
     })?;
     eprintln!("{name} (SHA-256 {}) may {}.", granted.digest, list::in_words(&granted.rights));

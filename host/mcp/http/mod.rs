@@ -8,11 +8,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
 use axum::response::Response;
 use axum::serve::ListenerExt;
 use http::{HeaderValue, Method, StatusCode, header};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -35,6 +36,7 @@ const IDLE_SESSION: Duration = Duration::from_secs(30 * 60);
 const MOST_UPLOADS: usize = 64;
 const UPLOAD_TIME: Duration = Duration::from_secs(30);
 
+const RESUMABLE_FOR: Duration = Duration::from_secs(2);
 const FAREWELL: Duration = Duration::from_secs(3);
 
 struct Site {
@@ -63,7 +65,8 @@ pub async fn serve_http(toolbox: Arc<Toolbox>, boundary: Boundary) -> Result<()>
     let mut sessions = LocalSessionManager::default();
     sessions.session_config.keep_alive = Some(IDLE_SESSION);
     // A finished stream is otherwise kept for a minute, with its result.
-    sessions.session_config.completed_cache_ttl = Duration::from_secs(1);
+    sessions.session_config.completed_cache_ttl = RESUMABLE_FOR;
+    sessions.session_config.sse_retry = Some(RESUMABLE_FOR / 8);
     let (sessions, factory) = (Arc::new(sessions), Arc::new(factory));
     let (first, second) = (factory.clone(), factory);
     let stateless = settings.clone().with_legacy_session_mode(false).with_json_response(true);
@@ -108,7 +111,13 @@ async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
             in_json(StatusCode::OK, json!({ "status": "ok", "server": "ollama-code-review-mcp" }))
         }
         (_, "/mcp") if site.admission.has_token(request.headers()) => site.mcp(request).await,
-        (_, "/mcp") => refusal(StatusCode::UNAUTHORIZED, "Unauthorized"),
+        (_, "/mcp") => {
+            let mut response = refusal(StatusCode::UNAUTHORIZED, "Unauthorized");
+            response
+                .headers_mut()
+                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+            response
+        }
         (&Method::POST, port::RETIRE)
             if admission::presents(request.headers(), &site.retirement_key) =>
         {
@@ -123,33 +132,35 @@ async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
 }
 
 impl Site {
+    async fn read_body(&self, body: Body) -> Result<Bytes, Response> {
+        let (_turn, limit) = (self.uploads.acquire().await, self.largest_body);
+        let body = Limited::new(body, limit.as_bytes()).collect();
+        let (status, problem) = match tokio::time::timeout(UPLOAD_TIME, body).await {
+            Ok(Ok(body)) => return Ok(body.to_bytes()),
+            Ok(Err(error)) if error.is::<LengthLimitError>() => (
+                StatusCode::PAYLOAD_TOO_LARGE,
+                format!("the request is larger than {limit} MiB (limits.message_mib)"),
+            ),
+            Ok(Err(error)) => {
+                (StatusCode::BAD_REQUEST, format!("the request's body is broken: {error}"))
+            }
+            Err(_) => (StatusCode::REQUEST_TIMEOUT, "the request's body did not arrive".into()),
+        };
+        Err(refusal(status, &problem))
+    }
+
     async fn mcp(&self, request: Request) -> Response {
         let (mut head, body) = request.into_parts();
-        let upload = self.uploads.acquire().await;
-        let body = match tokio::time::timeout(
-            UPLOAD_TIME,
-            axum::body::to_bytes(body, self.largest_body.as_bytes()),
-        )
-        .await
-        {
-            Ok(Ok(body)) => body,
-            Ok(Err(_)) => {
-                let problem = format!(
-                    "the request is larger than {} MiB (limits.message_mib)",
-                    self.largest_body
-                );
-                return refusal(StatusCode::PAYLOAD_TOO_LARGE, &problem);
-            }
-            Err(_) => {
-                return refusal(StatusCode::REQUEST_TIMEOUT, "the request's body did not arrive");
-            }
+        let body = match self.read_body(body).await {
+            Ok(body) => body,
+            Err(refusal) => return refusal,
         };
-        drop(upload);
         let has_session = head.headers.contains_key("mcp-session-id");
         let opens_session = !has_session && opens_session(&body);
         // rmcp insists that a client names both forms. Without a session the answer is plain JSON.
         let is_content = |accepted: &HeaderValue| {
-            accepted == "*/*" || accepted == "application/json" && !has_session && !opens_session
+            accepted.to_str().is_ok_and(|types| types.contains("*/*"))
+                || accepted == "application/json" && !has_session && !opens_session
         };
         if head.headers.get(header::ACCEPT).is_none_or(is_content) {
             head.headers.insert(

@@ -54,7 +54,7 @@ pub async fn bind(config: &Config) -> Result<(TcpListener, Claim)> {
 async fn retire(port: u16, key_file: PathBuf) -> Result<()> {
     let key = String::from_utf8(home::read(&key_file)?.unwrap_or_default())?;
     let url = format!("http://127.0.0.1:{port}{RETIRE}").parse()?;
-    let client = crate::models::client_for(&url).timeout(PATIENCE).build()?;
+    let client = crate::net::client_for(&url).timeout(PATIENCE).build()?;
     client.post(url).bearer_auth(key).send().await?.error_for_status()?;
     Ok(())
 }

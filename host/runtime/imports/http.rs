@@ -4,6 +4,7 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, LazyLock};
 
 use http_body_util::{BodyExt, Limited};
+use reqwest::Client;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use tokio::sync::Semaphore;
 use url::Url;
@@ -53,7 +54,8 @@ impl WasiHttpHooks for Network {
                 .collect()
                 .await
                 .map_err(|_| Error::HttpRequestBodySize(None))?;
-            let client = CLIENT.as_ref().map_err(failure)?;
+            let client = if crate::net::is_loopback(&url) { &LOOPBACK } else { &CLIENT };
+            let client = client.as_ref().map_err(failure)?;
             let sending =
                 client.request(head.method, url).headers(head.headers).body(body.to_bytes()).send();
             let patience = options
@@ -78,12 +80,14 @@ impl WasiHttpHooks for Network {
     }
 }
 
-static CLIENT: LazyLock<reqwest::Result<reqwest::Client>> = LazyLock::new(|| {
-    reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .dns_resolver(Outward)
-        .build()
-});
+static CLIENT: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().build());
+
+/// A proxy would take it for an address on its own machine.
+static LOOPBACK: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| builder().no_proxy().build());
+
+fn builder() -> reqwest::ClientBuilder {
+    Client::builder().redirect(reqwest::redirect::Policy::none()).dns_resolver(Outward)
+}
 
 fn failure(error: &reqwest::Error) -> Error {
     let causes =

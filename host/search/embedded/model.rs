@@ -1,10 +1,8 @@
 //! A static embedding model.
-#![expect(clippy::disallowed_methods, reason = "the user's config names the model's folder")]
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use memmap2::Mmap;
 use model2vec_rs::model::StaticModel;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -20,12 +18,7 @@ pub struct Model {
 
 impl Model {
     pub fn load(folder: &Path) -> Result<Self> {
-        let [tokenizer, table, config] = FILES.map(|name| {
-            let path = folder.join(name);
-            // SAFETY: the map lasts only for this function, and a model is replaced, not rewritten.
-            let map = std::fs::File::open(&path).and_then(|file| unsafe { Mmap::map(&file) });
-            map.with_context(|| format!("cannot read {}", path.display()))
-        });
+        let [tokenizer, table, config] = FILES.map(|name| crate::home::map(&folder.join(name)));
         let (tokenizer, table) = (tokenizer?, table?);
         let identity = xxh3_64(&tokenizer) ^ xxh3_64(&table);
         let model = StaticModel::from_bytes(tokenizer, table, config?, None)

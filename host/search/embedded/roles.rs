@@ -14,7 +14,7 @@ pub enum Role {
 }
 
 impl Role {
-    pub fn of(path: &str, headers_declare: bool) -> Self {
+    pub fn of(path: &str) -> Self {
         let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
         let mut parts = Vec::new();
@@ -34,9 +34,13 @@ impl Role {
             Some(role) => role,
             None if matches!(stem, "__init__" | "package-info" | "module-info") => Self::Facade,
             None if stem.ends_with(".d") || name.ends_with(".pyi") => Self::Facade,
-            None if headers_declare && is_header(name) => Self::Facade,
             None => Self::Product,
         }
+    }
+
+    /// Its role in a repository for which [`headers_declare`] holds.
+    pub fn among_declaring_headers(self, path: &str) -> Self {
+        if self == Self::Product && is_header(path) { Self::Facade } else { self }
     }
 
     /// The role that a folded word stands for, in a path or in a question.
@@ -67,7 +71,7 @@ impl Role {
 pub fn headers_declare<'a>(paths: impl Iterator<Item = &'a str>) -> bool {
     let is_body = |path: &str| {
         [".c", ".cc", ".cpp", ".cxx", ".m"].iter().any(|end| path.ends_with(end))
-            && Role::of(path, false) == Role::Product
+            && Role::of(path) == Role::Product
     };
     paths.map(|path| 2 * i32::from(is_body(path)) - i32::from(is_header(path))).sum::<i32>() > 0
 }

@@ -1,10 +1,11 @@
-//! One commit of the index, laid out for ranking. It never changes, so queries share it freely.
+//! One commit of the index, laid out for ranking. Queries share it, and an update works on a copy
+//! if one of them is still running.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use foldhash::HashMap;
 use tantivy::index::SegmentId;
 use tantivy::schema::{Field, IndexRecordOption, Value};
 use tantivy::{Index, InvertedIndexReader, SegmentReader, TantivyDocument};
@@ -18,11 +19,11 @@ use super::words;
 /// Each segment, and its last deletion.
 type Commit = Vec<(SegmentId, Option<u64>)>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Snapshot {
     pub commit: Commit,
     pub files: Vec<File>,
-    /// By document, across the segments. None where it is deleted, or stands for an unfit file.
+    /// By document, across the segments. None where it is gone, or stands for an unfit file.
     pub chunks: Vec<Option<Chunk>>,
     /// By chunk.
     pub vectors: Vectors,
@@ -30,9 +31,11 @@ pub struct Snapshot {
     pub titles: Vectors,
     pub chunk_count: u32,
     pub term_count: u64,
+    /// In the order of their documents.
     segments: Vec<Segment>,
 }
 
+#[derive(Clone)]
 pub struct File {
     pub path: String,
     pub stamp: Option<u64>,
@@ -47,6 +50,10 @@ pub struct File {
     pub name_length: usize,
     /// From 0 to 1: how much of the repository imports something of its name.
     pub centrality: f32,
+    // What `role` and `centrality` are worked out from.
+    role_by_path: Role,
+    name: u32,
+    imports: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +63,9 @@ pub struct Chunk {
     pub terms: std::num::NonZeroU32,
 }
 
+#[derive(Clone)]
 struct Segment {
+    id: SegmentId,
     first: usize,
     /// By field.
     postings: Vec<Arc<InvertedIndexReader>>,
@@ -71,57 +80,104 @@ impl Snapshot {
             .collect())
     }
 
-    pub fn load(index: &Index, dimensions: usize) -> Result<Self> {
-        let readers = index.searchable_segments()?;
-        let documents = readers.iter().map(|segment| segment.meta().max_doc() as usize).sum();
-        let mut snapshot = Self {
-            commit: Self::commit_of(index)?,
-            chunks: vec![None; documents],
-            vectors: Vectors::new(dimensions, documents),
-            titles: Vectors::new(dimensions, 0),
+    pub fn empty(dimensions: usize) -> Self {
+        Self {
+            vectors: Vectors::new(dimensions),
+            titles: Vectors::new(dimensions),
             ..Self::default()
-        };
-        let (mut first, mut importers) = (0, HashMap::new());
-        for segment in &readers {
-            let reader = SegmentReader::open(segment)?;
-            let (store, mut document) = (reader.get_store_reader(1)?, 0);
-            while document < reader.max_doc() {
-                if reader.is_deleted(document) {
-                    document += 1;
-                    continue;
-                }
-                let fields: TantivyDocument = store.get(document)?;
-                let bytes = fields.get_first(stored::RECORD).and_then(|value| value.as_bytes());
-                let record: Record = postcard::from_bytes(bytes.context("a record is missing")?)?;
-                snapshot.add(first + document as usize, &record);
-                record.imports.iter().for_each(|&name| *importers.entry(name).or_default() += 1);
-                document += record.chunks.len().max(1) as u32;
-            }
-            let fields = (0..=stored::FOLDERS.field_id()).map(Field::from_field_id);
-            let postings = fields.map(|field| reader.inverted_index(field));
-            snapshot
-                .segments
-                .push(Segment { first, postings: postings.collect::<Result<_, _>>()? });
-            first += reader.max_doc() as usize;
         }
-        snapshot.relate_files(&importers);
-        Ok(snapshot)
     }
 
-    fn relate_files(&mut self, importers: &HashMap<u32, u32>) {
-        let names: Vec<_> = self.files.iter().map(|file| name_key(file_stem(&file.path))).collect();
-        let mut namesakes = HashMap::<_, f32>::new();
-        names.iter().for_each(|name| *namesakes.entry(name).or_default() += 1.0);
+    /// Whether it has so many gaps that it should be loaded afresh.
+    pub fn is_worn(&self) -> bool {
+        self.chunks.len() > 2 * (self.chunk_count as usize + self.files.len())
+    }
+
+    /// Moves on to the index's last commit. Only the segments that are new are read.
+    pub fn catch_up(&mut self, index: &Index) -> Result<()> {
+        let segments = index.searchable_segments()?;
+        let readers = segments.iter().map(SegmentReader::open).collect::<Result<Vec<_>, _>>()?;
+        self.drop_deleted(&readers);
+        for reader in &readers {
+            if self.segments.iter().all(|known| known.id != reader.segment_id()) {
+                self.add_segment(reader)?;
+            }
+        }
+        self.relate_files();
+        self.commit = Self::commit_of(index)?;
+        Ok(())
+    }
+
+    fn drop_deleted(&mut self, readers: &[SegmentReader]) {
+        let reader_of = |segment: &Segment| readers.iter().find(|it| it.segment_id() == segment.id);
+        let known: Vec<_> = self.segments.iter().map(|it| (it.first, reader_of(it))).collect();
+        for number in (0..self.files.len()).rev() {
+            let document = self.files[number].chunks.start;
+            let (first, reader) = known[known.partition_point(|(first, _)| *first <= document) - 1];
+            if reader.is_none_or(|reader| reader.is_deleted((document - first) as u32)) {
+                self.remove(number);
+            }
+        }
+        self.segments.retain(|segment| reader_of(segment).is_some());
+    }
+
+    fn remove(&mut self, number: usize) {
+        let gone = self.files.swap_remove(number);
+        self.titles.swap_remove(number);
+        self.chunk_count -= gone.chunks.len() as u32;
+        self.term_count -= u64::from(gone.terms);
+        self.chunks[gone.chunks].fill(None);
+        if let Some(moved) = self.files.get(number) {
+            self.chunks[moved.chunks.clone()]
+                .iter_mut()
+                .flatten()
+                .for_each(|chunk| chunk.file = number as u32);
+        }
+    }
+
+    fn add_segment(&mut self, reader: &SegmentReader) -> Result<()> {
+        let first = self.chunks.len();
+        self.chunks.resize(first + reader.max_doc() as usize, None);
+        self.vectors.resize(self.chunks.len());
+        let (store, mut document) = (reader.get_store_reader(1)?, 0);
+        while document < reader.max_doc() {
+            if reader.is_deleted(document) {
+                document += 1;
+                continue;
+            }
+            let fields: TantivyDocument = store.get(document)?;
+            let bytes = fields.get_first(stored::RECORD).and_then(|value| value.as_bytes());
+            let record: Record = postcard::from_bytes(bytes.context("a record is missing")?)?;
+            let length = record.chunks.len().max(1) as u32;
+            self.add(first + document as usize, record);
+            document += length;
+        }
+        let fields = (0..=stored::FOLDERS.field_id()).map(Field::from_field_id);
+        let postings =
+            fields.map(|field| reader.inverted_index(field)).collect::<Result<_, _>>()?;
+        self.segments.push(Segment { id: reader.segment_id(), first, postings });
+        Ok(())
+    }
+
+    fn relate_files(&mut self) {
+        let [mut namesakes, mut importers] = [(); 2].map(|()| HashMap::<u32, f32>::default());
+        for file in &self.files {
+            *namesakes.entry(file.name).or_default() += 1.0;
+            file.imports.iter().for_each(|&name| *importers.entry(name).or_default() += 1.0);
+        }
         let headers_declare = roles::headers_declare(self.files.iter().map(|file| &*file.path));
         let all = (self.files.len() as f32).ln_1p();
-        for (file, name) in self.files.iter_mut().zip(&names) {
-            let importers = importers.get(name).map_or(0.0, |&count| count as f32);
-            file.centrality = (importers / namesakes[name]).ln_1p() / all;
-            file.role = Role::of(&file.path, headers_declare);
+        for file in &mut self.files {
+            let importers = importers.get(&file.name).unwrap_or(&0.0);
+            file.centrality = (importers / namesakes[&file.name]).ln_1p() / all;
+            file.role = match headers_declare {
+                true => file.role_by_path.among_declaring_headers(&file.path),
+                false => file.role_by_path,
+            };
         }
     }
 
-    fn add(&mut self, first: usize, record: &Record) {
+    fn add(&mut self, first: usize, record: Record) {
         let file = self.files.len() as u32;
         for (slot, &(lines, terms)) in self.chunks[first..].iter_mut().zip(&record.chunks) {
             let terms = std::num::NonZeroU32::MIN.saturating_add(terms);
@@ -129,6 +185,7 @@ impl Snapshot {
         }
         let (title, vectors) =
             record.vectors.split_at(record.vectors.len() / (record.chunks.len() + 1));
+        self.titles.resize(self.files.len() + 1);
         self.titles.set(file as usize, title);
         self.vectors.set(first, vectors);
         let terms = record.chunks.iter().map(|(_, terms)| terms).sum();
@@ -147,6 +204,9 @@ impl Snapshot {
             name_length: words::identifiers(file_stem(record.path))
                 .map(|word| words::fold(word).len())
                 .sum(),
+            role_by_path: Role::of(record.path),
+            name: name_key(file_stem(record.path)),
+            imports: record.imports,
         });
     }
 

@@ -2,8 +2,7 @@
 #![expect(clippy::disallowed_methods, reason = "this module owns the cache of models")]
 
 use std::fs;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -16,7 +15,6 @@ use crate::home::{self, Home};
 use crate::threads::Unpoisoned;
 
 const HUB: &str = "https://huggingface.co";
-const SILENCE: Duration = Duration::from_secs(30);
 const RETRY_AFTER: Duration = Duration::from_secs(600);
 const LARGEST_FILE: u64 = 2 << 30;
 
@@ -123,27 +121,16 @@ async fn download(home: &Home, name: &str) -> Result<Model> {
         std::env::var("HF_HUB_OFFLINE").is_ok_and(|value| !matches!(&*value, "" | "0"));
     ensure!(!is_offline, "HF_HUB_OFFLINE is set");
     let hub = std::env::var("HF_ENDPOINT").unwrap_or(HUB.into());
-    let client =
-        reqwest::Client::builder().connect_timeout(SILENCE).read_timeout(SILENCE).build()?;
     let partial = folder.with_added_extension("partial");
     fs::create_dir_all(&partial)?;
     for file in FILES {
         let url = format!("{}/{name}/resolve/main/{file}", hub.trim_end_matches('/'));
-        fetch(&client, &url, &partial.join(file)).await?;
+        let mut file = fs::File::create(partial.join(file))?;
+        crate::net::download(&url.parse()?, LARGEST_FILE, &mut file).await?;
+        file.sync_data()?;
     }
     let model = Model::load(&partial)?;
     home::remove_folder(&folder)?;
     fs::rename(&partial, &folder)?;
     Ok(model)
-}
-
-async fn fetch(client: &reqwest::Client, url: &str, path: &Path) -> Result<()> {
-    let mut response = client.get(url).send().await?.error_for_status()?;
-    let (mut file, mut size) = (fs::File::create(path)?, 0);
-    while let Some(bytes) = response.chunk().await? {
-        size += bytes.len() as u64;
-        ensure!(size <= LARGEST_FILE, "{url} is larger than {} GiB", LARGEST_FILE >> 30);
-        file.write_all(&bytes)?;
-    }
-    Ok(file.sync_data()?)
 }

@@ -1,12 +1,12 @@
 //! Brings a stored index up to date with the files, in turn with every other toolpen process.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use foldhash::HashMap;
 use rayon::prelude::*;
 use tantivy::Index;
 
@@ -31,6 +31,12 @@ pub struct Indexed {
     confirmed: HashMap<String, (u64, u64)>,
 }
 
+/// The files to index, and those to drop.
+struct Work<'a> {
+    changed: Vec<&'a str>,
+    gone: Vec<String>,
+}
+
 impl Indexed {
     pub fn has_model(&self, model: Option<&Arc<Model>>) -> bool {
         self.model.as_ref().map(Arc::as_ptr) == model.map(Arc::as_ptr)
@@ -46,8 +52,9 @@ impl Indexed {
         if !self.has_model(model.as_ref()) {
             *self = Self { model, ..Self::default() };
         }
-        let is_loaded = !self.snapshot.files.is_empty();
-        if is_loaded && !anew && self.differences(job, scan)?.is_none() {
+        let seen = self.snapshot.commit.clone();
+        let mut work = self.differences(job, scan, anew)?;
+        if work.is_empty() && !seen.is_empty() {
             return Ok(());
         }
         let identity = self.model.as_ref().map_or(0, |model| model.identity);
@@ -56,26 +63,42 @@ impl Indexed {
         let home = &job.workspace.config.home;
         let folder = home.cache.join("search").join(name);
         let _turn = home.lock(&format!("search-{}", &repository[..2]))?;
-        let updated = self.update_stored(job, scan, &folder, anew).or_else(|error| {
-            job.workspace.check_still_wanted()?;
-            tracing::warn!("the index in {} is rebuilt: {error:#}", folder.display());
-            self.snapshot = Arc::default();
-            home::remove_folder(&folder)?;
-            self.update_stored(job, scan, &folder, anew)
-        });
-        updated.with_context(|| format!("cannot update the index in {}", folder.display()))
+        let mut update = || {
+            let index = self.open(&folder)?;
+            if self.snapshot.commit != seen {
+                work = self.differences(job, scan, anew)?;
+            }
+            if self.snapshot.files.is_empty() {
+                home::remove_unused_beside(&folder, UNUSED_FOR);
+            }
+            if work.is_empty() { Ok(()) } else { self.write(job, scan, &work, &index) }
+        };
+        update().with_context(|| format!("cannot update the index in {}", folder.display()))
     }
 
-    fn update_stored(&mut self, job: &Job, scan: &Scan, folder: &Path, anew: bool) -> Result<()> {
-        let index = self.open(folder)?;
-        let (changed, gone) = match anew {
-            true => (scan.files.keys().map(String::as_str).collect(), self.gone(scan)),
-            false => match self.differences(job, scan)? {
-                Some(differences) => differences,
-                None => return Ok(()),
-            },
-        };
-        let mut writer = Writer::new(&index, self.model.as_deref())?;
+    /// One that cannot be read is thrown away.
+    fn open(&mut self, folder: &Path) -> Result<Index> {
+        home::use_folder(folder)?;
+        self.read(folder).or_else(|error| {
+            tracing::warn!("the index in {} is rebuilt: {error:#}", folder.display());
+            self.snapshot = Arc::default();
+            home::remove_folder(folder)?;
+            home::use_folder(folder)?;
+            self.read(folder)
+        })
+    }
+
+    fn read(&mut self, folder: &Path) -> Result<Index> {
+        let index = stored::open(folder)?;
+        if self.snapshot.commit != Snapshot::commit_of(&index)? {
+            self.catch_up(&index)?;
+        }
+        Ok(index)
+    }
+
+    fn write(&mut self, job: &Job, scan: &Scan, work: &Work, index: &Index) -> Result<()> {
+        let Work { changed, gone } = work;
+        let mut writer = Writer::new(index, self.model.as_deref())?;
         gone.iter().for_each(|path| writer.remove(path));
         let (done, has_files) = (AtomicU32::new(0), !self.snapshot.files.is_empty());
         for batch in changed.chunks(FILES_A_COMMIT).chain(changed.is_empty().then_some(&[][..])) {
@@ -91,40 +114,26 @@ impl Indexed {
             writer.commit()?;
         }
         writer.finish()?;
-        if !has_files {
-            home::remove_unused_beside(folder, UNUSED_FOR);
-        }
-        self.load(&index)
+        self.catch_up(index)
     }
 
-    fn open(&mut self, folder: &Path) -> Result<Index> {
-        home::use_folder(folder)?;
-        let index = stored::open(folder)?;
-        if self.snapshot.commit != Snapshot::commit_of(&index)? {
-            self.load(&index)?;
-        }
-        Ok(index)
-    }
-
-    fn load(&mut self, index: &Index) -> Result<()> {
-        // The old one goes first, so that memory never holds both.
-        self.snapshot = Arc::default();
+    /// If it fails, nothing is known of the index any more.
+    fn catch_up(&mut self, index: &Index) -> Result<()> {
+        let last = Some(std::mem::take(&mut self.snapshot));
+        let last = last.filter(|last| !last.files.is_empty() && !last.is_worn());
         let dimensions = self.model.as_ref().map_or(0, |model| model.dimensions());
-        self.snapshot = Arc::new(Snapshot::load(index, dimensions)?);
+        let mut snapshot = last.map_or_else(|| Snapshot::empty(dimensions), Arc::unwrap_or_clone);
+        snapshot.catch_up(index)?;
+        self.snapshot = snapshot.into();
         Ok(())
     }
 
-    /// The files to index, and those to drop. None if there are neither.
-    fn differences<'a>(
-        &mut self,
-        job: &Job,
-        scan: &'a Scan,
-    ) -> Result<Option<(Vec<&'a str>, Vec<String>)>> {
-        let known: HashMap<_, _> =
+    fn differences<'a>(&mut self, job: &Job, scan: &'a Scan, anew: bool) -> Result<Work<'a>> {
+        let mut known: HashMap<_, _> =
             self.snapshot.files.iter().map(|file| (&*file.path, file)).collect();
         let (mut changed, mut doubtful) = (Vec::new(), Vec::new());
         for (path, &stamp) in &scan.files {
-            match (known.get(&**path), stamp) {
+            match (known.remove(&**path).filter(|_| !anew), stamp) {
                 (None, _) => changed.push(&**path),
                 (Some(file), Some(stamp))
                     if file.stamp == Some(stamp)
@@ -143,12 +152,12 @@ impl Indexed {
             self.confirmed.extend(same);
             changed.extend(other.into_iter().map(|(path, ..)| path));
         }
-        let gone = self.gone(scan);
-        Ok((!changed.is_empty() || !gone.is_empty()).then_some((changed, gone)))
+        Ok(Work { changed, gone: known.into_keys().map(Into::into).collect() })
     }
+}
 
-    fn gone(&self, scan: &Scan) -> Vec<String> {
-        let paths = self.snapshot.files.iter().map(|file| &file.path);
-        paths.filter(|path| !scan.files.contains_key(*path)).cloned().collect()
+impl Work<'_> {
+    fn is_empty(&self) -> bool {
+        self.changed.is_empty() && self.gone.is_empty()
     }
 }

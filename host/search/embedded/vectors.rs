@@ -15,7 +15,7 @@ const BLOCK: usize = 64;
 
 type Signs = [u64; SIGNS / 64];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Vectors {
     dimensions: usize,
     components: Vec<i8>,
@@ -29,20 +29,30 @@ pub fn quantize(vector: &[f32]) -> Vec<i8> {
 }
 
 impl Vectors {
-    pub fn new(dimensions: usize, count: usize) -> Self {
-        let signs = vec![Signs::default(); if dimensions == 0 { 0 } else { count }];
-        Self { dimensions, components: vec![0; dimensions * count], signs }
+    /// With no dimensions it holds nothing.
+    pub fn new(dimensions: usize) -> Self {
+        Self { dimensions, ..Self::default() }
+    }
+
+    pub fn resize(&mut self, count: usize) {
+        self.signs.resize(count * usize::from(self.dimensions > 0), Signs::default());
+        self.components.resize(count * self.dimensions, 0);
+    }
+
+    /// The last takes its place.
+    pub fn swap_remove(&mut self, number: usize) {
+        if self.dimensions > 0 {
+            self.signs.swap_remove(number);
+            self.components
+                .copy_within(self.signs.len() * self.dimensions.., number * self.dimensions);
+            self.resize(self.signs.len());
+        }
     }
 
     /// `bytes` holds the vectors from `first` on.
     pub fn set(&mut self, first: usize, bytes: &[u8]) {
         if bytes.is_empty() {
             return;
-        }
-        let end = first + bytes.len() / self.dimensions;
-        if end > self.signs.len() {
-            self.signs.resize(end, Signs::default());
-            self.components.resize(end * self.dimensions, 0);
         }
         let target = &mut self.components[first * self.dimensions..][..bytes.len()];
         target.iter_mut().zip(bytes).for_each(|(slot, byte)| *slot = byte.cast_signed());

@@ -8,6 +8,21 @@
   (assignment_expression
     left: (member_expression property: (_) @name)
     right: [(arrow_function) (function_expression)])) @definition.function
+; In `a.x = a.y = function () {}`, both names are the function's.
+(expression_statement
+  (assignment_expression
+    left: (member_expression property: (_) @name)
+    right: (assignment_expression right: [(arrow_function) (function_expression)]))) @definition.function
+(expression_statement
+  (assignment_expression
+    right: (assignment_expression
+      left: (member_expression property: (_) @name)
+      right: [(arrow_function) (function_expression)]))) @definition.function
+(program
+  (expression_statement
+    (assignment_expression
+      left: (member_expression object: (identifier) @_object property: (_) @name)
+      (#eq? @_object "exports"))) @definition.variable)
 (export_statement "default" @name value: [(arrow_function) (function_expression)]) @definition.callback
 (program
   (expression_statement

@@ -43,9 +43,9 @@ impl Resolver for CSharp {
                 .collect();
             let parse = |path, bytes: Option<Vec<u8>>| Some((path, parse::facts(path, &bytes?)));
             let mut index = Index::default();
-            for (path, facts) in
-                in_parallel(|| project.files.source.read_each(&paths, parse)).unwrap_or_default()
-            {
+            // It fails only if the call is cancelled, or the folder has gone.
+            let parsed = in_parallel(|| project.files.source.read_each(&paths, parse));
+            for (path, facts) in parsed.into_iter().flatten().flatten().flatten() {
                 let types = facts.definitions.iter().filter(|defined| {
                     defined.depth <= 1 && matches!(&*defined.kind, "class" | "type")
                 });

@@ -11,6 +11,8 @@ use crate::guidance::Guidance;
 use crate::lines::{self, Line, Sign};
 use crate::secrets::{PRIVATE_KEY, Scanner};
 
+pub const NO_CHANGES: &str = "There are no changes to review.";
+
 pub struct Change {
     pub repository: Option<Repository>,
     /// The commit that the change was made on.
@@ -151,6 +153,19 @@ impl Change {
             filtered_files: self.files.iter().filter_map(dropped).collect(),
             large_files: self.included().filter_map(large).collect(),
         }
+    }
+
+    /// What to do about a change that is empty only because nothing is staged.
+    pub fn how_to_find_it(&self) -> Option<&'static str> {
+        (self.files.is_empty() && matches!(self.target, Target::Index)).then_some(
+            "Nothing is staged. `git add` the edits, or review them with scope=unstaged (--unstaged at a terminal).",
+        )
+    }
+
+    /// The notice for a change with no files.
+    pub fn nothing_to_review(&self) -> String {
+        let notice = [NO_CHANGES].into_iter().chain(self.how_to_find_it());
+        self.explained(&notice.collect::<Vec<_>>().join(" "))
     }
 
     /// A notice that there is nothing to show, with the warnings, which may say why.

@@ -9,7 +9,8 @@ use toolpen_sdk::git::Repository;
 use toolpen_sdk::{Error, Result};
 
 use crate::secrets::mask_text;
-use crate::settings::{self, REPOSITORY_FILE, Settings};
+use crate::settings::{REPOSITORY_FILE, Settings};
+use crate::yaml;
 
 const KNOWLEDGE_FILE: &str = ".ollama-review-knowledge.yaml";
 const RULES_FOLDER: &str = ".ollama-review/rules";
@@ -77,13 +78,13 @@ impl Guidance {
             top.iter().find(|found| found.to_lowercase().replace(".yml", ".yaml") == name)
         };
 
-        if let Some(settings) =
+        if let Some((settings, _)) =
             find(REPOSITORY_FILE).and_then(|name| guidance.yaml(name, read(name)))
         {
             guidance.settings.apply(settings);
         }
         let knowledge = find(KNOWLEDGE_FILE).filter(|_| guidance.settings.knowledge_base.enabled);
-        if let Some(Knowledge { decisions, patterns, rules }) =
+        if let Some((Knowledge { decisions, patterns, rules }, raw)) =
             knowledge.and_then(|name| guidance.yaml(name, read(name)))
         {
             let decisions = decisions.iter().map(|entry| entry.note("decision"));
@@ -94,7 +95,7 @@ impl Guidance {
                 content: rule.clone(),
                 words: None,
             });
-            guidance.raw_knowledge = knowledge.and_then(|name| guidance.yaml(name, read(name)));
+            guidance.raw_knowledge = Some(raw);
             guidance.knowledge = decisions.chain(patterns).chain(rules).collect();
         }
         if find(".ollama-review").is_some() {
@@ -121,12 +122,20 @@ impl Guidance {
         Ok(guidance)
     }
 
+    /// The file's content as a `T`, and as it stands.
     fn yaml<T: DeserializeOwned>(
         &mut self,
         name: &str,
         text: Result<Option<String>, String>,
-    ) -> Option<T> {
-        self.or_warn(name, text.and_then(|text| settings::parse_yaml(&text.unwrap_or_default())))
+    ) -> Option<(T, Value)> {
+        let value =
+            self.or_warn(name, text.and_then(|text| yaml::parse(&text.unwrap_or_default())))?;
+        for (key, meant) in yaml::misspelled_keys(&value) {
+            self.warnings
+                .push(format!("{name}: {key:?} is not a setting, and was ignored. Is it {meant}?"));
+        }
+        let typed = toolpen_sdk::from_value(value.clone()).map_err(|error| error.to_string());
+        Some((self.or_warn(name, typed)?, value))
     }
 
     fn or_warn<T>(&mut self, name: &str, outcome: Result<T, String>) -> Option<T> {

@@ -9,3 +9,4 @@ pub mod lines;
 pub mod model;
 pub mod secrets;
 pub mod settings;
+mod yaml;

@@ -1,9 +1,6 @@
 //! The user's `[plugins.review]` table, with the repository's `.ollama-review.yaml` on top.
 
-use heck::ToSnakeCase;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 use toolpen_sdk::Result;
 
 pub const REPOSITORY_FILE: &str = ".ollama-review.yaml";
@@ -183,25 +180,5 @@ impl Settings {
         filter.max_file_lines = diff_filter.max_file_lines.or(filter.max_file_lines);
         filter.ignore_formatting_only =
             diff_filter.ignore_formatting_only.or(filter.ignore_formatting_only);
-    }
-}
-
-/// Reads YAML whose keys may be in any letter case, and whose empty values count as absent.
-/// Its texts go into prompts, so credentials in them are masked.
-pub fn parse_yaml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    let value: Value = yaml_serde::from_str(text).map_err(|error| error.to_string())?;
-    let value = if value.is_null() { Map::new().into() } else { tidy(value) };
-    toolpen_sdk::from_value(value).map_err(|error| error.to_string())
-}
-
-fn tidy(value: Value) -> Value {
-    match value {
-        Value::Object(fields) => {
-            let given = fields.into_iter().filter(|(_, value)| !value.is_null());
-            given.map(|(key, value)| (key.to_snake_case(), tidy(value))).collect()
-        }
-        Value::Array(items) => items.into_iter().filter(|item| !item.is_null()).map(tidy).collect(),
-        Value::String(text) => crate::secrets::mask_text(&text).into(),
-        scalar => scalar,
     }
 }

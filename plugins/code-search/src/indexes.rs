@@ -1,6 +1,6 @@
 //! The tools that make and list indexes.
 
-use jiff::Timestamp;
+use chrono::Utc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -29,15 +29,15 @@ pub struct ListIndexedCodebases {}
 pub struct GetCodeSearchStatus {}
 
 pub fn index_codebase(arguments: IndexCodebase) -> Result<Json<Value>> {
-    let (path, start) = (repository(arguments.repository_path.as_deref())?, Timestamp::now());
+    let (path, start) = (repository(arguments.repository_path.as_deref())?, Utc::now());
     let Summary { chunks, skipped, note } = search::index(&path)?;
-    let end = Timestamp::now();
+    let end = Utc::now();
     registry::record_index(&path, chunks, end)?;
     let mut result = json!({
         "repositoryPath": path,
         "chunkCount": chunks,
         "indexedAt": registry::format(end),
-        "durationMs": end.duration_since(start).as_millis().max(0) as u64,
+        "durationMs": (end - start).num_milliseconds().max(0) as u64,
     });
     let notes: Vec<_> =
         note.into_iter().chain(skipped_note("Left out", skipped.into_iter())).collect();

@@ -2,16 +2,18 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use jiff::{SignedDuration, Timestamp};
+use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
 use serde_json::{Value, json};
 use toolpen_sdk::store::{self, Shelf};
 use toolpen_sdk::user::{self, Level};
 use toolpen_sdk::{Result, search};
 
+type Timestamp = DateTime<Utc>;
+
 const KEY: &str = "code-search-indexes.json";
 
 /// Searches in quick succession share one write.
-const USE_PRECISION: SignedDuration = SignedDuration::from_secs(1);
+const USE_PRECISION: TimeDelta = TimeDelta::seconds(1);
 
 /// The entries that this client may search, sorted by name and path.
 pub fn visible() -> Result<Vec<Value>> {
@@ -45,18 +47,18 @@ pub fn record_index(path: &str, chunks: u32, now: Timestamp) -> Result<()> {
 }
 
 pub fn record_use(path: &str, chunks: u32) -> Result<()> {
-    let now = Timestamp::now();
+    let now = Utc::now();
     update(path, now, |item| {
         let last = item["lastUsedAt"].as_str().and_then(|time| time.parse().ok());
         item["chunkCount"] = chunks.into();
-        if last.is_none_or(|last: Timestamp| now.duration_since(last).abs() >= USE_PRECISION) {
+        if last.is_none_or(|last: Timestamp| (now - last).abs() >= USE_PRECISION) {
             item["lastUsedAt"] = format(now);
         }
     })
 }
 
 pub fn format(time: Timestamp) -> Value {
-    format!("{time:.3}").into()
+    time.to_rfc3339_opts(SecondsFormat::Millis, true).into()
 }
 
 /// Items and fields that mean nothing here are kept as they are.

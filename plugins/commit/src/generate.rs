@@ -4,6 +4,7 @@ use changes::condense::{self, Question};
 use changes::model::{ModelArguments, json_in};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use toolpen_sdk::user::{self, Level};
 use toolpen_sdk::{Result, bail};
 
 use crate::message::Message;
@@ -12,7 +13,7 @@ use crate::prompt::{self, NOTHING_STAGED, Staged};
 const INSTRUCTIONS: &str =
     "You write the commit message for the code change that the user sends. Answer in JSON.
 - subject: what the change does, in the imperative, in under 60 characters.
-- type: feat for a new ability, fix for a repaired fault, else whichever fits best.
+- type: feat for a new ability, fix for a repaired fault, else docs, style, refactor, perf, test, build, ci or chore.
 - scope: one word for the part of the code that changed, or empty.
 - body: why the change was made, in one or two sentences, or empty if the subject says it all.
 - breaking: true only if code that worked before stops working.
@@ -35,6 +36,7 @@ pub fn generate_commit_message(arguments: Generate) -> Result<String> {
     if change.files.is_empty() {
         bail!("{}", change.explained(NOTHING_STAGED));
     }
+    change.warnings().iter().for_each(|warning| user::log(Level::Warning, warning));
     let settings = &change.guidance.settings;
     let model = arguments.model.choose(settings)?;
 
@@ -54,6 +56,8 @@ pub fn generate_commit_message(arguments: Generate) -> Result<String> {
         reply_tokens: REPLY_TOKENS,
     };
     let reply = condense::ask(&model, &change, &question)?;
+    // A weak model may copy the instructions in place of following them.
     let message = json_in(&reply.text).and_then(|json| Message::from_json(&json));
+    let message = message.filter(|message| !message.is_copied_from(INSTRUCTIONS));
     Ok(message.unwrap_or_else(|| Message::naming(&change.files)).to_string())
 }

@@ -73,6 +73,11 @@ impl Message {
         })
     }
 
+    pub fn is_copied_from(&self, text: &str) -> bool {
+        let subject = self.subject.to_lowercase();
+        subject.split(' ').count() >= 3 && text.to_lowercase().contains(&subject)
+    }
+
     /// What can be said without a model, for when its reply is of no use.
     pub fn naming(files: &[File]) -> Self {
         let all = |status| files.iter().all(|file| file.status == status);

@@ -18,7 +18,7 @@ struct Arguments {
 #[derive(Deserialize, JsonSchema)]
 pub struct SetMessage(Arguments);
 
-/// Commit exactly what is staged. Stages nothing, and pushes nothing.
+/// Commit exactly what is staged. No tool here stages: run `git add` first, or ask the user to.
 #[derive(Deserialize, JsonSchema)]
 pub struct CreateCommit(Arguments);
 

@@ -99,9 +99,13 @@ pub fn find_related_tests(FindRelatedTests(file): FindRelatedTests) -> Result<Js
         && subject.project.read_text(&subject.path)?.contains("#[test]");
     let own = has_own_tests
         .then(|| json!({ "path": subject.shown(&subject.path), "reason": "holds its own tests" }));
-    let others = test_files::related(&subject.path, &subject.project.sources(), &importers)
-        .into_iter()
-        .map(describe);
+    let others = test_files::related(
+        &subject.path,
+        &test_files::among(&subject.project.sources()),
+        &importers,
+    )
+    .into_iter()
+    .map(describe);
     Ok(Json(json!({ "tests": own.into_iter().chain(others).collect::<Value>() })))
 }
 

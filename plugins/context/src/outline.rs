@@ -67,8 +67,13 @@ pub fn get_file_outline(arguments: GetFileOutline) -> Result<String> {
         };
         format!("## {path}: {}\n\n{}{cut}", title(found), fence("", shown))
     };
-    let sources: Vec<_> =
-        named(&outline.definitions, symbol.trim()).into_iter().map(source).collect();
+    let mut found = named(&outline.definitions, symbol.trim());
+    // `res.send = function () {}` stands inside nothing.
+    if let Some((_, name)) = symbol.trim().rsplit_once('.').filter(|_| found.is_empty()) {
+        found = named(&outline.definitions, name);
+        found.retain(|definition| definition.depth == 0);
+    }
+    let sources: Vec<_> = found.into_iter().map(source).collect();
     if sources.is_empty() {
         bail!(
             "{path} does not define {symbol}: call without symbol to see what it does define{caveat}"

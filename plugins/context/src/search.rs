@@ -40,8 +40,9 @@ pub fn search_text(arguments: SearchText) -> Result<String> {
         most_chars: user::page_size(),
     };
     let (mut lines, mut skipped, mut total, mut is_full) = (Vec::new(), Vec::new(), 0, false);
-    for path in places(arguments.path)? {
-        query.path = path;
+    let places = places(arguments.path)?;
+    for path in &places {
+        query.path = path.clone();
         let found = workspace::grep(&query)?;
         for hit in found.hits.iter().filter(|_| !is_full) {
             let line = format!("{}:{}:{}", one_line(&hit.path), hit.line, hit.text);
@@ -58,7 +59,9 @@ pub fn search_text(arguments: SearchText) -> Result<String> {
     if lines.is_empty() && arguments.offset > 0 {
         bail!("offset is {}, but there are {total} matches", arguments.offset);
     }
-    lines.extend(lines.is_empty().then(|| "No matches.".into()));
+    if lines.is_empty() {
+        lines.push(format!("No matches.{}", likely_mistake(&query, &places)));
+    }
     lines.extend(
         workspace::skipped_note("Not searched", skipped.into_iter())
             .filter(|_| arguments.offset == 0),
@@ -67,6 +70,21 @@ pub fn search_text(arguments: SearchText) -> Result<String> {
         format!("\n{} of {total} matches were left out. Continue with offset={next}.", total - next)
     }));
     Ok(lines.join("\n"))
+}
+
+/// A sentence to append, or nothing.
+fn likely_mistake(query: &Query, places: &[String]) -> &'static str {
+    let selects_nothing = |place: &String| {
+        workspace::walk(place, &query.globs, false).is_ok_and(|listing| listing.files.is_empty())
+    };
+    let regex_marks = ["|", ".*", ".+", "\\b", "\\d", "\\s", "\\w", "\\("];
+    if !query.globs.is_empty() && places.iter().all(selects_nothing) {
+        " No file fits glob, so nothing was searched. Write it as *.py, *.{py,md} or **/tests/*.py."
+    } else if !query.is_regex && regex_marks.iter().any(|mark| query.pattern.contains(mark)) {
+        " The pattern was taken literally: set regex to have it read as one."
+    } else {
+        ""
+    }
 }
 
 /// The given path, else every root that does not lie in another.

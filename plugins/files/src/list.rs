@@ -52,7 +52,7 @@ pub fn list_files(arguments: ListFiles) -> Result<String> {
 
     let next = offset + lines.len();
     if total == 0 {
-        lines.push(nothing_found(&listings));
+        lines.push(nothing_found(&listings, &globs));
     }
     if offset == 0 {
         lines.extend(skipped_note(&listings));
@@ -79,8 +79,11 @@ fn distinct_paths(listings: &[Listing]) -> Result<Vec<(&str, &str)>> {
     Ok(paths)
 }
 
-fn nothing_found(listings: &[Listing]) -> String {
+fn nothing_found(listings: &[Listing], globs: &[String]) -> String {
     match listings.iter().map(|listing| listing.ignored).sum::<u32>() {
+        _ if globs.iter().any(|glob| workspace::is_absolute(glob)) => {
+            "No files found. pattern is relative to the folder: give the folder as path.".into()
+        }
         0 => "No files found.".into(),
         ignored => format!(
             "No files found. Git's ignore rules left out {ignored} files or folders: \

@@ -25,8 +25,8 @@ const SKIPPED_SHOWN: usize = 20;
 pub struct QueryWithFiles {
     /// May hold {{data}} (the content, appended if absent), {{file_name}} and {{file_path}}.
     prompt_template: String,
-    /// One file, or a mask with * ? or ** that matches at any depth: docs/*.md. Default: every
-    /// file. A mask skips binary and git-ignored files.
+    /// One file's path, or a mask with * ? or ** and no braces: docs/*.md takes docs and all its
+    /// subfolders. Default: every file. A mask skips binary and git-ignored files.
     file_path: Option<String>,
     /// Send the content as a message of its own, after the prompt.
     #[serde(default)]
@@ -95,7 +95,8 @@ pub fn query_ollama_with_files(arguments: QueryWithFiles) -> Result<Json<Value>>
         results: Vec::new(),
         skipped: matches.skipped,
         finished: 0,
-        room: usize::try_from(user::message_size() / 4 * 3).unwrap_or(usize::MAX),
+        // Escaping adds to it, and the TypeScript SDK hangs up on a line of over 10 MiB.
+        room: usize::try_from(user::message_size() / 2).unwrap_or(usize::MAX),
     });
     models::chat_all(
         connection.as_deref(),

@@ -1,6 +1,7 @@
 //! The scores of past reviews, newest first.
 
 use changes::change::Change;
+use chrono::{SecondsFormat, Utc};
 use serde_json::{Value, json};
 use toolpen_sdk::Result;
 use toolpen_sdk::store::{self, Shelf};
@@ -14,12 +15,12 @@ const KEPT: usize = 500;
 const SHOWN: usize = 30;
 
 pub fn record(change: &Change, model: &str, profile: &str, score: &Score) -> Result<()> {
-    let now = jiff::Timestamp::now();
+    let now = Utc::now();
     let repository = change.repository.as_ref();
     let [critical, high, medium, low, info] = score.counts;
     let mut entry = json!({
-        "id": now.as_nanosecond().to_string(),
-        "timestamp": format!("{now:.3}"),
+        "id": now.timestamp_nanos_opt().unwrap_or_default().to_string(),
+        "timestamp": now.to_rfc3339_opts(SecondsFormat::Millis, true),
         "repo": repository.map(|repository| file_name(&repository.folder()).to_owned()).unwrap_or_default(),
         "branch": repository.and_then(|repository| repository.branch()).unwrap_or_default(),
         "model": model,

@@ -71,12 +71,17 @@ fn finding(lines: &[&str], files: &[&str]) -> Option<Finding> {
         let path = path.trim_start_matches("./");
         let is_tail =
             |file: &&&str| file.strip_suffix(path).is_some_and(|folder| folder.ends_with('/'));
-        let file =
-            files.iter().find(|file| **file == path).or_else(|| files.iter().find(is_tail))?;
+        let known = files.iter().find(|file| **file == path).or_else(|| files.iter().find(is_tail));
+        // With no diff to check against, only a line number makes it sure that this is a path.
+        let is_place = files.is_empty()
+            && leading_number(line).is_some()
+            && path.contains(['.', '/'])
+            && !path.contains(' ');
+        let file = known.copied().or(is_place.then_some(path))?;
         let after = message
             .split_once(span)
             .and_then(|(_, after)| after.trim_start_matches(['`', '*']).strip_prefix(':'));
-        Some((*file, leading_number(line).or(after.and_then(leading_number))))
+        Some((file, leading_number(line).or(after.and_then(leading_number))))
     });
     let lower = message.to_lowercase();
     let named_line = || {

@@ -12,6 +12,7 @@ pub struct ScopeArguments {
     /// Default: what the other arguments imply, else staged. Unstaged includes untracked files.
     scope: Option<Kind>,
     commit_sha: Option<String>,
+    /// The branch that it left, such as main.
     base_ref: Option<String>,
     /// Default: HEAD.
     target_ref: Option<String>,
@@ -27,6 +28,20 @@ enum Kind {
     Commit,
     Branch,
     Files,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Branch {
+    /// The branch that it left, such as main.
+    base_ref: String,
+    /// Default: HEAD.
+    target_ref: Option<String>,
+}
+
+impl From<Branch> for Range {
+    fn from(Branch { base_ref, target_ref }: Branch) -> Self {
+        Self { base: base_ref, target: target_ref.unwrap_or("HEAD".into()) }
+    }
 }
 
 impl ScopeArguments {
@@ -53,8 +68,8 @@ impl ScopeArguments {
             Kind::Unstaged => Scope::Unstaged,
             Kind::Commit => Scope::Commit(commit.unwrap_or("HEAD".into())),
             Kind::Branch => {
-                let base = base.map_or_else(default_base, Ok)?;
-                Scope::Branch(Range { base, target: target.unwrap_or("HEAD".into()) })
+                let base_ref = base.map_or_else(default_base, Ok)?;
+                Scope::Branch(Branch { base_ref, target_ref: target }.into())
             }
             Kind::Staged | Kind::Files => Scope::Staged,
         };

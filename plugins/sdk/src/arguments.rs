@@ -19,6 +19,7 @@ pub(crate) fn parse<A: DeserializeOwned + JsonSchema>(json: &str) -> Result<A> {
         // Inside a flattened struct, serde loses track of where it is.
         let is_lost =
             error.path().iter().len() == 0 && error.to_string().starts_with("invalid type");
+        let error = in_plain_words(&error);
         match is_lost.then(|| mistyped(json, &describe::<A>().1)).flatten() {
             Some(name) => bail!("invalid arguments: {name}: {error}"),
             None => bail!("invalid arguments: {error}"),
@@ -35,7 +36,7 @@ pub fn settings<T: DeserializeOwned>(name: &str) -> Result<T> {
     let settings =
         serde_path_to_error::deserialize(serde_ignored::Deserializer::new(table, &mut note));
     let checked = settings
-        .map_err(|error| error.to_string())
+        .map_err(|error| in_plain_words(&error))
         .and_then(|settings| unknown.map_or(Ok(settings), Err));
     checked.map_err(|problem| {
         format!("a mistake under [plugins.{name}] in config.toml: {problem}").into()
@@ -44,7 +45,22 @@ pub fn settings<T: DeserializeOwned>(name: &str) -> Result<T> {
 
 /// Reads a JSON value. An error names the key at fault.
 pub fn from_value<T: DeserializeOwned>(value: Value) -> Result<T> {
-    serde_path_to_error::deserialize(value).map_err(|error| error.to_string().into())
+    serde_path_to_error::deserialize(value).map_err(|error| in_plain_words(&error).into())
+}
+
+/// serde names Rust's types.
+fn in_plain_words(error: &dyn std::fmt::Display) -> String {
+    let error = error.to_string();
+    let Some((found, expected)) = error.rsplit_once(", expected ") else { return error };
+    let expected = match expected {
+        "a nonzero usize" | "a nonzero u32" => "a whole number from 1",
+        "usize" | "u32" | "u64" => "a whole number from 0",
+        "f64" => "a number",
+        "a sequence" => "a list",
+        other if other == "a map" || other.starts_with("struct ") => "keys with values",
+        other => other,
+    };
+    format!("{found}, expected {expected}")
 }
 
 fn given(json: &str) -> Result<Map<String, Value>> {

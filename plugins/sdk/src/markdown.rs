@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 /// A code block whose fence is longer than any run of backticks in `text`.
 pub fn fence(language: &str, text: &str) -> String {
-    let longest = text.split('`').skip(1).fold((0, 0), |(longest, run), between| {
-        let next_run = if between.is_empty() { run + 1 } else { 0 };
-        (longest.max(run + 1), next_run)
-    });
-    let fence = "`".repeat(3.max(longest.0 + 1));
+    let (mut longest, mut run, mut run_ends) = (0, 0, 0);
+    for at in memchr::memchr_iter(b'`', text.as_bytes()) {
+        run = if at == run_ends { run + 1 } else { 1 };
+        (longest, run_ends) = (longest.max(run), at + 1);
+    }
+    let fence = "`".repeat(3.max(longest + 1));
     let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
     [&fence, language, "\n", text, end, &fence].concat()
 }

@@ -42,7 +42,7 @@ pub fn choose(problem: &str, mut names: Vec<String>) -> Result<String> {
             user::Unanswered::TimedOut => ", and the user did not choose a model in time",
         };
         let names = question.choices.join(", ");
-        bail!("{problem}{outcome}. Set model_name to one of the installed models: {names}")
+        bail!("{problem}{outcome}. Set model_name (--model at a terminal) to one of the installed models: {names}")
     })
 }
 

@@ -23,5 +23,6 @@ pub fn first_chars(text: &str, count: usize) -> &str {
 
 /// The number of lines, of which the last may lack its line break.
 pub fn count_lines(text: &str) -> usize {
-    text.split_inclusive('\n').count()
+    memchr::memchr_iter(b'\n', text.as_bytes()).count()
+        + usize::from(!text.is_empty() && !text.ends_with('\n'))
 }

@@ -96,7 +96,7 @@ impl<'a> Gatherer<'a> {
     pub fn who_uses_them(&mut self, files: &[&File]) -> Result<Vec<Snippet>> {
         let settings = &self.change.guidance.settings.context_gathering;
         let edges = self.importers(files)?;
-        let mut snippets = Vec::new();
+        let (tests, mut snippets) = (test_files::among(&self.sources), Vec::new());
         for file in files {
             let names = self.touched_names(file);
             let users = |why, parsed: &Parsed| -> Vec<_> {
@@ -118,7 +118,7 @@ impl<'a> Gatherer<'a> {
             for path in callers.take(MOST_OF_A_KIND) {
                 snippets.extend(users(Why::Calls, &self.parse(path)));
             }
-            let related = test_files::related(&file.path, &self.sources, &importers);
+            let related = test_files::related(&file.path, &tests, &importers);
             for test in related.iter().filter(|_| settings.include_tests).take(MOST_OF_A_KIND) {
                 let parsed = self.parse(&test.path);
                 let cases = users(Why::Tests, &parsed);
@@ -162,7 +162,7 @@ impl<'a> Gatherer<'a> {
     fn touched_names(&mut self, file: &File) -> Words {
         let removed: Vec<_> =
             file.lines().filter(|line| line.sign == Sign::Removed).map(|line| line.text).collect();
-        let (own, gone) = (self.parse(&file.path), Parsed::new(&file.path, &removed.join("\n")));
+        let (own, gone) = (self.parse(&file.path), Parsed::new(&file.path, removed.join("\n")));
         let gone = gone.definitions.iter().filter(|definition| definition.kind != "variable");
         let named = own
             .enclosing(file)
@@ -221,8 +221,7 @@ impl<'a> Gatherer<'a> {
 
     /// A file that cannot be read has nothing to offer.
     fn parse(&mut self, path: &str) -> Rc<Parsed> {
-        let parse =
-            || Rc::new(Parsed::new(path, &self.project.read_text(path).unwrap_or_default()));
+        let parse = || Rc::new(Parsed::new(path, self.project.read_text(path).unwrap_or_default()));
         self.parsed.entry(path.into()).or_insert_with(parse).clone()
     }
 

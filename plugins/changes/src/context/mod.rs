@@ -8,7 +8,7 @@ pub mod test_files;
 use serde::Serialize;
 use toolpen_sdk::git::Status;
 use toolpen_sdk::markdown::{fence, one_line};
-use toolpen_sdk::syntax::Project;
+use toolpen_sdk::syntax::{self, Project};
 use toolpen_sdk::{Result, page};
 
 pub use self::gather::Gatherer;
@@ -65,9 +65,18 @@ impl Change {
         })
     }
 
+    /// If not, there is no need to list the project.
+    pub fn has_context(&self) -> bool {
+        let is_source = |path| syntax::outline_of(path, "").partial.is_none();
+        self.included().any(|file| file.status == Status::Deleted || is_source(&file.path))
+    }
+
     /// The context of the whole change, within the user's budget.
     pub fn context(&self) -> Result<Context> {
         let settings = &self.guidance.settings.context_gathering;
+        if !self.has_context() {
+            return Ok(Context::default());
+        }
         let mut gatherer = Gatherer::new(self)?;
         let files: Vec<_> = self
             .included()

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
+use memchr::memmem;
 use toolpen_sdk::syntax::{self, Definition};
 
 use crate::change::File;
@@ -21,22 +22,26 @@ pub type Lines = RangeInclusive<u32>;
 
 pub struct Parsed {
     pub path: String,
-    lines: Vec<String>,
+    text: String,
+    line_starts: Vec<usize>,
     pub definitions: Vec<Definition>,
 }
 
 impl Parsed {
-    pub fn new(path: &str, text: &str) -> Self {
-        let definitions = syntax::outline_of(path, text).definitions;
-        Self { path: path.into(), lines: text.lines().map(Into::into).collect(), definitions }
+    pub fn new(path: &str, text: String) -> Self {
+        let definitions = syntax::outline_of(path, &text).definitions;
+        let after_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+        let line_starts =
+            [0].into_iter().chain(after_breaks).filter(|&at| at < text.len()).collect();
+        Self { path: path.into(), text, line_starts, definitions }
     }
 
     pub fn all_lines(&self) -> Lines {
-        1..=self.lines.len() as u32
+        1..=self.line_starts.len() as u32
     }
 
     pub fn words_in(&self, lines: Lines) -> Words {
-        words(self.slice(lines).iter().map(String::as_str))
+        words(self.slice(lines))
     }
 
     /// The masked text of `lines`. If they are many, only their head and `parts`, with each gap marked.
@@ -49,9 +54,9 @@ impl Parsed {
                 || parts.iter().any(|part| part.contains(&number))
         };
         let mut kept = Vec::new();
-        for (line, number) in self.slice(lines.clone()).iter().zip(lines.clone()) {
+        for (line, number) in self.slice(lines.clone()).zip(lines.clone()) {
             if is_kept(number) {
-                kept.push(line.as_str());
+                kept.push(line);
             } else if is_kept(number - 1) {
                 kept.push("[lines left out]");
             }
@@ -59,10 +64,9 @@ impl Parsed {
         mask_text(&kept.join("\n")) + "\n"
     }
 
-    fn slice(&self, lines: Lines) -> &[String] {
-        self.lines
-            .get(*lines.start() as usize - 1..self.lines.len().min(*lines.end() as usize))
-            .unwrap_or_default()
+    fn slice(&self, lines: Lines) -> impl Iterator<Item = &str> {
+        let start = self.line_starts.get(*lines.start() as usize - 1);
+        self.text[*start.unwrap_or(&self.text.len())..].lines().take(lines.count())
     }
 
     /// Those that no other definition but a module holds.
@@ -78,14 +82,24 @@ impl Parsed {
 
     /// The functions that hold one of `names`, other than those names' own.
     pub fn mentioning(&self, names: &Words) -> impl Iterator<Item = &Definition> {
-        let has_name = |line: &String| {
-            names.iter().any(|name| line.contains(name))
-                && !words([&**line].into_iter()).is_disjoint(names)
+        let is_in_word = |c: Option<char>| c.is_some_and(is_word_character);
+        let is_whole = |at: usize, name: &String| {
+            !is_in_word(self.text[..at].chars().next_back())
+                && !is_in_word(self.text[at + name.len()..].chars().next())
         };
+        let mentions = names.iter().filter(|name| !name.is_empty()).flat_map(|name| {
+            memmem::find_iter(self.text.as_bytes(), name).filter(move |&at| is_whole(at, name))
+        });
+        let lines: BTreeSet<_> = mentions
+            .map(|at| self.line_starts.partition_point(|&start| start <= at) as u32)
+            .collect();
         let is_user = move |found: &&Definition| {
             is_function(found)
                 && !names.contains(short_name(found))
-                && self.slice(span(found)).iter().any(has_name)
+                && lines
+                    .range(found.start_line..)
+                    .next()
+                    .is_some_and(|&line| line <= found.end_line)
         };
         self.definitions.iter().filter(is_user)
     }
@@ -146,8 +160,11 @@ fn is_function(definition: &Definition) -> bool {
     matches!(&*definition.kind, "function" | "method" | "callback")
 }
 
+fn is_word_character(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '$'
+}
+
 pub fn words<'a>(lines: impl Iterator<Item = &'a str>) -> Words {
-    let words =
-        lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$'));
+    let words = lines.flat_map(|line| line.split(|c| !is_word_character(c)));
     words.filter(|word| !word.is_empty()).map(Into::into).collect()
 }

@@ -1,5 +1,7 @@
 //! Which files test a file, by each ecosystem's naming and by who imports it.
 
+use std::collections::BTreeSet;
+
 use toolpen_sdk::workspace::file_name;
 
 const TEST_FOLDERS: [&str; 7] =
@@ -18,18 +20,22 @@ pub struct Test {
     pub imports_it: bool,
 }
 
+pub fn among(sources: &[String]) -> Vec<String> {
+    sources.iter().filter(|path| is_test(path)).cloned().collect()
+}
+
 /// The best first: named after the file and importing it, then named, then importing, each by nearness.
-pub fn related(path: &str, sources: &[String], importers: &[String]) -> Vec<Test> {
-    let (wanted, language) = (stem(path).to_lowercase(), family(path));
-    let is_named =
-        |test: &str| family(test) == language && subject(test).eq_ignore_ascii_case(&wanted);
-    let tests = sources.iter().filter(|test| *test != path && is_test(test));
-    let described = tests.map(|test| Test {
-        is_named: is_named(test),
-        imports_it: importers.contains(test),
-        path: test.clone(),
+pub fn related(path: &str, tests: &[String], importers: &[String]) -> Vec<Test> {
+    // In Python, `_auth.py` is tested by `test_auth.py`.
+    let (wanted, language) = (stem(path).trim_start_matches('_'), family(path));
+    let importers: BTreeSet<_> = importers.iter().collect();
+    let described = tests.iter().filter(|test| *test != path).filter_map(|test| {
+        let is_named = subject(test).trim_start_matches('_').eq_ignore_ascii_case(wanted)
+            && family(test) == language;
+        let imports_it = importers.contains(test);
+        (is_named || imports_it).then(|| Test { path: test.clone(), is_named, imports_it })
     });
-    let mut tests: Vec<_> = described.filter(|test| test.is_named || test.imports_it).collect();
+    let mut tests: Vec<_> = described.collect();
     let shared_folders = |test: &Test| {
         path.split('/').filter(|folder| test.path.split('/').any(|other| other == *folder)).count()
     };

@@ -101,10 +101,11 @@ fn names_password(name: &str) -> Option<bool> {
 }
 
 /// Rules out most words quickly, by three letters of each word in the lists above.
-fn may_name_credential(name: &str) -> bool {
-    name.as_bytes().windows(3).any(|part| {
+pub fn may_name_credential(name: &str) -> bool {
+    let name = name.as_bytes();
+    (2..name.len()).any(|end| {
         matches!(
-            &[part[0] | 32, part[1] | 32, part[2] | 32],
+            &[name[end - 2] | 32, name[end - 1] | 32, name[end] | 32],
             b"pas" | b"pwd" | b"ecr" | b"oke" | b"key" | b"uth" | b"bea" | b"sic"
         )
     })

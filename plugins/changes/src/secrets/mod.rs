@@ -27,6 +27,9 @@ impl Scanner {
     /// A line that only looks like the middle of a key is masked without a name.
     pub fn mask(&mut self, line: &str) -> Option<(String, Option<&'static str>)> {
         let wrapped = self.wrapped_value(line).map(|(range, kind)| (range, Some(kind)));
+        if wrapped.is_none() && !self.keys.is_in_key() && is_plain(line) {
+            return None;
+        }
         let Some((key, kind)) = self.keys.find(line).or(wrapped) else {
             return mask_words(line).map(|(masked, kind)| (masked, Some(kind)));
         };
@@ -59,6 +62,31 @@ pub fn mask_text(text: &str) -> String {
         .map(|line| scanner.mask(line).map_or(line.to_owned(), |(masked, _)| masked));
     lines.collect::<Vec<_>>().join("\n")
 }
+
+/// Rules out most lines at a glance. Every token and key is a long run of characters, or follows a
+/// mark or a name.
+fn is_plain(line: &str) -> bool {
+    let (mut run, mut last) = (0, 0);
+    for &byte in line.as_bytes() {
+        run = if IN_A_RUN[byte as usize] { run + 1 } else { 0 };
+        if run == tokens::SHORTEST || matches!((last, byte), (b':', b'/') | (b'-', b'-')) {
+            return false;
+        }
+        last = byte;
+    }
+    !assignments::may_name_credential(line)
+}
+
+/// By byte: whether it can be part of a token, a URL or Base64.
+const IN_A_RUN: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.' | b'+' | b'/' | b'=');
+        byte += 1;
+    }
+    table
+};
 
 fn mask_words(line: &str) -> Option<(String, &'static str)> {
     let (mut masked, mut copied, mut first) = (String::new(), 0, None);

@@ -19,6 +19,10 @@ pub enum KeyTracker {
 }
 
 impl KeyTracker {
+    pub fn is_in_key(&self) -> bool {
+        !matches!(self, Self::Outside)
+    }
+
     /// The part of the line that is key, and its name if that is certain.
     pub fn find(&mut self, line: &str) -> Option<(Range<usize>, Option<&'static str>)> {
         if let Some(start) = after_header(line) {
@@ -34,6 +38,9 @@ impl KeyTracker {
         }
         let (before_end, _) = line.split_once(END).unwrap_or((line, ""));
         let run = longest_run(before_end);
+        if matches!(self, Self::Outside) && !matches!(run.len(), 64 | 70) {
+            return None;
+        }
         let around = [&before_end[..run.start], &before_end[run.end..]]
             .concat()
             .replace("\\n", "")
@@ -47,11 +54,7 @@ impl KeyTracker {
                     let text = &line[run.clone()];
                     let is_mixed =
                         text.contains(char::is_uppercase) && text.contains(char::is_lowercase);
-                    return (is_alone
-                        && matches!(run.len(), 64 | 70)
-                        && is_mixed
-                        && super::is_random(text))
-                    .then_some((run, None));
+                    return (is_mixed && super::is_random(text)).then_some((run, None));
                 }
                 Self::AfterHeader => run.len() >= SHORTEST_LINE,
                 Self::InBody => true,

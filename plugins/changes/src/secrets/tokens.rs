@@ -32,10 +32,11 @@ const TOKENS: [(&str, usize, &str); 26] = [
     ("eyJ", 40, "a JSON Web Token"),
 ];
 
+pub const SHORTEST: usize = 20;
+
 const SAMPLE_PASSWORDS: [&str; 5] = ["pass", "password", "passwd", "secret", "test"];
 
 pub fn in_word(word: &str) -> Option<Found> {
-    const SHORTEST: usize = 20;
     if word.len() < SHORTEST {
         return None;
     }

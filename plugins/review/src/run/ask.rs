@@ -222,7 +222,8 @@ impl Part<'_> {
 /// Each file has a budget of its own, so that a change to one leaves the others' prompts as they were.
 fn related_code(change: &Change, budget: usize) -> Result<Vec<String>> {
     let settings = &change.guidance.settings.context_gathering;
-    let mut gatherer = settings.enabled.then(|| Gatherer::new(change)).transpose()?;
+    let mut gatherer =
+        (settings.enabled && change.has_context()).then(|| Gatherer::new(change)).transpose()?;
     let related = |file: &File| {
         let gatherer = gatherer
             .as_mut()

@@ -47,6 +47,7 @@ pub fn review(change: &Change, model: ModelArguments, profile: Option<&str>) -> 
     let settings = &change.guidance.settings;
     let profile = profiles::choose(profile, settings)?;
     let mut warnings = change.guidance.warnings.clone();
+    warnings.extend(change.how_to_find_it().map(Into::into));
     let needs_model = change.included().any(|file| !file.hunks().is_empty());
     let model = needs_model.then(|| model.choose(settings)).transpose()?;
     let consulted = model

@@ -1,17 +1,15 @@
 //! The tools that hand the client's own model a prompt.
 
-use changes::change::Change;
+use changes::change::{Change, NO_CHANGES};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolpen_sdk::git::{Range, Scope};
+use toolpen_sdk::git::Scope;
 use toolpen_sdk::{Json, Result, bail};
 
 use super::diffs::commit_of;
 use crate::prompt;
-use crate::scope::ScopeArguments;
-
-const NO_CHANGES: &str = "There are no changes to review.";
+use crate::scope::{Branch, ScopeArguments};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -24,16 +22,18 @@ struct Staged {
 #[derive(Deserialize, JsonSchema)]
 pub struct GetPrompt(Staged);
 
-/// Get the staged diff, its review prompt and statistics as JSON.
+/// Get the staged diff, its review prompt and statistics as JSON. Not paged: for a large change,
+/// use get_staged_diff.
 #[derive(Deserialize, JsonSchema)]
 pub struct StagedBundle(Staged);
 
-/// Get a branch's diff, its review prompt and statistics as JSON.
+/// Get a branch's diff, its review prompt and statistics as JSON. Not paged: for a large change,
+/// use get_branch_diff.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BranchBundle {
-    base_ref: String,
-    target_ref: String,
+    #[serde(flatten)]
+    branch: Branch,
     prompt_mode: Option<PromptMode>,
     /// What a light check looks for.
     light_check_criteria: Option<Vec<String>>,
@@ -47,7 +47,8 @@ enum PromptMode {
     LightCheck,
 }
 
-/// Get a commit's message, diff, review prompt and statistics as JSON.
+/// Get a commit's message, diff, review prompt and statistics as JSON. Not paged: for a large
+/// change, use get_commit_diff.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CommitBundle {
@@ -71,7 +72,7 @@ pub struct SlashCommand {
 pub fn get_review_prompt(GetPrompt(staged): GetPrompt) -> Result<String> {
     let change = Change::of_scope(staged.repository_path.as_deref(), &Scope::Staged)?;
     if change.files.is_empty() {
-        Ok(change.explained(NO_CHANGES))
+        Ok(change.nothing_to_review())
     } else {
         prompt::whole(&change, None, None)
     }
@@ -82,7 +83,7 @@ pub fn review(arguments: SlashCommand) -> Result<String> {
         arguments.paths.lines().filter(|path| !path.is_empty()).map(Into::into).collect();
     let change = arguments.scope.load(&paths)?;
     if change.files.is_empty() {
-        bail!("{}", change.explained(NO_CHANGES));
+        bail!("{}", change.nothing_to_review());
     }
     prompt::whole(&change, arguments.profile.as_deref(), None)
 }
@@ -92,7 +93,7 @@ pub fn get_staged_review_bundle(StagedBundle(staged): StagedBundle) -> Result<Js
 }
 
 pub fn get_branch_review_bundle(arguments: BranchBundle) -> Result<Json<Value>> {
-    let scope = Scope::Branch(Range { base: arguments.base_ref, target: arguments.target_ref });
+    let scope = Scope::Branch(arguments.branch.into());
     let change = Change::of_scope(arguments.repository_path.as_deref(), &scope)?;
     let criteria = arguments.light_check_criteria.unwrap_or_default();
     bundle(

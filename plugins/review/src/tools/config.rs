@@ -22,7 +22,7 @@ pub struct GetConfig {}
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GetRepoConfig {
-    repository_path: String,
+    repository_path: Option<String>,
 }
 
 pub fn list_profiles(_: ListProfiles) -> Result<Json<Vec<Value>>> {
@@ -76,6 +76,6 @@ pub fn resource() -> Result<String> {
 }
 
 pub fn get_repo_config(arguments: GetRepoConfig) -> Result<Json<Value>> {
-    workspace::stat(&arguments.repository_path)?;
+    workspace::stat(&arguments.repository_path.unwrap_or_default())?;
     Ok(Json(json!({ "defaultBaseBranch": Settings::of_user()?.default_base_branch })))
 }

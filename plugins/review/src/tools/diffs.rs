@@ -8,6 +8,8 @@ use toolpen_sdk::git::{Range, Scope};
 use toolpen_sdk::markdown::{fence, one_line};
 use toolpen_sdk::{Result, bail, page};
 
+use crate::scope::Branch;
+
 /// How many items of a list above the diff are named before the rest are only counted.
 const ITEMS_SHOWN: usize = 200;
 
@@ -42,8 +44,8 @@ pub struct CommitDiff {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BranchDiff {
-    base_ref: String,
-    target_ref: String,
+    #[serde(flatten)]
+    branch: Branch,
     #[serde(flatten)]
     page: Page,
 }
@@ -64,10 +66,11 @@ pub fn get_commit_diff(CommitDiff { commit_sha, page }: CommitDiff) -> Result<St
     page.show(&change, &format!("The commit {} has no changes.", &id[..8]), &heading, "")
 }
 
-pub fn get_branch_diff(BranchDiff { base_ref, target_ref, page }: BranchDiff) -> Result<String> {
-    let empty = format!("{target_ref} has no changes since it left {base_ref}.");
-    let heading = format!("## Branch Diff: {base_ref} → {target_ref}");
-    let change = page.load(&Scope::Branch(Range { base: base_ref, target: target_ref }))?;
+pub fn get_branch_diff(BranchDiff { branch, page }: BranchDiff) -> Result<String> {
+    let range = Range::from(branch);
+    let empty = format!("{} has no changes since it left {}.", range.target, range.base);
+    let heading = format!("## Branch Diff: {} → {}", range.base, range.target);
+    let change = page.load(&Scope::Branch(range))?;
     let heading = format!("{heading}\n\n**Files changed:** {}", change.files.len());
     let paths = listed(change.files.iter().map(|file| &file.path), "\n- ");
     page.show(&change, &empty, &heading, &format!("\n\n**Changed files:**\n- {paths}"))

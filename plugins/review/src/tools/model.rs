@@ -68,7 +68,7 @@ pub fn summarize_changes(Summarize(arguments): Summarize) -> Result<String> {
 fn describe(subject: Describe, instructions: &str, reply_tokens: u32) -> Result<String> {
     let change = subject.scope.load(&subject.paths)?.or_unfiltered();
     if change.files.is_empty() {
-        return Ok(change.explained("There are no changes."));
+        return Ok(change.nothing_to_review());
     }
     let model = subject.model.choose(&change.guidance.settings)?;
     let reply =

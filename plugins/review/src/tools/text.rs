@@ -8,14 +8,15 @@ use crate::finding::Finding;
 use crate::prose_findings;
 use crate::score::Score;
 
-/// Score a review in Markdown out of 100, by the severities that it marks.
+/// Score a review in Markdown out of 100, by the severities that it marks in bold, as in
+/// `### 1. **High**: title`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ScoreReview {
     review_text: String,
 }
 
-/// Turn a review in Markdown into a JSON list of findings.
+/// Turn a review in Markdown into a JSON list of findings. Each starts as `### 1. **High**: title`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ParseFindings {
