@@ -12,10 +12,14 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::config::Limits;
+use crate::threads;
 use crate::wit::user::{Question, Unanswered};
 use crate::workspace::Roots;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
+
+/// The front end stays awake this long for a quick call. Waking it would add a fifth to that.
+const QUICK: Duration = Duration::from_micros(200);
 
 pub type Answer = Result<String, Unanswered>;
 
@@ -67,6 +71,7 @@ pub struct Call<T> {
     reports_since_step: u32,
     seconds_worked: u32,
     next_heartbeat: Instant,
+    awake_until: Instant,
     patience: Option<Duration>,
     due: Option<Instant>,
     _cancel: DropGuard,
@@ -108,6 +113,8 @@ impl<T: Send + 'static> Call<T> {
             reports_since_step: 0,
             seconds_worked: 0,
             next_heartbeat: Instant::now() + HEARTBEAT,
+            // On one core, it would only keep the call from running.
+            awake_until: Instant::now() + QUICK * u32::from(threads::cores() > 1),
             patience: None,
             due: None,
             _cancel: cancelled.drop_guard(),
@@ -135,6 +142,12 @@ impl<T: Send + 'static> Call<T> {
     }
 
     pub async fn next(&mut self) -> Event<T> {
+        while Instant::now() < self.awake_until
+            && self.outcome.is_empty()
+            && self.messages.is_empty()
+        {
+            tokio::task::yield_now().await;
+        }
         // The clock comes first, so that a plugin which never stops reporting cannot starve it.
         let alarm = self.due.map_or(self.next_heartbeat, |due| due.min(self.next_heartbeat));
         tokio::select! {

@@ -3,6 +3,8 @@
 use std::io;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
 /// More only contend for the file system.
 const MOST_THREADS: usize = 8;
 
@@ -15,8 +17,14 @@ pub fn cores() -> usize {
 
 /// Runs `work` with threads of its own for rayon, so that a file which hangs holds up no other call.
 pub fn in_parallel<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(cores()).build();
-    Ok(pool.map_err(io::Error::other)?.install(work))
+    // Starting threads takes as long as a small job, so one pool is kept for the next.
+    static SPARE: Mutex<Option<ThreadPool>> = Mutex::new(None);
+    let spare = SPARE.locked().take();
+    let build = || ThreadPoolBuilder::new().num_threads(cores()).build();
+    let pool = spare.map_or_else(build, Ok).map_err(io::Error::other)?;
+    let outcome = pool.install(work);
+    *SPARE.locked() = Some(pool);
+    Ok(outcome)
 }
 
 /// A panic costs one call, and not every later call that takes the same lock.

@@ -72,6 +72,7 @@ fn masks_match_as_they_always_did_and_with_double_stars() {
         ("./d*/**/*.md", "docs/c.md docs/deep/d.md"),
         (&scratch.absolute("root/docs/deep/*.md"), "docs/deep/d.md"),
         ("license.*", "LICENSE"),
+        (".*", ".gitignore"),
         ("[id].*", "app/[id].tsx"),
         ("dist/x.md", "dist/x.md"),
         (

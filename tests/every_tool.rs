@@ -84,18 +84,3 @@ fn no_argument_crashes_a_tool() {
     assert_eq!(crashes, Vec::<String>::new());
     assert!(!client.close().contains("panicked"));
 }
-
-#[test]
-fn the_docs_name_each_tool_and_parameter_and_the_list_is_small() {
-    let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
-    let docs: String =
-        pages.map(|page| std::fs::read_to_string(page.unwrap().path()).unwrap()).collect();
-    let tools = Scratch::new().client().tools();
-    let names = tools.iter().flat_map(|tool| {
-        let parameters = tool["inputSchema"]["properties"].as_object().unwrap().keys();
-        parameters.map(String::as_str).chain(tool["name"].as_str())
-    });
-    let missing: Vec<_> = names.filter(|name| !docs.contains(&format!("`{name}"))).collect();
-    assert_eq!(missing, Vec::<&str>::new());
-    assert!(Value::from(tools).to_string().len() < 28_000);
-}

@@ -9,6 +9,7 @@ mod code_search_registry;
 mod commit;
 mod config;
 mod context;
+mod docs;
 mod edit;
 mod evaluate;
 mod every_tool;

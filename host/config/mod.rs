@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use heck::ToSnakeCase;
 use serde::Deserialize;
+use serde_aux::serde_introspection::serde_introspect;
 
 pub use self::connections::{Api, Connection, Credentials};
 pub use self::external::ExternalServer;
@@ -145,7 +146,9 @@ impl Config {
         })?;
         let (mut settings, unknown) = layers.read::<Settings>()?;
         for key in unknown {
-            let mistake = layers.mistake(&key, "is not a setting");
+            let known = keys_beside(&key).join(", ");
+            let mistake =
+                layers.mistake(&key, &format!("is not a setting. Those there are: {known}"));
             if !layers.origin(&key).starts_with(ENVIRONMENT_PREFIX) {
                 return Err(mistake);
             }
@@ -191,6 +194,22 @@ impl Config {
         let others = self.files.appsettings.iter().cloned().chain(std::env::current_exe());
         paths.into_iter().chain(others).collect()
     }
+}
+
+/// The keys of the table that `key` stands in.
+fn keys_beside(key: &str) -> Vec<&'static str> {
+    let table = key.contains('.').then(|| key.split(['.', '[']).next()).flatten();
+    let keys = match table {
+        Some("connections") => serde_introspect::<connections::Entry>(),
+        Some("limits") => serde_introspect::<Limits>(),
+        Some("search") => serde_introspect::<search::Table>(),
+        Some("http") => serde_introspect::<HttpSettings>(),
+        Some("external") => serde_introspect::<ExternalServer>(),
+        Some("workspace") => serde_introspect::<WorkspaceSettings>(),
+        _ => serde_introspect::<Settings>(),
+    };
+    // The others are the spellings of appsettings.json.
+    keys.iter().copied().filter(|key| key.starts_with(char::is_lowercase)).collect()
 }
 
 fn parse_toml(text: &str) -> Result<serde_json::Value, String> {

@@ -101,11 +101,16 @@ impl Repository {
             && self.workspace.reaches(&real, is_folder)
     }
 
+    /// None if the object is in a pack, or missing.
+    fn loose_file(&self, id: ObjectId) -> Option<std::fs::Metadata> {
+        let hex = id.to_string();
+        let path = self.layout.common_dir.join(format!("objects/{}/{}", &hex[..2], &hex[2..]));
+        path.symlink_metadata().ok()
+    }
+
     /// Every object whose content is shown is read here.
     fn object(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>> {
-        let hex = id.to_string();
-        let loose = self.layout.common_dir.join("objects").join(&hex[..2]).join(&hex[2..]);
-        let is_odd = loose.symlink_metadata().is_ok_and(|metadata| !metadata.is_file());
+        let is_odd = self.loose_file(id).is_some_and(|metadata| !metadata.is_file());
         ensure!(!is_odd, "the git object {id} is a link or a special file, and is not followed");
         let object = self
             .git

@@ -23,6 +23,9 @@ const SHARE_OF_MEMORY: usize = 8;
 /// For fewer files, starting threads takes longer than it saves.
 const WORTH_THREADS: usize = 8;
 
+/// zlib shrinks nothing by more than this factor.
+const BEST_COMPRESSION: u64 = 1032;
+
 /// One file of the patch.
 #[derive(Clone, Copy)]
 struct Pair<'a> {
@@ -116,13 +119,18 @@ impl Repository {
         if version.kind == EntryKind::Commit {
             return Ok(Ok(format!("Subproject commit {}\n", version.id).into_bytes().into()));
         }
-        Ok(match self.git.try_find_header(version.id)? {
-            None => Err(format!("its content {MISSING}")),
-            Some(header) => match self.check_size(header.size()) {
-                Ok(()) => Ok(self.object(version.id, Kind::Blob)?.into()),
-                Err(reason) => Err(reason),
-            },
-        })
+        // Asking a loose object for its size costs nearly as much as reading it.
+        let is_small = |file: std::fs::Metadata| {
+            self.check_size(file.len().saturating_mul(BEST_COMPRESSION)).is_ok()
+        };
+        if !self.loose_file(version.id).is_some_and(is_small) {
+            let header = self.git.try_find_header(version.id)?;
+            let header = header.ok_or_else(|| format!("its content {MISSING}"));
+            if let Err(reason) = header.and_then(|header| self.check_size(header.size())) {
+                return Ok(Err(reason));
+            }
+        }
+        Ok(Ok(self.object(version.id, Kind::Blob)?.into()))
     }
 
     pub(super) fn check_size(&self, size: u64) -> Result<(), String> {

@@ -55,9 +55,7 @@ pub fn check_name<'a>(name: &str, mut others: impl Iterator<Item = &'a str>) -> 
             && name.starts_with(|first: char| first.is_ascii_alphanumeric()),
         "a plugin's name is 1 to {LONGEST_NAME} letters, digits, - and _"
     );
-    let is_alike = |other: &str| {
-        other.eq_ignore_ascii_case(name) || other.to_snake_case() == name.to_snake_case()
-    };
+    let is_alike = |other: &str| spellings(other).iter().any(|it| spellings(name).contains(it));
     ensure!(
         !BUILTINS.iter().any(|builtin| is_alike(builtin.name)),
         "a built-in plugin has that name"
@@ -65,6 +63,11 @@ pub fn check_name<'a>(name: &str, mut others: impl Iterator<Item = &'a str>) -> 
     others
         .find(|other| *other != name && is_alike(other))
         .map_or(Ok(()), |other| bail!("its name is too like that of {other}"))
+}
+
+/// The claims that a name makes. No two plugins may share one.
+fn spellings(name: &str) -> [String; 2] {
+    [name.to_snake_case(), name.to_lowercase()].map(|spelling| format!("name {spelling}"))
 }
 
 impl Folder {
@@ -128,8 +131,7 @@ impl Folder {
             let (Some(offer), Some(note)) = (plugin.offer.clone(), &mut plugin.note) else {
                 continue;
             };
-            let spelling =
-                [format!("name {}", name.to_snake_case()), format!("name {}", name.to_lowercase())];
+            let spelling = spellings(name);
             let rival =
                 spelling.iter().find_map(|key| owners.get(key).filter(|owner| *owner != name));
             let is_free =

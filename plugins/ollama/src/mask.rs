@@ -92,7 +92,8 @@ fn globs(pattern: &str) -> Vec<String> {
     let name = workspace::file_name(&pattern);
     let folders = &pattern[..pattern.len() - name.len()];
     // As in DOS, `.*` also matches no extension at all.
-    let names = [Some(name), name.strip_suffix(".*")].into_iter().flatten();
+    let names =
+        [Some(name), name.strip_suffix(".*").filter(|stem| !stem.is_empty())].into_iter().flatten();
     names.map(|name| format!("{folders}**/{name}")).collect()
 }
 
