@@ -206,10 +206,8 @@ impl External {
             Err(anyhow!("it took over {seconds} s (external.{name}.timeout_seconds)"))
         });
         outcome.map_err(|error| {
-            let cause = self.masked(error.to_string());
-            // rmcp starts with the Rust type of its transport.
-            let cause = cause.rsplit_once("] error: ").map_or(&*cause, |(_, cause)| cause);
-            anyhow!("the external server {name} did not {verb}: {}", text::excerpt(cause))
+            let cause = self.masked(Client::explain(&error));
+            anyhow!("the external server {name} did not {verb}: {}", text::excerpt(&cause))
         })
     }
 
@@ -220,6 +218,6 @@ impl External {
         let secrets = token.iter().chain(url).map(String::as_str).chain(query);
         let secrets =
             secrets.chain(env.values().map(String::as_str).filter(|value| value.len() >= 8));
-        secrets.fold(text, |text, secret| text.replace(secret, "******"))
+        text::masked(&text, secrets)
     }
 }

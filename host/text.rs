@@ -54,6 +54,14 @@ pub fn excerpt(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// Hides each secret, also as JSON would spell it.
+pub fn masked<'a>(text: &str, secrets: impl Iterator<Item = &'a str>) -> String {
+    secrets.filter(|secret| !secret.is_empty()).fold(text.to_owned(), |text, secret| {
+        let in_json = serde_json::Value::from(secret).to_string();
+        text.replace(secret, "******").replace(&in_json[1..in_json.len() - 1], "******")
+    })
+}
+
 /// Spells out the characters with which a text could steer a terminal.
 pub fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());

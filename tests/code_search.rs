@@ -219,6 +219,16 @@ fn index_files(scratch: &Scratch) -> Vec<std::path::PathBuf> {
 }
 
 #[test]
+fn a_new_global_ignore_rule_counts_at_once() {
+    let scratch = project();
+    let mut client = scratch.client();
+    // The third is the first that trusts the watcher.
+    (0..3).for_each(|_| assert_eq!(client.found("parking"), ["src/garage.py"]));
+    scratch.write("../user/.config/git/ignore", "garage.py");
+    assert!(client.found("parking").is_empty());
+}
+
+#[test]
 fn the_index_survives_a_restart_and_is_rebuilt_if_damaged() {
     let scratch = project();
     let search = || scratch.run(&["search", "parking", "cars"]).ok();

@@ -160,3 +160,11 @@ fn an_unknown_variable_only_warns() {
     assert_has(&log, "TOOLPEN_COLOUR");
     assert_has(&log, "TOOLPEN_A__B");
 }
+
+#[test]
+fn an_empty_variable_clears_a_list() {
+    let scratch = Scratch::new().config("workspace.writable = ['.vscode']");
+    scratch.client().write(".vscode/a", "").ok();
+    let scratch = scratch.variable("TOOLPEN_WORKSPACE__WRITABLE", "");
+    scratch.client().write(".vscode/a", "").fails_with("read-only");
+}

@@ -130,6 +130,20 @@ fn servers_that_hang_crash_or_are_missing_cost_a_warning_each() {
     assert!(report["tool_calls"][1]["error"].is_null());
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn what_a_server_has_started_ends_with_it() {
+    let other = Scratch::new();
+    let record = other.absolute("root/id");
+    let script = other.script("server", &format!("sleep 600 & echo $! >{record}; wait"));
+    let config = format!("[external.a]\ncommand = '{script}'\ntools = ['x']\ntimeout_seconds = 2");
+    review(&caller_of(json!([]), false), &config);
+    let status = format!("/proc/{}/status", other.text("id").trim());
+    crate::support::eventually("its child ended", || {
+        std::fs::read_to_string(&status).map_or(true, |status| status.contains("zombie"))
+    });
+}
+
 #[test]
 fn a_model_without_tools_still_reviews() {
     let other = Scratch::new();

@@ -41,13 +41,25 @@ fn settings_and_identity_come_from_the_environment_too() {
 #[cfg(unix)]
 #[test]
 fn an_include_may_name_the_link_that_leads_to_the_repository() {
-    let scratch =
-        with_staged().link("../work", "root").file("../user/work", "[user]\nname = At Work");
+    let scratch = with_staged()
+        .link("../work", "root")
+        .file("../user/work", "[user]\nname = At Work\n[core]\nhooksPath = hooks");
     let link = scratch.absolute("work");
     scratch.append("../user/.gitconfig", &format!("[includeIf \"gitdir:{link}/\"]\npath = work\n"));
     let scratch = scratch.variable("PWD", &link);
     scratch.run(&["call", "create_commit", "commit_message=m"]).ok();
     assert_eq!(scratch.git("log -1 --format=%an"), "At Work");
+    scratch
+        .run(&["call", "write_file", "file_path=hooks/pre-commit", "content="])
+        .fails_with("read-only");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_name_that_git_fsck_refuses_is_not_committed() {
+    let scratch = Scratch::repository().file("GIT~1/x", "x");
+    scratch.git("-c core.protectNTFS=false add -A");
+    scratch.client().commit("m").fails_with("is not safe");
 }
 
 #[test]
@@ -136,7 +148,12 @@ fn the_locks_of_a_killed_toolpen_are_cleared_and_no_others() {
     scratch.client().commit("m").fails_with("index is locked");
     assert!(locks.iter().all(|lock| scratch.exists(lock)));
 
+    // It was killed before it came to the branch, so those locks are another program's.
     still_running.unlock().unwrap();
+    scratch.client().commit("m").fails_with("could not be moved");
+    assert!(!scratch.exists(locks[0]) && scratch.exists(locks[2]));
+
+    scratch.write(locks[0], "toolpen is committing 1 and moving the branch");
     scratch.client().commit("m").ok();
     assert!(!locks.iter().any(|lock| scratch.exists(lock)));
 }

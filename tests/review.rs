@@ -352,5 +352,6 @@ fn an_imported_history_is_kept_and_a_damaged_one_set_aside() {
     assert_eq!((stored.len(), &stored[0]["score"], &stored[1]), (500, &json!(100), &old[499]));
     scratch.write(path, "[{ damaged");
     review(&mut scratch.client());
-    assert_eq!(scratch.text(&path.replace(".json", ".damaged.json")), "[{ damaged");
+    let kept = std::fs::read_dir(scratch.home.join("state/store/review")).unwrap();
+    assert!(kept.flatten().any(|file| std::fs::read(file.path()).unwrap() == b"[{ damaged"));
 }

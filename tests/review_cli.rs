@@ -29,6 +29,15 @@ fn each_format_shows_the_finding_and_keeps_its_text_inert() {
 }
 
 #[test]
+fn a_reader_that_has_gone_does_not_change_the_exit_code() {
+    let ollama = bug_finder();
+    let scratch = reviewed_by(&ollama).file("a", "BUG\n").staged();
+    let (_, closed) = std::io::pipe().unwrap();
+    let status = scratch.toolpen(&["review", "--fail-on", "high"]).stdout(closed).status();
+    assert_eq!(status.unwrap().code(), Some(1));
+}
+
+#[test]
 fn the_exit_code_tells_findings_from_an_incomplete_review() {
     let ollama = bug_finder();
     let scratch = reviewed_by(&ollama);

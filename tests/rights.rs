@@ -171,6 +171,8 @@ fn only_granted_hosts_are_reached_even_by_a_redirect() {
     });
     let host = site.url.trim_start_matches("http://");
     let scratch = Scratch::new().with_probe().allowing(&[&format!("http={host}")]);
+    // Loopback is never left to a proxy.
+    let scratch = scratch.variable("HTTP_PROXY", &format!("http://{other_host}"));
     let mut client = scratch.client();
 
     assert_eq!(client.reach("http", &format!("{}/", site.url)).ok(), "200 hello");

@@ -34,14 +34,6 @@ pub fn main() -> ExitCode {
     start_logging();
     match run_to_end(arguments) {
         Ok(code) => code,
-        // The reader has all that it wants, as with `| head`.
-        Err(error)
-            if error
-                .downcast_ref()
-                .is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
         Err(error) => {
             eprintln!("Error: {}", text::printable(&format!("{error:#}")));
             ExitCode::from(FAILURE)

@@ -162,6 +162,10 @@ pub fn print(text: &str) -> Result<()> {
 /// Prints text whose untrusted parts are escaped already, and ends its line.
 pub fn print_styled(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    write!(stdout, "{text}{}", if text.ends_with('\n') { "" } else { "\n" })?;
-    Ok(stdout.flush()?)
+    let end = if text.ends_with('\n') { "" } else { "\n" };
+    match write!(stdout, "{text}{end}").and_then(|()| stdout.flush()) {
+        // The reader has all that it wants, as with `| head`. The exit code still counts.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => Ok(outcome?),
+    }
 }

@@ -4,22 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde_aux::serde_introspection::serde_introspect;
 
 use super::connections::{Entry, List};
 use super::layers::Layers;
-
-const KEYS: [&str; 10] = [
-    "Ollama",
-    "DefaultServerName",
-    "Servers",
-    "Name",
-    "BaseUrl",
-    "User",
-    "Password",
-    "Token",
-    "IgnoreSsl",
-    "Concurrency",
-];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -65,6 +53,12 @@ fn parse(text: &str) -> Result<serde_json::Value, String> {
 
 fn spell(key: &str) -> String {
     let plain = key.replace('_', "");
-    let known = KEYS.into_iter().find(|known| known.eq_ignore_ascii_case(&plain));
-    known.unwrap_or(key).to_owned()
+    let keys = [
+        serde_introspect::<AppSettings>(),
+        serde_introspect::<Section>(),
+        serde_introspect::<Entry>(),
+    ];
+    let is_it =
+        |known: &&str| known.starts_with(char::is_uppercase) && known.eq_ignore_ascii_case(&plain);
+    keys.concat().into_iter().find(is_it).unwrap_or(key).to_owned()
 }

@@ -25,6 +25,14 @@ struct Setting {
     origin: String,
 }
 
+impl Setting {
+    fn is_within(&self, key: &str) -> bool {
+        self.key
+            .strip_prefix(key)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    }
+}
+
 impl Layers {
     pub fn new(spell: fn(&str) -> String) -> Self {
         Self { spell, values: Vec::new() }
@@ -58,7 +66,7 @@ impl Layers {
                 let key = key.split("__").fold(String::new(), |key, part| self.below(&key, part));
                 let value = value.to_str().with_context(|| format!("{name} is not valid UTF-8"))?;
                 if value.is_empty() {
-                    self.values.retain(|setting| setting.key != key);
+                    self.values.retain(|setting| !setting.is_within(&key));
                 } else {
                     // The host does not know the types in a plugin's table, so it cannot convert them later.
                     let typed =
@@ -81,18 +89,14 @@ impl Layers {
                     self.add(&key, value, origin)?;
                 }
             }
-            // Else the default list would apply, which is not empty.
-            Value::Array(items) if items.is_empty() && key == "http.allowed_origins" => {
-                self.add(key, serde_json::json!([""]), origin)?
-            }
-            Value::Array(items) => {
+            Value::Array(items) if !items.is_empty() => {
                 for (index, value) in items.into_iter().enumerate() {
                     self.add(&format!("{key}[{index}]"), value, origin)?;
                 }
             }
-            scalar => self.values.push(Setting {
+            leaf => self.values.push(Setting {
                 key: key.into(),
-                value: serde_json::from_value(scalar)?,
+                value: serde_json::from_value(leaf)?,
                 origin: origin.into(),
             }),
         }
@@ -158,11 +162,7 @@ impl Layers {
 
     /// The file or variable that last set this key, or else something beside it.
     pub fn origin(&self, key: &str) -> &str {
-        let is_within = |setting: &&Setting| {
-            let rest = setting.key.strip_prefix(key);
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-        };
-        match (self.values.iter().rfind(is_within), key.rfind(['.', '['])) {
+        match (self.values.iter().rfind(|setting| setting.is_within(key)), key.rfind(['.', '['])) {
             (Some(setting), _) => &setting.origin,
             (None, Some(parent)) => self.origin(&key[..parent]),
             (None, None) => "the settings",

@@ -144,7 +144,7 @@ impl Config {
         layers.add_variables(|name| {
             name.strip_prefix(ENVIRONMENT_PREFIX).filter(|_| !OTHER_VARIABLES.contains(&name))
         })?;
-        let (mut settings, unknown) = layers.read::<Settings>()?;
+        let (settings, unknown) = layers.read::<Settings>()?;
         for key in unknown {
             let known = keys_beside(&key).join(", ");
             let mistake =
@@ -155,7 +155,6 @@ impl Config {
             tracing::warn!("{mistake}");
         }
 
-        settings.http.allowed_origins.retain(|origin| !origin.is_empty());
         settings.check(&layers)?;
 
         let mut list = connections::List::default();

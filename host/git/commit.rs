@@ -1,5 +1,9 @@
 //! Commits what is staged, as `git commit` would in a repository without hooks.
 
+use super::compare::Change;
+use super::draft::{DRAFT, MARK};
+use super::{MISSING, Repository};
+use crate::repo;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use gix::ObjectId;
 use gix::actor::Signature;
@@ -8,11 +12,7 @@ use gix::objs::tree::{Editor, EntryKind};
 use gix::objs::{Commit, Tree};
 use gix::refs::Target;
 use gix::refs::transaction::{PreviousValue, RefEdit};
-
-use super::compare::Change;
-use super::draft::{DRAFT, MARK};
-use super::{MISSING, Repository};
-use crate::repo;
+use gix::validate::path::component;
 
 /// The files of an operation in progress, which a commit concludes.
 const CONCLUDED: [&str; 9] = [
@@ -51,7 +51,7 @@ impl Repository {
     }
 
     pub fn commit_staged(&self, message: &str) -> Result<ObjectId> {
-        let _staging_stopped = self.lock_index()?;
+        let mut lock = self.lock_index()?;
         let head = self.head()?;
         let changes = self.committable(head)?;
         ensure!(
@@ -75,6 +75,7 @@ impl Repository {
         let id = self.git.write_object(&commit)?.detach();
 
         self.workspace.check_still_wanted()?;
+        lock.note_moving()?;
         let expected = head.map_or(PreviousValue::MustNotExist, |head| {
             PreviousValue::MustExistAndMatch(Target::Object(head))
         });
@@ -119,9 +120,22 @@ impl Repository {
                 "what is staged for {:?} {MISSING}: `git add` it again",
                 change.path
             );
+            Self::check_names(&names(change), new.kind)?;
             editor.upsert(names(change), new.kind, new.id)?;
         }
         editor.write(|tree| Ok(self.git.write_object(tree)?.detach()))
+    }
+
+    /// Refuses what `git fsck` would: other spellings of `.git`, and `.gitmodules` as a link.
+    fn check_names(names: &[BString], kind: EntryKind) -> Result<()> {
+        let options = component::Options { protect_windows: cfg!(windows), ..Default::default() };
+        for (name, number) in names.iter().zip(1..) {
+            let mode = (number == names.len() && kind == EntryKind::Link)
+                .then_some(component::Mode::Symlink);
+            component(name.as_ref(), mode, options)
+                .with_context(|| format!("the staged name {name:?} is not safe"))?;
+        }
+        Ok(())
     }
 
     /// The repository may ask for a signature, but only the user's own settings say how to sign.

@@ -29,20 +29,20 @@ impl<'a> Converter<'a> {
         let Repository { layout, settings, .. } = repository;
         let mut names = MetadataCollection::default();
         let mut search = Search::new_globals(None::<PathBuf>, &mut Vec::new(), &mut names)?;
-        let mut add = |file: Option<Vec<u8>>, folder: &Path| {
+        let mut add = |file: Option<PathBuf>, folder: &Path| {
             let is_top = folder.as_os_str().is_empty();
             let source = folder.join(".gitattributes");
             search.add_patterns_buffer(
-                &file.unwrap_or_default(),
+                &file.and_then(|file| repo::read(&file)).unwrap_or_default(),
                 source,
                 Some("".as_ref()),
                 &mut names,
                 is_top,
             )
         };
-        add(settings.rules_file(layout, "core.attributesFile", "attributes"), "".as_ref())?;
+        add(settings.attributes_file(layout), "".as_ref())?;
         for level in folder.ancestors().collect::<Vec<_>>().into_iter().rev() {
-            add(repo::read(&layout.work_tree.join(level).join(".gitattributes")), level)?;
+            add(Some(layout.work_tree.join(level).join(".gitattributes")), level)?;
         }
         add(layout.info_file("attributes"), "".as_ref())?;
         Ok(Self { repository, folder: folder.to_owned(), search, names })

@@ -39,8 +39,8 @@ impl Repository {
                 folder.display()
             ))
         })?;
-        let mut layout = Layout::of(work_tree);
-        layout.spelled_git_dir = workspace.roots.as_spelled(&layout.git_dir);
+        let (root, _) = workspace.roots.pick(&folder).expect("it was resolved from a root");
+        let layout = workspace.roots.as_slice()[root].layout_of(work_tree);
         let settings = Settings::load(&layout)?;
         let refused = |problem| {
             Error::Denied(format!(

@@ -123,12 +123,15 @@ impl Repository {
         let is_small = |file: std::fs::Metadata| {
             self.check_size(file.len().saturating_mul(BEST_COMPRESSION)).is_ok()
         };
-        if !self.loose_file(version.id).is_some_and(is_small) {
-            let header = self.git.try_find_header(version.id)?;
-            let header = header.ok_or_else(|| format!("its content {MISSING}"));
-            if let Err(reason) = header.and_then(|header| self.check_size(header.size())) {
-                return Ok(Err(reason));
-            }
+        if self.loose_file(version.id).is_some_and(is_small)
+            && let Ok(bytes) = self.object(version.id, Kind::Blob)
+        {
+            return Ok(Ok(bytes.into()));
+        }
+        let header = self.git.try_find_header(version.id)?;
+        let header = header.ok_or_else(|| format!("its content {MISSING}"));
+        if let Err(reason) = header.and_then(|header| self.check_size(header.size())) {
+            return Ok(Err(reason));
         }
         Ok(Ok(self.object(version.id, Kind::Blob)?.into()))
     }

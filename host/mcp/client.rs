@@ -63,6 +63,12 @@ impl Client {
         Ok(Self { tools: tools.collect(), service, _child })
     }
 
+    /// rmcp starts an error with the Rust type of its transport.
+    pub fn explain(error: &anyhow::Error) -> String {
+        let text = error.to_string();
+        text.rsplit("] error: ").next().unwrap_or_default().into()
+    }
+
     pub fn is_open(&self) -> bool {
         !self.service.is_transport_closed()
     }

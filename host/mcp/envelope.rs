@@ -32,8 +32,8 @@ impl Envelope {
     /// For a message whose middle is gone. Its one large field is left out, up to the last brace
     /// but one.
     pub fn of_ends(ends: &[u8]) -> Self {
-        let after = |key: &[u8]| Some(memmem::find(ends, key)? + key.len());
-        let head = [br#""params""#, br#""result""#].into_iter().filter_map(|key| after(key)).min();
+        let after = |key: &str| Some(memmem::find(ends, key.as_bytes())? + key.len());
+        let head = [r#""params""#, r#""result""#, r#""error""#].into_iter().filter_map(after).min();
         match head.zip(memchr::memrchr_iter(b'}', ends).nth(1)) {
             Some((head, tail)) => Self::of(&[&ends[..head], b":0", &ends[tail + 1..]].concat()),
             None => Self::Request(None),

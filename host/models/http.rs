@@ -21,8 +21,8 @@ pub struct Http {
 /// A reply whose status is not success.
 pub struct Refusal {
     pub status: StatusCode,
-    /// Whether Ollama itself spoke, rather than a proxy or a wrong path.
-    pub from_ollama: bool,
+    /// Whether the server itself spoke, rather than a proxy or a wrong path.
+    pub from_server: bool,
     pub reason: String,
 }
 
@@ -101,11 +101,7 @@ impl Http {
         let basic =
             basic.map(|(user, password)| BASE64_STANDARD.encode(format!("{user}:{password}")));
         let secrets = [&basic, token, password].into_iter().flatten();
-        let masked = secrets.fold(text.to_owned(), |text, secret| {
-            let in_json = serde_json::Value::from(&**secret).to_string();
-            text.replace(secret, "******").replace(&in_json[1..in_json.len() - 1], "******")
-        });
-        text::excerpt(&masked).into_owned()
+        text::excerpt(&text::masked(text, secrets.map(String::as_str))).into_owned()
     }
 
     pub fn explain(&self, refusal: &Refusal) -> Error {
@@ -114,13 +110,13 @@ impl Http {
                 ". Redirects are not followed: set the connection's base_url to the final address"
             }
             401 | 407 => ". Check the connection's user and password, or its token",
-            403 if !refusal.from_ollama => {
+            403 if !refusal.from_server => {
                 ". Check the connection's credentials, and the Host header that a proxy sends"
             }
             404 if self.connection.api == Api::OpenAi => {
                 ". Check the path in the connection's base_url: it usually ends in /v1"
             }
-            404 if !refusal.from_ollama => {
+            404 if !refusal.from_server => {
                 ". Check the path in the connection's base_url: it ends before /api, and has no /v1"
             }
             _ => "",
@@ -139,10 +135,10 @@ impl Http {
         let body = read_body(response, LONGEST_ERROR_BODY).await.unwrap_or_default();
         let json: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
         let error = json["error"].as_str().or(json["error"]["message"].as_str()).map(str::to_owned);
-        let from_ollama = error.is_some();
+        let from_server = error.is_some();
         let reason =
             error.unwrap_or_else(|| String::from_utf8_lossy(&target.unwrap_or(body)).into());
-        Refusal { status, from_ollama, reason: self.quote(&reason) }
+        Refusal { status, from_server, reason: self.quote(&reason) }
     }
 
     fn unreachable(&self, error: reqwest::Error) -> Error {
@@ -150,8 +146,10 @@ impl Http {
         let cause = self.quote(&anyhow::Error::from(error).root_cause().to_string());
         let hint = if cause.contains("certificate") {
             ". Add its certificate to the system's store, or set ignore_ssl (IgnoreSsl) on the connection"
-        } else if is_connect {
+        } else if is_connect && self.connection.api == Api::Ollama {
             ". Check that it runs (`ollama serve`) and that the address is right"
+        } else if is_connect {
+            ". Check that it runs and that the address is right"
         } else {
             ""
         };

@@ -138,13 +138,13 @@ impl Server {
         let shown: Shown = match shown? {
             Ok(shown) => shown,
             // A gateway may pass on only chat. If the path is wrong, the chat will say so.
-            Err(Refusal { status, from_ollama: false, .. })
+            Err(Refusal { status, from_server: false, .. })
                 if (403..=405).contains(&status.as_u16()) =>
             {
                 Shown::default()
             }
             // Not even a valid name.
-            Err(Refusal { status: StatusCode::BAD_REQUEST, from_ollama: true, .. }) => {
+            Err(Refusal { status: StatusCode::BAD_REQUEST, from_server: true, .. }) => {
                 return Err(self.missing(name));
             }
             Err(refusal) => return Err(self.refused(name, &refusal)),
@@ -162,7 +162,7 @@ impl Server {
     }
 
     pub(super) fn refused(&self, model: &str, refusal: &Refusal) -> Error {
-        if refusal.status != StatusCode::NOT_FOUND || !refusal.from_ollama {
+        if refusal.status != StatusCode::NOT_FOUND || !refusal.from_server {
             return self.http.explain(refusal);
         }
         self.missing(model)

@@ -99,7 +99,10 @@ impl Server {
             }
         }
         if !written.has_ended {
-            return Err(unfinished("it ended early, as Ollama ends one that repeats itself"));
+            return Err(unfinished(match api {
+                Api::Ollama => "it ended early, as Ollama ends one that repeats itself",
+                Api::OpenAi => "it ended early",
+            }));
         }
         for call in &mut written.calls {
             let text = call.arguments.as_str().filter(|text| !text.is_empty()).unwrap_or("{}");

@@ -48,11 +48,11 @@ impl Layout {
             || ["ignore", "exclude", "attributes"].iter().any(|word| name.contains(word))
     }
 
-    /// The content of `info/exclude` or `info/attributes`, which may be a link.
-    pub fn info_file(&self, name: &str) -> Option<Vec<u8>> {
+    /// Where `info/exclude` or `info/attributes` is. It may be a link.
+    pub fn info_file(&self, name: &str) -> Option<PathBuf> {
         let path = self.common_dir.join("info").join(name);
         let path = if path.is_symlink() { real(&path) } else { path };
-        self.may_hold_rules(&path).then(|| read(&path))?
+        self.may_hold_rules(&path).then_some(path)
     }
 }
 

@@ -124,12 +124,19 @@ impl Settings {
         Some(real(&relative_to.join(expand(self.all.path(key)?)?)))
     }
 
-    /// The content of `core.excludesFile` or `core.attributesFile`.
-    pub fn rules_file(&self, layout: &Layout, key: &str, default_name: &str) -> Option<Vec<u8>> {
+    pub fn excludes_file(&self, layout: &Layout) -> Option<PathBuf> {
+        self.rules_file(layout, "core.excludesFile", "ignore")
+    }
+
+    pub fn attributes_file(&self, layout: &Layout) -> Option<PathBuf> {
+        self.rules_file(layout, "core.attributesFile", "attributes")
+    }
+
+    fn rules_file(&self, layout: &Layout, key: &str, default_name: &str) -> Option<PathBuf> {
         let chosen = self.path(key, &layout.work_tree).filter(|path| layout.may_hold_rules(path));
         let users = || self.user.path(key).and_then(expand);
         let default = || gix::path::env::xdg_config(default_name, &mut gix::path::env::var);
-        read(&real(&chosen.or_else(users).or_else(default)?))
+        Some(real(&chosen.or_else(users).or_else(default)?))
     }
 }
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::Grant;
+use super::{Grant, Right};
 use crate::home::{self, Home};
 use crate::text;
 
@@ -31,8 +31,51 @@ impl Granted {
         self.digest != digest && !self.rights.is_empty()
     }
 
+    pub fn allow(home: &Home, plugin: &str, digest: &str, grants: Vec<Grant>) -> Result<Self> {
+        Self::change(home, plugin, digest, |rights| {
+            for grant in grants {
+                // Whoever names a glob means to narrow the right.
+                rights.retain(|held| {
+                    held.right != grant.right || held.only.is_some() == grant.only.is_some()
+                });
+                rights.insert(grant);
+            }
+            Ok(())
+        })
+    }
+
+    /// Refuses where that would widen another right.
+    pub fn revoke(home: &Home, plugin: &str, digest: &str, grants: Vec<Grant>) -> Result<Self> {
+        let is_bounded = |rights: &BTreeSet<Grant>| {
+            rights.iter().any(|held| held.right == Right::Read && held.only.is_some())
+        };
+        let sees_files =
+            |held: &&Grant| matches!(held.right, Right::Git | Right::Search | Right::Write);
+        Self::change(home, plugin, digest, |rights| {
+            let was_bounded = is_bounded(rights);
+            for grant in grants {
+                // `read` alone takes back every `read=…` too.
+                let is_meant = |held: &Grant| {
+                    *held == grant || grant.only.is_none() && held.right == grant.right
+                };
+                ensure!(
+                    rights.extract_if(.., is_meant).count() > 0,
+                    "{plugin} does not hold {grant}: `toolpen plugin list` shows its rights"
+                );
+            }
+            match rights.iter().find(sees_files) {
+                Some(held) if was_bounded && !is_bounded(rights) => {
+                    bail!(
+                        "without a `read` glob, the right `{held}` would reach every file: revoke it too"
+                    )
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+
     /// Rights that were for other bytes are dropped first.
-    pub fn change(
+    fn change(
         home: &Home,
         plugin: &str,
         digest: &str,

@@ -59,7 +59,11 @@ impl Repository {
             return Ok(Some(revised));
         }
         if let (Some(last), None, None) = (last, &state.watch, state.unwatched_since) {
-            match Watch::start(job.folder(), &last.folders, self.changes.clone()) {
+            match Watch::start(
+                &job.workspace.roots.as_slice()[0],
+                &last.folders,
+                self.changes.clone(),
+            ) {
                 Ok(watch) => state.watch = Some(watch),
                 // A folder has gone since. The next query tries again.
                 Err(error) if matches!(error.kind, notify::ErrorKind::PathNotFound) => {}

@@ -177,7 +177,7 @@ fn why_foreign(folder: &Folder) -> Option<&'static str> {
     let is_named = |name: &&str| folder.real.ends_with(name);
     let is_worktree =
         |top: &Path| Layout::of(top).git_dir.parent().is_some_and(|up| up.ends_with("worktrees"));
-    let is_beside = |name: &&str| folder.real.with_file_name(name).exists();
+    let is_beside = |name: &&str| folder.real.with_file_name(name).symlink_metadata().is_ok();
     let is_a_package_build =
         is_named(&"dist") && ["package.json", "pyproject.toml", "setup.py"].iter().any(is_beside);
     if is_a_package_build

@@ -1,6 +1,6 @@
 //! Learns from the system that a repository has changed, so that a query need not walk it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -10,8 +10,8 @@ use notify::{Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, Watche
 
 use super::changes::Changes;
 use super::sources;
-use crate::repo::{Layout, enclosing_work_tree};
-use crate::workspace::Stamp;
+use crate::repo::{Settings, enclosing_work_tree};
+use crate::workspace::{Root, Stamp};
 
 /// Elsewhere one watch covers a tree. On Linux it would cost one for each ignored folder too.
 const WATCHES_EACH_FOLDER: bool = cfg!(target_os = "linux");
@@ -30,7 +30,7 @@ pub struct Watch {
 
 impl Watch {
     /// Notes whatever happens in `folders` that may bear on the index.
-    pub fn start(top: &Path, folders: &[PathBuf], changes: Changes) -> notify::Result<Self> {
+    pub fn start(root: &Root, folders: &[PathBuf], changes: Changes) -> notify::Result<Self> {
         let (folders, is_broken) =
             (Arc::new(HashSet::from_iter(folders.iter().cloned())), Arc::default());
         let (known, broken): (Arc<HashSet<PathBuf>>, Arc<AtomicBool>) =
@@ -47,18 +47,13 @@ impl Watch {
                 None => changes.note_anything(),
             }
         };
-        let work_tree = enclosing_work_tree(top).unwrap_or(top);
-        let above = top.ancestors().skip(1).take_while(|folder| folder.starts_with(work_tree));
-        let outside = above
-            .map(|folder| folder.join(".gitignore"))
-            .chain([Layout::of(work_tree).common_dir.join("info/exclude"), top.into()]);
-        let outside = outside.map(|path| (path.clone(), identity(&path))).collect();
+        let outside = outside_files(root).map(|path| (path.clone(), identity(&path))).collect();
         let config = notify::Config::default().with_follow_symlinks(false);
         let mut watcher =
             RecommendedWatcher::new(on_event, config.with_event_kinds(EventKindMask::CORE))?;
         let watches = match WATCHES_EACH_FOLDER {
             true => folders.iter().map(PathOp::watch_non_recursive).collect(),
-            false => vec![PathOp::watch_recursive(top)],
+            false => vec![PathOp::watch_recursive(&root.path)],
         };
         watcher.update_paths(watches)?;
         Ok(Self { _watcher: watcher, folders, is_broken, outside })
@@ -72,6 +67,24 @@ impl Watch {
     pub fn covers(&self, folders: &[PathBuf]) -> bool {
         !self.is_broken.load(SeqCst) && folders.iter().all(|folder| self.folders.contains(folder))
     }
+}
+
+/// The root itself, and the ignore rules and settings that reach it from elsewhere.
+fn outside_files(root: &Root) -> impl Iterator<Item = PathBuf> {
+    let work_tree = enclosing_work_tree(&root.path).unwrap_or(&root.path);
+    let layout = root.layout_of(work_tree);
+    let settings = Settings::load(&layout).ok();
+    let sections = settings.iter().flat_map(|settings| settings.user.sections());
+    let users: BTreeSet<_> = sections.filter_map(|section| section.meta().path.clone()).collect();
+    let excludes = settings.and_then(|settings| settings.excludes_file(&layout));
+    let above =
+        root.path.ancestors().skip(1).take_while(move |folder| folder.starts_with(work_tree));
+    above
+        .map(|folder| folder.join(".gitignore"))
+        .chain(layout.info_file("exclude"))
+        .chain(excludes)
+        .chain(users)
+        .chain([root.path.clone()])
 }
 
 /// A folder's stamp changes with each new entry, so it is known by its birth.

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use super::roots::Root;
 use crate::config::Config;
-use crate::repo::{Layout, Settings, enclosing_work_tree, real};
+use crate::repo::{Settings, enclosing_work_tree, real};
 
 /// What editors, agents and git run without being asked. `*` stands for any start of a name.
 const RUN_ON_THEIR_OWN: [&str; 15] = [
@@ -92,18 +93,18 @@ impl Guard {
 
     /// Judges a change to `path`, free of links, by what points at it: git's hook settings, and
     /// links with a read-only name at the top of its root.
-    pub fn check_pointers(&self, root: &Path, path: &Path) -> Result<(), String> {
+    pub fn check_pointers(&self, root: &Root, path: &Path) -> Result<(), String> {
         let folded = fold_path(path);
         let holds_it =
-            |target: &Path| folded.starts_with(fold_path(target)) && !root.starts_with(target);
+            |target: &Path| folded.starts_with(fold_path(target)) && !root.path.starts_with(target);
         for name in &self.read_only {
-            let link = root.join(name);
+            let link = root.path.join(name);
             if link.is_symlink() && holds_it(&real(&link)) {
                 return Err(read_only(name));
             }
         }
         if let Some(layout) =
-            enclosing_work_tree(path).filter(|_| self.guards_hooks).map(Layout::of)
+            enclosing_work_tree(path).filter(|_| self.guards_hooks).map(|top| root.layout_of(top))
             && let Ok(settings) = Settings::load(&layout)
             && settings.hook_paths(&layout).iter().any(|hook| holds_it(hook))
         {

@@ -9,7 +9,8 @@ use gix::glob::Pattern;
 use gix::glob::pattern::Case;
 use gix::glob::wildmatch::Mode;
 
-use crate::repo::{self, Layout, Settings, enclosing_work_tree};
+use super::roots::Root;
+use crate::repo::{self, Settings, enclosing_work_tree};
 use crate::text;
 
 #[derive(Clone)]
@@ -24,20 +25,20 @@ pub struct IgnoreRules {
 impl IgnoreRules {
     /// The rules that reach `folder` from above, or none if they ignore the folder itself.
     /// Their files may lie outside the roots. They only hide names; their content goes nowhere.
-    pub fn above(folder: &Path, root: &Path) -> Option<Self> {
-        let top = enclosing_work_tree(folder).unwrap_or(root);
-        Self::at_top(top).down_to(top, folder).or_else(|| {
+    pub fn above(folder: &Path, root: &Root) -> Option<Self> {
+        let down = |top: &Path, folder| Self::at_top(top, root).down_to(top, folder);
+        let top = enclosing_work_tree(folder).unwrap_or(&root.path);
+        down(top, folder).or_else(|| {
             // A root that the work tree around it ignores is a project of its own.
-            let is_apart = root.starts_with(top) && Self::at_top(top).down_to(top, root).is_none();
-            is_apart.then(|| Self::at_top(root).down_to(root, folder))?
+            let is_apart = root.path.starts_with(top) && down(top, &root.path).is_none();
+            is_apart.then(|| down(&root.path, folder))?
         })
     }
 
     /// The user's own rules, and those of the repository if `top` is one.
-    pub fn at_top(top: &Path) -> Self {
+    pub fn at_top(top: &Path, root: &Root) -> Self {
         let mut rules = Self { folder: Vec::new(), files: Vec::new(), case: Case::Sensitive };
-        let (key, default_name) = ("core.excludesFile", "ignore");
-        let layout = Layout::of(top);
+        let layout = root.layout_of(top);
         match Settings::load(&layout) {
             Ok(settings) => {
                 rules.case = if settings.flag("core.ignoreCase", false) {
@@ -45,11 +46,11 @@ impl IgnoreRules {
                 } else {
                     Case::Sensitive
                 };
-                rules.add(settings.rules_file(&layout, key, default_name));
+                rules.add(settings.excludes_file(&layout).and_then(|path| repo::read(&path)));
             }
             Err(error) => tracing::warn!("the global ignore file does not apply: {error}"),
         }
-        rules.add(layout.info_file("exclude"));
+        rules.add(layout.info_file("exclude").and_then(|path| repo::read(&path)));
         rules
     }
 

@@ -23,7 +23,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::guard::{Guard, check_writable};
 pub use self::reach::{Globs, Reach};
 pub use self::resolve::{LONGEST_PATH, open_below, open_regular};
-pub use self::roots::{Boundary, ClientRoot, Roots};
+pub use self::roots::{Boundary, ClientRoot, Root, Roots};
 pub use self::system::Stamp;
 pub use self::walk::{Folder, Met, Visitor};
 use crate::config::Config;

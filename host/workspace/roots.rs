@@ -9,7 +9,7 @@ use cap_fs_ext::DirExt;
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 
-use crate::repo::{enclosing_work_tree, real};
+use crate::repo::{Layout, enclosing_work_tree, real};
 
 const HOW_TO_ADD: &str =
     "Start toolpen with `--root FOLDER`, or use a client that advertises roots";
@@ -65,6 +65,18 @@ impl Root {
         let start = Dir::open_ambient_dir(trusted, ambient_authority())?;
         names.try_fold(start, |folder, name| folder.open_dir_nofollow(name))
     }
+
+    /// Of a work tree in this root or around it.
+    pub fn layout_of(&self, work_tree: &Path) -> Layout {
+        let layout = Layout::of(work_tree);
+        let spelled = match work_tree.strip_prefix(&self.path) {
+            _ if self.spelling == self.path => None,
+            Ok(rest) => Some(self.spelling.join(rest)),
+            Err(_) => self.spelling.ancestors().find(|up| real(up) == work_tree).map(Into::into),
+        };
+        let inner = layout.git_dir.strip_prefix(work_tree).ok();
+        Layout { spelled_git_dir: spelled.zip(inner).map(|(top, inner)| top.join(inner)), ..layout }
+    }
 }
 
 impl Roots {
@@ -78,7 +90,8 @@ impl Roots {
     pub(super) fn narrowed(&self, folder: PathBuf) -> Self {
         let around = self.0.iter().find(|root| folder.starts_with(&root.path));
         let around = around.expect("the folder was resolved from a root").clone();
-        Self(vec![Root { spelling: folder.clone(), path: folder, ..around }])
+        let spelling = around.spelling.iter().chain(folder.iter().skip(around.path.iter().count()));
+        Self(vec![Root { spelling: spelling.collect(), path: folder, ..around }])
     }
 
     pub fn as_slice(&self) -> &[Root] {
@@ -88,11 +101,6 @@ impl Roots {
     /// `path` is free of links.
     pub fn contains(&self, path: &Path) -> bool {
         self.0.iter().any(|root| path.starts_with(&root.path))
-    }
-
-    /// `path`, which is free of links, by way of a root's own spelling.
-    pub fn as_spelled(&self, path: &Path) -> Option<PathBuf> {
-        self.0.iter().find_map(|root| Some(root.spelling.join(path.strip_prefix(&root.path).ok()?)))
     }
 
     /// The index of the innermost root that holds `path`, and the rest of the path.

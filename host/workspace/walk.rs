@@ -12,6 +12,7 @@ use super::guard::{Access, fold, fold_path};
 use super::ignore_rules::IgnoreRules;
 use super::name_filter::NameFilter;
 use super::resolve::{LastLink, is_git_directory};
+use super::roots::Root;
 use super::{Error, Result, Workspace, system};
 use crate::threads::{Unpoisoned, in_parallel};
 use crate::wit::workspace::{Kind, Listing, Skipped};
@@ -53,6 +54,7 @@ pub struct Met<'a> {
 struct Walk<'a> {
     visitor: &'a dyn Visitor,
     workspace: &'a Workspace,
+    root: &'a Root,
     globs: NameFilter,
     /// Those of toolpen's own paths that the walk could meet, folded.
     own_paths: Vec<&'a Path>,
@@ -92,13 +94,14 @@ impl Workspace {
         let root = &self.roots.as_slice()[place.location.root as usize];
         let mut listing =
             Listing { folder: place.location, files: Vec::new(), ignored: 0, skipped: Vec::new() };
-        let rules = match (!include_ignored).then(|| IgnoreRules::above(&place.real, &root.path)) {
+        let rules = match (!include_ignored).then(|| IgnoreRules::above(&place.real, root)) {
             Some(None) => return Ok(Listing { ignored: 1, ..listing }),
             rules => rules.flatten(),
         };
         let walk = Walk {
             visitor,
             workspace: self,
+            root,
             globs: NameFilter::new(globs).map_err(|error| Error::Failed(error.to_string()))?,
             own_paths: self.guard.own_paths_below(&place.real),
             listing: Mutex::new(listing),
@@ -141,7 +144,7 @@ impl Walk<'_> {
         if let Some(rules) = &mut level.rules {
             // A repository inside another starts afresh.
             if level.depth > 0 && has(".git") {
-                *rules = IgnoreRules::at_top(&level.real);
+                *rules = IgnoreRules::at_top(&level.real, self.root);
             }
             if has(".gitignore") {
                 rules.add(crate::repo::read_in(&level.handle, ".gitignore"));

@@ -141,7 +141,7 @@ impl Workspace {
                 self.check_still_wanted().map_err(|error| Error::Failed(error.to_string()))?;
                 for place in &places {
                     let root = &self.roots.as_slice()[place.location.root as usize];
-                    let verdict = self.guard.check_pointers(&root.path, &place.real);
+                    let verdict = self.guard.check_pointers(root, &place.real);
                     verdict.map_err(|problem| {
                         Error::Denied(format!("{} {problem}", place.location.path))
                     })?;

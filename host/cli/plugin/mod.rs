@@ -4,14 +4,13 @@ mod install;
 mod list;
 mod scaffold;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use super::arguments::PluginCommand;
 use crate::home;
-use crate::runtime::{Grant, Granted, Right};
+use crate::runtime::{Grant, Granted};
 use crate::store::Store;
 use crate::toolbox::{self, BUILTINS, Note, Toolbox};
 
@@ -35,39 +34,8 @@ async fn allow(toolbox: &Toolbox, name: &str, grants: Vec<Grant>, revoke: bool) 
     let manifest = plugin.manifest().with_context(|| {
         format!("{name} is not loaded: {}", plugin.problem.as_deref().unwrap_or_default())
     })?;
-    let granted = Granted::change(&toolbox.config.home, name, &manifest.digest, |rights| {
-        let is_bounded = |rights: &BTreeSet<Grant>| {
-            rights.iter().any(|held| held.right == Right::Read && held.only.is_some())
-        };
-        let was_bounded = is_bounded(rights);
-        for grant in grants {
-            if revoke {
-                // `read` alone takes back every `read=…` too.
-                let taken = rights.extract_if(.., |held| {
-                    *held == grant || grant.only.is_none() && held.right == grant.right
-                });
-                ensure!(
-                    taken.count() > 0,
-                    "{name} does not hold {grant}: `toolpen plugin list` shows its rights"
-                );
-            } else {
-                // Whoever names a glob means to narrow the right.
-                rights.retain(|held| {
-                    held.right != grant.right || held.only.is_some() == grant.only.is_some()
-                });
-                rights.insert(grant);
-            }
-        }
-        let is_unbounded = revoke && was_bounded && !is_bounded(rights);
-        let sees_files =
-            |held: &&Grant| matches!(held.right, Right::Git | Right::Search | Right::Write);
-        if let Some(held) = rights.iter().find(sees_files).filter(|_| is_unbounded) {
-            bail!(
-                "without a `read` glob, the right `{held}` would reach every file: revoke it too"
-            );
-        }
-        Ok(())
-    })?;
+    let change = if revoke { Granted::revoke } else { Granted::allow };
+    let granted = change(&toolbox.config.home, name, &manifest.digest, grants)?;
     eprintln!("{name} (SHA-256 {}) may {}.", granted.digest, list::in_words(&granted.rights));
     Ok(())
 }

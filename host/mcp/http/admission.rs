@@ -49,7 +49,7 @@ impl Admission {
             |allowed: &String| match allowed.strip_suffix('*').filter(|_| allowed == ANY_EXTENSION)
             {
                 Some(scheme) => text.starts_with(scheme),
-                None => !allowed.is_empty() && allowed.eq_ignore_ascii_case(text),
+                None => allowed.eq_ignore_ascii_case(text),
             };
         if !self.origins.iter().any(allows) && text != format!("http://{host}") {
             return Err("Forbidden: this Origin is not in http.allowed_origins");

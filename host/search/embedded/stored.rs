@@ -1,6 +1,7 @@
 //! The index on disk: a tantivy document for each chunk, and a record of each file on its first.
 //!
 //! A file's documents are added and deleted together, so any commit describes whole files.
+#![expect(clippy::disallowed_methods, reason = "this module owns the index's folder")]
 
 use std::path::Path;
 

@@ -9,10 +9,11 @@ use toolpen_sdk::git::Repository;
 use toolpen_sdk::{Error, Result};
 
 use crate::secrets::mask_text;
-use crate::settings::{REPOSITORY_FILE, Settings};
+use crate::settings::{REPOSITORY_FILE, REPOSITORY_KEYS, Settings};
 use crate::yaml;
 
 const KNOWLEDGE_FILE: &str = ".ollama-review-knowledge.yaml";
+const KNOWLEDGE_KEYS: [&str; 3] = ["decisions", "patterns", "rules"];
 const RULES_FOLDER: &str = ".ollama-review/rules";
 
 /// A rule applies everywhere, so it ranks as if half of its words matched.
@@ -79,13 +80,13 @@ impl Guidance {
         };
 
         if let Some((settings, _)) =
-            find(REPOSITORY_FILE).and_then(|name| guidance.yaml(name, read(name)))
+            find(REPOSITORY_FILE).and_then(|name| guidance.yaml(name, read(name), &REPOSITORY_KEYS))
         {
             guidance.settings.apply(settings);
         }
         let knowledge = find(KNOWLEDGE_FILE).filter(|_| guidance.settings.knowledge_base.enabled);
         if let Some((Knowledge { decisions, patterns, rules }, raw)) =
-            knowledge.and_then(|name| guidance.yaml(name, read(name)))
+            knowledge.and_then(|name| guidance.yaml(name, read(name), &KNOWLEDGE_KEYS))
         {
             let decisions = decisions.iter().map(|entry| entry.note("decision"));
             let patterns = patterns.iter().map(|entry| entry.note("pattern"));
@@ -122,15 +123,16 @@ impl Guidance {
         Ok(guidance)
     }
 
-    /// The file's content as a `T`, and as it stands.
+    /// The file's content as a `T`, and as JSON with the keys that `T` lacks too.
     fn yaml<T: DeserializeOwned>(
         &mut self,
         name: &str,
         text: Result<Option<String>, String>,
+        keys: &[&'static str],
     ) -> Option<(T, Value)> {
         let value =
             self.or_warn(name, text.and_then(|text| yaml::parse(&text.unwrap_or_default())))?;
-        for (key, meant) in yaml::misspelled_keys(&value) {
+        for (key, meant) in yaml::misspelled_keys(&value, keys) {
             self.warnings
                 .push(format!("{name}: {key:?} is not a setting, and was ignored. Is it {meant}?"));
         }

@@ -1,4 +1,5 @@
-//! What the review and commit plugins share: a change as a model may see it, and the model to ask.
+//! What the review, commit and context plugins share: a change as a model may see it, the code
+//! around it, and the model to ask.
 
 pub mod change;
 pub mod condense;

@@ -28,8 +28,8 @@ pub struct ModelArguments {
 pub struct Model {
     pub name: String,
     pub connection: Option<String>,
-    /// Changes when the model does.
-    pub digest: String,
+    /// Changes when the model does: its digest, or for want of one, its server's address.
+    pub identity: String,
     /// The share of the window that is kept for the reply.
     pub reply_tokens: u32,
     window: u32,
@@ -63,12 +63,12 @@ impl ModelArguments {
         if settings.num_ctx.is_some() {
             options["num_ctx"] = window.into();
         }
+        let identity = match installed.iter().find(is_named) {
+            Some(model) if !model.digest.is_empty() => model.digest.clone(),
+            _ => models::find_connection(server)?.base_url,
+        };
         Ok(Model {
-            digest: installed
-                .iter()
-                .find(is_named)
-                .map(|model| model.digest.clone())
-                .unwrap_or_default(),
+            identity,
             reply_tokens: (window / 3).min(LONGEST_REPLY),
             can_think: details.capabilities.iter().any(|capability| capability == "thinking"),
             name,

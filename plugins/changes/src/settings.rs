@@ -4,6 +4,18 @@ use serde::{Deserialize, Serialize};
 use toolpen_sdk::Result;
 
 pub const REPOSITORY_FILE: &str = ".ollama-review.yaml";
+pub const REPOSITORY_KEYS: [&str; 10] = [
+    "prompts",
+    "commit_message",
+    "frameworks",
+    "diff_filter",
+    "ignore_paths",
+    "ignore_patterns",
+    "max_file_lines",
+    "ignore_formatting_only",
+    "context_gathering",
+    "ignore_context_paths",
+];
 
 #[derive(Deserialize)]
 #[serde(default)]

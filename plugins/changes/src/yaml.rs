@@ -9,18 +9,6 @@ use crate::secrets::mask_text;
 const LISTS: [&str; 6] =
     ["frameworks", "ignore_paths", "ignore_patterns", "ignore_context_paths", "rules", "tags"];
 
-/// The files are shared with other tools, so only a key that is nearly one of these is a mistake.
-const OTHER_KEYS: [&str; 8] = [
-    "prompts",
-    "commit_message",
-    "diff_filter",
-    "max_file_lines",
-    "ignore_formatting_only",
-    "context_gathering",
-    "decisions",
-    "patterns",
-];
-
 /// Keys may be in any letter case, and empty values count as absent. The texts go into prompts, so
 /// credentials in them are masked.
 pub fn parse(text: &str) -> Result<Value, String> {
@@ -30,13 +18,16 @@ pub fn parse(text: &str) -> Result<Value, String> {
     Ok(if value.is_null() { Map::new().into() } else { tidy(value) })
 }
 
-/// Each key of the first two levels that looks like a slip, with what was probably meant.
-pub fn misspelled_keys(value: &Value) -> Vec<(&str, &'static str)> {
+/// The files are shared with other tools, so only a key that is nearly a `known` one is a mistake.
+/// Gives each such key of the first two levels, with what was probably meant.
+pub fn misspelled_keys<'a>(
+    value: &'a Value,
+    known: &[&'static str],
+) -> Vec<(&'a str, &'static str)> {
     let tables = [value].into_iter().chain(value.as_object().into_iter().flat_map(Map::values));
     let keys = tables.filter_map(Value::as_object).flat_map(Map::keys);
     let meant = |key: &str| {
-        let distances =
-            LISTS.iter().chain(&OTHER_KEYS).map(|known| (strsim::osa_distance(key, known), *known));
+        let distances = known.iter().map(|known| (strsim::osa_distance(key, known), *known));
         distances.min().filter(|&(distance, known)| (1..=1 + known.len() / 10).contains(&distance))
     };
     keys.filter_map(|key| Some((&**key, meant(key)?.1))).collect()
@@ -67,6 +58,9 @@ fn field(key: String, value: Value) -> (String, Value) {
 fn as_text(item: Value) -> Value {
     match item.as_object().map(Vec::from_iter).as_deref() {
         Some([(before, Value::String(after))]) => format!("{before}: {after}").into(),
+        Some([(before, after @ (Value::Number(_) | Value::Bool(_)))]) => {
+            format!("{before}: {after}").into()
+        }
         _ => item,
     }
 }

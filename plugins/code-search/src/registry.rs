@@ -1,24 +1,20 @@
 //! The repositories that have been indexed, as a JSON array that all toolpen processes share.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
+use ledger::Ledger;
 use serde_json::{Value, json};
-use toolpen_sdk::store::{self, Shelf};
-use toolpen_sdk::user::{self, Level};
 use toolpen_sdk::{Result, search};
 
 type Timestamp = DateTime<Utc>;
 
-const KEY: &str = "code-search-indexes.json";
+const REGISTRY: Ledger = Ledger("code-search-indexes.json");
 
 /// Searches in quick succession share one write.
 const USE_PRECISION: TimeDelta = TimeDelta::seconds(1);
 
 /// The entries that this client may search, sorted by name and path.
 pub fn visible() -> Result<Vec<Value>> {
-    let stored = store::get(Shelf::State, KEY)?;
-    let items = parse(stored.as_deref()).unwrap_or_default();
+    let items = REGISTRY.read()?.unwrap_or_default();
     let mut entries: Vec<_> = items.iter().filter_map(entry).collect();
     // A copied registry may spell one folder in several ways. The last to be written stays.
     entries.reverse();
@@ -30,9 +26,7 @@ pub fn visible() -> Result<Vec<Value>> {
 
 /// Why the list is empty, if it is for damage.
 pub fn damage() -> Result<Option<String>> {
-    let error = parse(store::get(Shelf::State, KEY)?.as_deref()).err();
-    Ok(error
-        .map(|error| format!("{KEY} is damaged ({error}). The next search or index sets it aside")))
+    Ok(REGISTRY.read()?.err().map(|damage| damage + ". The next search or index sets it aside"))
 }
 
 pub fn path_of(entry: &Value) -> &str {
@@ -63,14 +57,7 @@ pub fn format(time: Timestamp) -> Value {
 
 /// Items and fields that mean nothing here are kept as they are.
 fn update(path: &str, now: Timestamp, change: impl Fn(&mut Value)) -> Result<()> {
-    loop {
-        let stored = store::get(Shelf::State, KEY)?;
-        let mut items = match parse(stored.as_deref()) {
-            Ok(items) => items,
-            Err(error) => {
-                set_aside(stored.as_deref().unwrap_or_default(), &error).map(|()| Vec::new())?
-            }
-        };
+    REGISTRY.update(|items| {
         let known = items.iter().rposition(|item| is_entry(item) && path_of(item) == path);
         let before = known.map(|index| items[index].clone());
         let item = match known {
@@ -80,31 +67,8 @@ fn update(path: &str, now: Timestamp, change: impl Fn(&mut Value)) -> Result<()>
             ),
         };
         change(item);
-        if before.as_ref() == Some(item)
-            || store::swap(
-                Shelf::State,
-                KEY,
-                stored.as_deref(),
-                &serde_json::to_vec_pretty(&items)?,
-            )?
-        {
-            return Ok(());
-        }
-    }
-}
-
-/// The copy is named by its content, so that no earlier one is lost.
-fn set_aside(bytes: &[u8], error: &serde_json::Error) -> Result<()> {
-    let mut hasher = DefaultHasher::new();
-    bytes.hash(&mut hasher);
-    let key = format!("code-search-indexes.damaged-{:016x}.json", hasher.finish());
-    user::log(Level::Warning, &format!("{KEY} is damaged ({error}), and is kept as {key}"));
-    Ok(store::set(Shelf::State, &key, bytes)?)
-}
-
-fn parse(stored: Option<&[u8]>) -> serde_json::Result<Vec<Value>> {
-    let (text, ..) = encoding_rs::UTF_8.decode(stored.unwrap_or_default());
-    if text.trim().is_empty() { Ok(Vec::new()) } else { serde_json::from_str(&text) }
+        before.as_ref() != Some(item)
+    })
 }
 
 fn is_entry(item: &Value) -> bool {

@@ -59,5 +59,11 @@ pub fn generate_commit_message(arguments: Generate) -> Result<String> {
     // A weak model may copy the instructions in place of following them.
     let message = json_in(&reply.text).and_then(|json| Message::from_json(&json));
     let message = message.filter(|message| !message.is_copied_from(INSTRUCTIONS));
+    if message.is_none() {
+        user::log(
+            Level::Warning,
+            "the model's reply was of no use, so the message only names the files",
+        );
+    }
     Ok(message.unwrap_or_else(|| Message::naming(&change.files)).to_string())
 }

@@ -42,6 +42,7 @@ impl Manner {
         Ok(Request {
             think: self.think.as_ref().map(think).transpose()?,
             format: self.format.as_ref().map(Value::to_string),
+            // The bridge that toolpen replaces ignores any other value, and its callers may send one.
             options: self
                 .options
                 .as_ref()

@@ -2,15 +2,14 @@
 
 use changes::change::Change;
 use chrono::{SecondsFormat, Utc};
+use ledger::Ledger;
 use serde_json::{Value, json};
 use toolpen_sdk::Result;
-use toolpen_sdk::store::{self, Shelf};
 use toolpen_sdk::workspace::file_name;
 
 use crate::score::Score;
 
-const KEY: &str = "review-scores.json";
-const DAMAGED_KEY: &str = "review-scores.damaged.json";
+const HISTORY: Ledger = Ledger("review-scores.json");
 const KEPT: usize = 500;
 const SHOWN: usize = 30;
 
@@ -31,31 +30,21 @@ pub fn record(change: &Change, model: &str, profile: &str, score: &Score) -> Res
     {
         entry.extend(score);
     }
-    loop {
-        let stored = store::get(Shelf::State, KEY)?;
-        let earlier = match parse(stored.as_deref()) {
-            Ok(entries) => entries,
-            Err(_) => store::set(Shelf::State, DAMAGED_KEY, stored.as_deref().unwrap_or_default())
-                .map(|()| Vec::new())?,
-        };
-        let entries: Vec<_> = std::iter::once(&entry).chain(&earlier).take(KEPT).collect();
-        if store::swap(Shelf::State, KEY, stored.as_deref(), &serde_json::to_vec(&entries)?)? {
-            return Ok(());
-        }
-    }
+    HISTORY.update(|entries| {
+        sort(entries);
+        entries.insert(0, entry.clone());
+        entries.truncate(KEPT);
+        true
+    })
 }
 
 pub fn resource() -> Result<String> {
-    let entries = parse(store::get(Shelf::State, KEY)?.as_deref());
-    let entries = entries
-        .map_err(|error| format!("{KEY} is damaged ({error}); the next review sets it aside"))?;
+    let mut entries =
+        HISTORY.read()?.map_err(|damage| damage + ". The next review sets it aside")?;
+    sort(&mut entries);
     Ok(serde_json::to_string_pretty(&entries[..entries.len().min(SHOWN)])?)
 }
 
-fn parse(stored: Option<&[u8]>) -> serde_json::Result<Vec<Value>> {
-    let stored = stored.unwrap_or(b"[]");
-    let mut entries: Vec<Value> =
-        serde_json::from_slice(stored.strip_prefix("\u{feff}".as_bytes()).unwrap_or(stored))?;
+fn sort(entries: &mut [Value]) {
     entries.sort_by(|a, b| b["timestamp"].as_str().cmp(&a["timestamp"].as_str()));
-    Ok(entries)
 }

@@ -29,6 +29,7 @@ impl Score {
         }
         let penalty: u32 =
             counts.iter().zip(PENALTIES).map(|(count, penalty)| count * penalty).sum();
+        // Findings have no category, so each sub-score is only a fixed share of the one penalty.
         let less = |percent: u32| 100u32.saturating_sub((penalty * percent + 50) / 100);
         Self {
             score: less(100),

@@ -203,7 +203,7 @@ impl<'a> Reviewer<'a> {
     fn cache_key(&self, request: &Request) -> String {
         let texts = request.messages.iter().map(|message| &message.content);
         let texts = texts
-            .chain([&self.model.digest, &request.model])
+            .chain([&self.model.identity, &request.model])
             .chain(&request.format)
             .chain(&request.options);
         let hash = texts.fold(Sha256::new(), |hash, text| {
