@@ -128,8 +128,9 @@ def search_speed(root: Path) -> None:
         figures = {name: (ask(), ask(), medians({name: ask}, 100)[name])[2] for name, ask in asks.items()}
         report(f"query, {title}", figures)
 
+        source = next(tree.glob("**/cli.py"), None) or next(tree.glob("**/signals.py"))
+
         def after_edit(searcher: Searcher) -> None:
-            source = next(tree.glob("**/cli.py"), None) or next(tree.glob("**/signals.py"))
             word = f"marker{time.monotonic_ns()}"
             searcher.call(
                 "write_file", {"file_path": str(source), "content": f"{source.read_text()}{word} = 1\n"}

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow};
 use wasmtime::component::{HasSelf, Linker};
-use wasmtime::{Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
+use wasmtime::{Enabled, Engine, InstanceAllocationStrategy, OptLevel, PoolingAllocationConfig};
 
 use super::epoch::Ticker;
 use super::sandbox::Sandbox;
@@ -27,6 +27,8 @@ impl Machine {
         let mut config = wasmtime::Config::new();
         // Nothing shows a guest's stack, and without the maps for that, code is half the size.
         config.epoch_interruption(true).wasm_backtrace_max_frames(None).generate_address_map(false);
+        // A plugin comes optimised already. A second pass would only delay its first call.
+        config.cranelift_opt_level(OptLevel::None);
         let pooling = InstanceAllocationStrategy::Pooling(pool(limits.calls.get()));
         // The pool reserves address space up front, which `ulimit -v` and small kernels refuse.
         let engine = Engine::new(config.clone().allocation_strategy(pooling))

@@ -98,6 +98,11 @@ impl Snapshot {
         let segments = index.searchable_segments()?;
         let readers = segments.iter().map(SegmentReader::open).collect::<Result<Vec<_>, _>>()?;
         self.drop_deleted(&readers);
+        if self.chunks.is_empty() {
+            // With room for later edits, since growing would hold the vectors twice.
+            let documents: usize = readers.iter().map(|reader| reader.max_doc() as usize).sum();
+            self.vectors.reserve(documents + documents / 4);
+        }
         for reader in &readers {
             if self.segments.iter().all(|known| known.id != reader.segment_id()) {
                 self.add_segment(reader)?;

@@ -34,6 +34,11 @@ impl Vectors {
         Self { dimensions, ..Self::default() }
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.signs.reserve(more);
+        self.components.reserve(more * self.dimensions);
+    }
+
     pub fn resize(&mut self, count: usize) {
         self.signs.resize(count * usize::from(self.dimensions > 0), Signs::default());
         self.components.resize(count * self.dimensions, 0);
