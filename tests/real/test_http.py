@@ -10,8 +10,8 @@ import subprocess
 import threading
 
 import pytest
-from client import http_server
 from conftest import BINARY, CHECKOUT, node
+from http_client import http_server
 from mcp import Client, StdioServerParameters
 from run import mock_ollama
 
