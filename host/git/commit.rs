@@ -1,9 +1,5 @@
 //! Commits what is staged, as `git commit` would in a repository without hooks.
 
-use super::compare::Change;
-use super::draft::{DRAFT, MARK};
-use super::{MISSING, Repository};
-use crate::repo;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use gix::ObjectId;
 use gix::actor::Signature;
@@ -13,6 +9,11 @@ use gix::objs::{Commit, Tree};
 use gix::refs::Target;
 use gix::refs::transaction::{PreviousValue, RefEdit};
 use gix::validate::path::component;
+
+use super::compare::Change;
+use super::draft::{DRAFT, MARK};
+use super::{MISSING, Repository};
+use crate::repo;
 
 /// The files of an operation in progress, which a commit concludes.
 const CONCLUDED: [&str; 9] = [
@@ -120,8 +121,9 @@ impl Repository {
                 "what is staged for {:?} {MISSING}: `git add` it again",
                 change.path
             );
-            Self::check_names(&names(change), new.kind)?;
-            editor.upsert(names(change), new.kind, new.id)?;
+            let names = names(change);
+            Self::check_names(&names, new.kind)?;
+            editor.upsert(names, new.kind, new.id)?;
         }
         editor.write(|tree| Ok(self.git.write_object(tree)?.detach()))
     }

@@ -55,7 +55,8 @@ pub fn check_name<'a>(name: &str, mut others: impl Iterator<Item = &'a str>) -> 
             && name.starts_with(|first: char| first.is_ascii_alphanumeric()),
         "a plugin's name is 1 to {LONGEST_NAME} letters, digits, - and _"
     );
-    let is_alike = |other: &str| spellings(other).iter().any(|it| spellings(name).contains(it));
+    let own = spellings(name);
+    let is_alike = |other: &str| spellings(other).iter().any(|it| own.contains(it));
     ensure!(
         !BUILTINS.iter().any(|builtin| is_alike(builtin.name)),
         "a built-in plugin has that name"

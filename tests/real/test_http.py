@@ -11,9 +11,9 @@ import threading
 
 import pytest
 from conftest import BINARY, CHECKOUT, node
+from contenders import mock_ollama
 from http_client import http_server
 from mcp import Client, StdioServerParameters
-from run import mock_ollama
 
 PROGRAMS = CHECKOUT / "peers/node_modules/.bin"
 FIXTURES = CHECKOUT / "tests/fixtures"
