@@ -3,23 +3,22 @@
 //! The plugin runs once. When it needs something from the client it is suspended until the front
 //! end answers, however many protocol messages that takes.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::sync::{mpsc, oneshot};
+use tokio::runtime::Handle;
+use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::config::Limits;
-use crate::threads;
+use crate::scheduler::{Counted, Scheduler};
+use crate::threads::Unpoisoned;
 use crate::wit::user::{Question, Unanswered};
 use crate::workspace::Roots;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
-
-/// The front end stays awake this long for a quick call. Waking it would add a fifth to that.
-const QUICK: Duration = Duration::from_micros(200);
 
 pub type Answer = Result<String, Unanswered>;
 
@@ -53,15 +52,24 @@ enum Message {
     Detach,
 }
 
-/// What the call is waiting for: a model, or a hook.
+/// Whether the call is working, or waiting: for its turn, a model or a hook.
 #[derive(Default)]
 pub struct Activity {
     requests: AtomicU32,
     tokens: AtomicU64,
+    is_queued: AtomicBool,
+    /// With the time at which it began.
+    turn: Mutex<Option<(OwnedSemaphorePermit, Instant)>>,
+    /// Some while it works on after its turn has run out.
+    slow: Mutex<Option<Counted>>,
 }
+
+/// The time until this drops does not count as work.
+pub struct Waiting<'a>(&'a AtomicU32);
 
 /// The front end's side. Dropping it cancels the call.
 pub struct Call<T> {
+    scheduler: Arc<Scheduler>,
     messages: mpsc::Receiver<Message>,
     outcome: oneshot::Receiver<Result<T, String>>,
     activity: Arc<Activity>,
@@ -71,7 +79,7 @@ pub struct Call<T> {
     reports_since_step: u32,
     seconds_worked: u32,
     next_heartbeat: Instant,
-    awake_until: Instant,
+
     patience: Option<Duration>,
     due: Option<Instant>,
     _cancel: DropGuard,
@@ -79,31 +87,55 @@ pub struct Call<T> {
 
 /// The plugin's side.
 pub struct Caller {
+    scheduler: Arc<Scheduler>,
     messages: mpsc::Sender<Message>,
     pub activity: Arc<Activity>,
     pub cancelled: CancellationToken,
 }
 
 impl<T: Send + 'static> Call<T> {
-    /// Runs `work` on a thread of its own. It may compute or block on a file there without
-    /// holding up any other call. What it gives beside its outcome is dropped once that is sent.
-    pub fn start<F, L>(limits: Limits, work: impl FnOnce(Caller) -> F + Send + 'static) -> Self
+    /// Runs `work` on a thread of its own, once the scheduler admits it. It may compute or block on
+    /// a file there without holding up any other call. What it gives beside its outcome is dropped
+    /// once that is sent. `size` is that of the arguments which `work` holds meanwhile.
+    pub fn start<F, L>(
+        scheduler: &Arc<Scheduler>,
+        limits: Limits,
+        size: usize,
+        work: impl FnOnce(Caller) -> F + Send + 'static,
+    ) -> Self
     where
         F: Future<Output = (Result<T, String>, L)>,
     {
         let (sender, messages) = mpsc::channel(16);
         let (finish, outcome) = oneshot::channel();
-        let (activity, cancelled) = (Arc::<Activity>::default(), CancellationToken::new());
-        let caller =
-            Caller { messages: sender, activity: activity.clone(), cancelled: cancelled.clone() };
-        tokio::task::spawn_blocking(move || {
-            let cancelled = caller.cancelled.clone();
-            let work = cancelled.run_until_cancelled(work(caller));
-            if let Some((outcome, _leftovers)) = tokio::runtime::Handle::current().block_on(work) {
-                let _ = finish.send(outcome);
-            }
-        });
+        let activity = Arc::new(Activity { is_queued: true.into(), ..Activity::default() });
+        let cancelled = CancellationToken::new();
+        let caller = Caller {
+            scheduler: scheduler.clone(),
+            messages: sender,
+            activity: activity.clone(),
+            cancelled: cancelled.clone(),
+        };
+        let in_queue = [
+            scheduler.count(|load| &mut load.queued_calls, 1),
+            scheduler.count(|load| &mut load.queued_bytes, size),
+        ];
+        tokio::spawn(cancelled.clone().run_until_cancelled_owned(async move {
+            let place = caller.scheduler.place().await;
+            caller.take_turn().await;
+            drop(in_queue);
+            tokio::task::spawn_blocking(move || {
+                let (activity, cancelled) = (caller.activity.clone(), caller.cancelled.clone());
+                let work = cancelled.run_until_cancelled(work(caller));
+                if let Some((outcome, _leftovers)) = Handle::current().block_on(work) {
+                    let _ = finish.send(outcome);
+                }
+                activity.give_up_turn();
+                drop(place);
+            });
+        }));
         Self {
+            scheduler: scheduler.clone(),
             messages,
             outcome,
             activity,
@@ -113,16 +145,10 @@ impl<T: Send + 'static> Call<T> {
             reports_since_step: 0,
             seconds_worked: 0,
             next_heartbeat: Instant::now() + HEARTBEAT,
-            // On one core, it would only keep the call from running.
-            awake_until: Instant::now() + QUICK * u32::from(threads::cores() > 1),
             patience: None,
             due: None,
             _cancel: cancelled.drop_guard(),
         }
-    }
-
-    pub fn failed(limits: Limits, problem: String) -> Self {
-        Self::start(limits, async move |_| (Err(problem), ()))
     }
 
     /// Makes it [`Event::Overdue`] if it is still running after that long.
@@ -142,17 +168,16 @@ impl<T: Send + 'static> Call<T> {
     }
 
     pub async fn next(&mut self) -> Event<T> {
-        while Instant::now() < self.awake_until
-            && self.outcome.is_empty()
-            && self.messages.is_empty()
-        {
-            tokio::task::yield_now().await;
-        }
         // The clock comes first, so that a plugin which never stops reporting cannot starve it.
         let alarm = self.due.map_or(self.next_heartbeat, |due| due.min(self.next_heartbeat));
         tokio::select! {
             biased;
             () = sleep_until(alarm) => match self.due.take_if(|due| *due == alarm) {
+                // A job could not ask for the roots, which a call does when it starts.
+                Some(_) if self.activity.is_queued.load(Relaxed) => {
+                    self.due = Some(Instant::now() + HEARTBEAT);
+                    self.heartbeat()
+                }
                 Some(_) => Event::Overdue,
                 None => self.heartbeat(),
             },
@@ -182,6 +207,10 @@ impl<T: Send + 'static> Call<T> {
     fn heartbeat(&mut self) -> Event<T> {
         self.next_heartbeat = Instant::now() + HEARTBEAT;
         self.reports_since_step += 1;
+        self.activity.end_overlong_turn(&self.scheduler);
+        if self.activity.is_queued.load(Relaxed) {
+            return self.progress("waiting for its turn".into());
+        }
         if self.activity.requests.load(Relaxed) > 0 {
             return self.progress(match self.activity.tokens.load(Relaxed) {
                 0 => "waiting".into(),
@@ -234,25 +263,58 @@ impl Caller {
         let _ = self.messages.try_send(Message::Step { done, total, message });
     }
 
+    /// Returns at once if the call has its turn.
+    pub async fn take_turn(&self) {
+        if self.activity.turn.locked().is_some() {
+            return;
+        }
+        self.activity.is_queued.store(true, Relaxed);
+        let turn = self.scheduler.turn().await;
+        *self.activity.turn.locked() = Some((turn, Instant::now()));
+        self.activity.is_queued.store(false, Relaxed);
+    }
+
     async fn request<T>(&self, message: impl FnOnce(oneshot::Sender<T>) -> Message) -> Option<T> {
         let (reply, answer) = oneshot::channel();
+        self.activity.give_up_turn();
+        let waiting = self.scheduler.count(|load| &mut load.waiting_for_client, 1);
         self.messages.send(message(reply)).await.ok()?;
-        answer.await.ok()
+        let answer = answer.await.ok();
+        drop(waiting);
+        self.take_turn().await;
+        answer
+    }
+}
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Relaxed);
     }
 }
 
 impl Activity {
-    /// While `request` runs the call is waiting, not working.
+    /// While `request` runs the call is waiting, and another may have its turn.
     pub async fn wait_for<T>(&self, request: impl Future<Output = T>) -> T {
-        struct Waiting<'a>(&'a AtomicU32);
-        impl Drop for Waiting<'_> {
-            fn drop(&mut self) {
-                self.0.fetch_sub(1, Relaxed);
-            }
-        }
-        self.requests.fetch_add(1, Relaxed);
-        let _waiting = Waiting(&self.requests);
+        let _waiting = self.pause_clock();
+        self.give_up_turn();
         request.await
+    }
+
+    pub fn pause_clock(&self) -> Waiting<'_> {
+        self.requests.fetch_add(1, Relaxed);
+        Waiting(&self.requests)
+    }
+
+    fn give_up_turn(&self) {
+        self.turn.locked().take();
+        self.slow.locked().take();
+    }
+
+    fn end_overlong_turn(&self, scheduler: &Scheduler) {
+        let mut turn = self.turn.locked();
+        if turn.take_if(|(_, began)| began.elapsed() > scheduler.longest_turn()).is_some() {
+            *self.slow.locked() = Some(scheduler.count(|load| &mut load.slow_calls, 1));
+        }
     }
 
     pub fn count_token(&self) {

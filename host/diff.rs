@@ -4,13 +4,50 @@ use std::io::Write;
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput, Token};
+use memchr::{memchr_iter, memrchr_iter};
 
 const CONTEXT: u32 = 3;
 
 /// Its diffs read better, but its time grows with the lines times the changes.
 const MOST_LINES_FOR_HISTOGRAM: usize = 5000;
 
-pub fn hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
+/// This many unchanged lines stay at either end, for context and so that a hunk can slide.
+const MARGIN: usize = 200;
+
+/// Two texts without most of the lines that they share at either end, so that a small change to a
+/// huge file costs little.
+pub struct ChangedPart<'a> {
+    old: &'a [u8],
+    new: &'a [u8],
+    lines_before: u32,
+}
+
+impl<'a> ChangedPart<'a> {
+    pub fn of(old: &'a [u8], new: &'a [u8]) -> Self {
+        let shared_start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+        let start = memrchr_iter(b'\n', &old[..shared_start]).nth(MARGIN).map_or(0, |at| at + 1);
+        let lines_before = memchr_iter(b'\n', &old[..start]).count() as u32;
+        let (old, new) = (&old[start..], &new[start..]);
+        let ends =
+            old[shared_start - start..].iter().rev().zip(new[shared_start - start..].iter().rev());
+        let shared_end = ends.take_while(|(a, b)| a == b).count();
+        let kept_end = memchr_iter(b'\n', &old[old.len() - shared_end..]).nth(MARGIN);
+        let cut = kept_end.map_or(0, |at| shared_end - at - 1);
+        Self { old: &old[..old.len() - cut], new: &new[..new.len() - cut], lines_before }
+    }
+
+    /// Of both sides together.
+    pub fn lines(&self) -> usize {
+        memchr_iter(b'\n', self.old).count() + memchr_iter(b'\n', self.new).count()
+    }
+
+    pub fn hunks(&self) -> Vec<u8> {
+        hunks(self.old, self.new, self.lines_before)
+    }
+}
+
+fn hunks(old: &[u8], new: &[u8], lines_before: u32) -> Vec<u8> {
+    let span = |lines: &Range<u32>| span(lines_before + lines.start..lines_before + lines.end);
     let input = InternedInput::new(old, new);
     let is_long = input.before.len().min(input.after.len()) > MOST_LINES_FOR_HISTOGRAM;
     let mut diff =
@@ -49,7 +86,7 @@ pub fn hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
     out
 }
 
-fn span(lines: &Range<u32>) -> String {
+fn span(lines: Range<u32>) -> String {
     match lines.len() {
         0 => format!("{},0", lines.start),
         1 => format!("{}", lines.start + 1),

@@ -69,7 +69,7 @@ impl Home {
 
     fn with_lock_file<T>(&self, name: &str, work: impl FnOnce(File) -> io::Result<T>) -> Result<T> {
         let folder = self.state.join("locks");
-        open_with_folder(File::options().create(true).write(true), &folder.join(name))
+        open_with_folder(File::options().create(true).read(true).write(true), &folder.join(name))
             .and_then(work)
             .with_context(|| {
                 format!(
@@ -123,6 +123,28 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// A new file for reading and writing, in a folder that only its owner can enter.
+pub fn create_private(path: &Path) -> Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).write(true).create_new(true);
+    let created = options.open(path).or_else(|_| {
+        make_private_folder(path.parent().unwrap_or(path))?;
+        options.open(path)
+    });
+    created.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// For reading and writing.
+pub fn open_existing(path: &Path) -> Result<File> {
+    File::options()
+        .read(true)
+        .write(true)
+        .open(path)
+        .with_context(|| format!("cannot open {}", path.display()))
+}
+
 /// A missing file is no error.
 pub fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
@@ -142,12 +164,15 @@ pub fn make_folder(folder: &Path) -> Result<()> {
 
 /// Makes a folder that only its owner can enter, and notes that it is in use.
 pub fn use_folder(folder: &Path) -> Result<()> {
+    let made = make_private_folder(folder).and_then(|()| fs::write(folder.join(USED), "\n"));
+    made.with_context(|| format!("cannot write in {}", folder.display()))
+}
+
+fn make_private_folder(folder: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    let made =
-        builder.recursive(true).create(folder).and_then(|()| fs::write(folder.join(USED), "\n"));
-    made.with_context(|| format!("cannot write in {}", folder.display()))
+    builder.recursive(true).create(folder)
 }
 
 /// Deletes the neighbours of `folder` that [`use_folder`] has not seen for that long.

@@ -1,57 +1,101 @@
-//! Finds and runs a program that the user's config names.
+//! The one door for programs. Whatever toolpen or a library starts is found here, and never in a
+//! folder that nobody trusts.
+#![expect(clippy::disallowed_methods, reason = "this module owns the starting of programs")]
 
-use std::path::PathBuf;
-use std::process::Stdio;
-use std::sync::Mutex;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::task::JoinHandle;
 
-use crate::repo::real;
-use crate::threads::Unpoisoned;
+use crate::{file_kind, links};
 
 const LAST_WORDS_BYTES: usize = 600;
 
-/// The ids of the children that have not been ended.
-static RUNNING: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+/// A program that lies outside the untrusted folders.
+pub struct Program {
+    pub path: PathBuf,
+    /// `PATH` without those folders, for whatever the program starts in turn.
+    pub search_path: OsString,
+    untrusted: Vec<PathBuf>,
+}
 
-/// Dropping it ends the program, and on Unix whatever that has started, as `npx` does.
+impl Program {
+    /// `name` is an absolute path, or a name on `PATH`.
+    pub fn find(name: impl AsRef<OsStr>, untrusted: &[PathBuf]) -> Result<Self> {
+        let name = name.as_ref();
+        let whole_path = std::env::var_os("PATH").unwrap_or_default();
+        // A relative entry follows the working directory into a workspace.
+        let trusted_folders = std::env::split_paths(&whole_path)
+            .filter(|folder| folder.is_absolute() && !leads_into(folder, untrusted));
+        let search_path = std::env::join_paths(trusted_folders)?;
+        let look_up = |folders| which::which_in(name, Some(folders), "/").ok();
+        // The second look-up only finds what to name in the refusal.
+        let found = look_up(&search_path).or_else(|| look_up(&whole_path));
+        let Some(path) = found.filter(|path| path.is_absolute()) else {
+            bail!("{} was not found", name.display());
+        };
+        check_outside(&path, untrusted)?;
+        Ok(Self { path, search_path, untrusted: untrusted.to_vec() })
+    }
+
+    /// It starts in its own folder, because many programs load code from where they start.
+    /// A script among the arguments is a program too.
+    pub fn command(&self, arguments: &[impl AsRef<OsStr>]) -> Result<Command> {
+        for path in arguments.iter().map(Path::new).filter(|path| is_script(path)) {
+            check_outside(path, &self.untrusted)?;
+        }
+        let mut command = Command::new(&self.path);
+        command.args(arguments).env("PATH", &self.search_path);
+        command.current_dir(self.path.parent().unwrap_or(&self.path));
+        Ok(command)
+    }
+}
+
+fn check_outside(path: &Path, untrusted: &[PathBuf]) -> Result<()> {
+    ensure!(
+        !leads_into(path, untrusted),
+        "{} lies in the workspace, so it is not run",
+        path.display()
+    );
+    Ok(())
+}
+
+/// A link on the way counts too: a virtual environment's `python` is a link out of it.
+fn leads_into(path: &Path, untrusted: &[PathBuf]) -> bool {
+    let stops = links::follow(Path::new(""), path);
+    stops.iter().any(|stop| untrusted.iter().any(|folder| stop.starts_with(folder)))
+}
+
+fn is_script(path: &Path) -> bool {
+    let is_code = |metadata: std::fs::Metadata| {
+        let has_source_name = path.file_name().is_some_and(file_kind::is_source);
+        metadata.is_file() && (has_source_name || gix::fs::is_executable(&metadata))
+    };
+    path.is_absolute() && path.metadata().is_ok_and(is_code)
+}
+
+/// A long-lived program. Dropping it ends the program, and on Unix so does the death of toolpen.
 pub struct Child {
-    process: tokio::process::Child,
+    _process: tokio::process::Child,
+    #[cfg(unix)]
+    _watchdog: tokio::process::Child,
     last_words: JoinHandle<Vec<u8>>,
 }
 
-/// Where it is, unless that is in one of the `untrusted` folders, where an agent could have
-/// written it or what it loads. `setting` is the one that names it.
-pub fn find(name: &str, setting: &str, untrusted: &[PathBuf]) -> Result<PathBuf> {
-    let found = which::which_in(name, std::env::var_os("PATH"), "/")
-        .ok()
-        .filter(|program| program.is_absolute());
-    let program =
-        found.with_context(|| format!("{name} was not found: install it, or change {setting}"))?;
-    // A virtual environment's python is a link out of it, so its folder counts as well.
-    let places = [real(&program), real(program.parent().unwrap_or(&program))];
-    if untrusted.iter().any(|root| places.iter().any(|place| place.starts_with(root))) {
-        bail!(
-            "{} lies in the workspace, so it is not run: set {setting} to one outside",
-            program.display()
-        );
-    }
-    Ok(program)
-}
-
 impl Child {
-    pub fn start(mut command: std::process::Command) -> Result<(Self, (ChildStdout, ChildStdin))> {
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    pub fn start(command: Command) -> Result<(Self, (ChildStdout, ChildStdin))> {
         let program = command.get_program().display().to_string();
-        let process = tokio::process::Command::from(command).kill_on_drop(true).spawn();
+        let mut command = tokio::process::Command::from(command);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        #[cfg(unix)]
+        let _watchdog = start_watchdog(&mut command)?;
+        let process = command.kill_on_drop(true).spawn();
         let mut process = process.with_context(|| format!("cannot start {program}"))?;
-        RUNNING.locked().extend(process.id());
         let pipes = process.stdout.take().zip(process.stdin.take()).zip(process.stderr.take());
         let (pipes, mut log) = pipes.expect("all three are piped");
         let last_words = tokio::spawn(async move {
@@ -61,7 +105,13 @@ impl Child {
             }
             tail
         });
-        Ok((Self { process, last_words }, pipes))
+        let child = Self {
+            _process: process,
+            #[cfg(unix)]
+            _watchdog,
+            last_words,
+        };
+        Ok((child, pipes))
     }
 
     /// The end of its stderr, as a sentence to append. Empty if it said nothing, or still runs.
@@ -74,21 +124,20 @@ impl Child {
     }
 }
 
-impl Drop for Child {
-    fn drop(&mut self) {
-        RUNNING.locked().extract_if(.., |id| Some(*id) == self.process.id()).for_each(end_group);
-    }
-}
-
-/// For the end of the process, when not everything is dropped.
-pub fn end_children() {
-    RUNNING.locked().drain(..).for_each(end_group);
-}
-
-/// A child is never waited for while it is listed, so its id cannot be another process's yet.
-fn end_group(_id: u32) {
-    #[cfg(unix)]
-    if let Some(group) = rustix::process::Pid::from_raw(_id.cast_signed()) {
-        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-    }
+/// Starts a shell that leads a new process group, and has `command` join it. The shell kills the
+/// group when its input closes, which happens however toolpen ends, even by SIGKILL. That also
+/// ends what the program has started, as `npx` does.
+#[cfg(unix)]
+fn start_watchdog(command: &mut tokio::process::Command) -> Result<tokio::process::Child> {
+    let watchdog = tokio::process::Command::new("/bin/sh")
+        .args(["-c", "read -r line; kill -s KILL 0"])
+        .env_clear()
+        .process_group(0)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .context("cannot start /bin/sh")?;
+    command.process_group(watchdog.id().expect("nobody has waited for it").cast_signed());
+    Ok(watchdog)
 }

@@ -1,15 +1,20 @@
 //! The store capability: a folder of small files for each plugin.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
 use crate::home::{self, Home};
+use crate::quota::{LockedQuota, Quota, WhenFull};
 use crate::wit::store::Shelf;
 
 const LONGEST_KEY: usize = 100;
 const MOST_BYTES: u64 = 64 << 20;
-const MOST_ENTRIES: usize = 5000;
+const MOST_ENTRIES: u64 = 5000;
+
+/// Several reviews of a very large change fit.
+const MOST_CACHED_ENTRIES: u64 = 20_000;
 
 pub struct Store<'a> {
     pub home: &'a Home,
@@ -35,33 +40,27 @@ impl Store<'_> {
         is_expected: impl FnOnce(Option<Vec<u8>>) -> bool,
     ) -> Result<bool> {
         let path = self.path(key)?;
-        let _turn = self.home.lock(&format!("store-{}", self.plugin))?;
+        let mut quota = self.lock_quota()?;
         if !is_expected(home::read(&path)?) {
             return Ok(false);
         }
-        self.make_room(&path, value.len() as u64)?;
+        ensure!(
+            quota.reserve(&path, value.len() as u64)?,
+            "the plugin's store is full: it holds at most {} MiB in {MOST_ENTRIES} entries",
+            MOST_BYTES >> 20
+        );
         home::write(&path, value).map(|()| true)
     }
 
-    fn make_room(&self, path: &PathBuf, size: u64) -> Result<()> {
-        let others = home::list(&self.folder())?.into_iter().filter(|other| other != path);
-        let described = others.filter_map(|path| {
-            path.metadata().ok().map(|metadata| (metadata.modified().ok(), metadata.len(), path))
-        });
-        let mut entries: Vec<_> = described.collect();
-        entries.sort_unstable_by(|a, b| b.cmp(a));
-        let mut total = size + entries.iter().map(|(_, size, _)| size).sum::<u64>();
-        while total > MOST_BYTES || entries.len() >= MOST_ENTRIES {
-            ensure!(
-                self.shelf == Shelf::Cache && size <= MOST_BYTES,
-                "the plugin's store is full: it holds at most {} MiB in {MOST_ENTRIES} entries",
-                MOST_BYTES >> 20
-            );
-            let (_, size, oldest) = entries.pop().expect("the new entry fits alone");
-            home::remove(&oldest)?;
-            total -= size;
-        }
-        Ok(())
+    fn lock_quota(&self) -> Result<LockedQuota> {
+        let (kind, most_files, when_full) = match self.shelf {
+            Shelf::State => ("store", MOST_ENTRIES, WhenFull::Refuse),
+            Shelf::Cache => {
+                ("cache", MOST_CACHED_ENTRIES, WhenFull::DeleteOldest { most_age: Duration::MAX })
+            }
+        };
+        let quota = Quota { folder: self.folder(), most_bytes: MOST_BYTES, most_files, when_full };
+        quota.lock(self.home, &format!("{kind}-{}", self.plugin))
     }
 
     fn path(&self, key: &str) -> Result<PathBuf> {

@@ -2,11 +2,14 @@
 
 use std::io;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// More only contend for the file system.
 const MOST_THREADS: usize = 8;
+
+const WAIT_FOR_THREADS: Duration = Duration::from_secs(30);
 
 /// How many threads one call may keep busy.
 pub fn cores() -> usize {
@@ -15,16 +18,29 @@ pub fn cores() -> usize {
     CORES.min(MOST_THREADS)
 }
 
+/// Starting threads takes as long as a small job, so one pool is kept for the next.
+static SPARE: Mutex<Option<ThreadPool>> = Mutex::new(None);
+
 /// Runs `work` with threads of its own for rayon, so that a file which hangs holds up no other call.
 pub fn in_parallel<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
-    // Starting threads takes as long as a small job, so one pool is kept for the next.
-    static SPARE: Mutex<Option<ThreadPool>> = Mutex::new(None);
-    let spare = SPARE.locked().take();
-    let build = || ThreadPoolBuilder::new().num_threads(cores()).build();
-    let pool = spare.map_or_else(build, Ok).map_err(io::Error::other)?;
+    let pool = take_pool()?;
     let outcome = pool.install(work);
     *SPARE.locked() = Some(pool);
     Ok(outcome)
+}
+
+/// Where the system has no threads left, it waits for another call to finish with its own.
+fn take_pool() -> io::Result<ThreadPool> {
+    let deadline = Instant::now() + WAIT_FOR_THREADS;
+    loop {
+        if let Some(pool) = SPARE.locked().take() {
+            return Ok(pool);
+        }
+        match ThreadPoolBuilder::new().num_threads(cores()).build() {
+            Err(_) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(10)),
+            pool => return pool.map_err(io::Error::other),
+        }
+    }
 }
 
 /// A panic costs one call, and not every later call that takes the same lock.

@@ -92,7 +92,7 @@ fn masks_match_as_they_always_did_and_with_double_stars() {
     for (mask, cause) in [
         ("c.md", "does not exist"),
         ("*.py", "no file matches"),
-        ("dist/*", "git ignores"),
+        ("x.*", "git ignores"),
         ("docs", "is a folder"),
         ("*.png", "binary"),
         ("../*", "outside"),

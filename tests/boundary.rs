@@ -20,11 +20,11 @@ fn git_directories_are_out_of_reach_in_any_spelling() {
     let scratch = Scratch::new()
         .file("a.txt", "x")
         .file(".git/config", "secret")
-        .file("sub/.git", "gitdir: ../.bare")
-        .file(".bare/HEAD", "ref: refs/heads/main")
-        .file(".bare/objects/x", "")
-        .file(".bare/refs/x", "")
-        .file(".bare/config", "secret");
+        .file("sub/.git", "gitdir: ../bare")
+        .file("bare/HEAD", "ref: refs/heads/main")
+        .file("bare/objects/x", "")
+        .file("bare/refs/x", "")
+        .file("bare/config", "secret");
     let mut client = scratch.client();
     for path in [
         ".git/config",
@@ -34,7 +34,7 @@ fn git_directories_are_out_of_reach_in_any_spelling() {
         "sub/..//.git/config",
         "sub/.git",
         "new/.git/hooks/x",
-        ".bare/config",
+        "bare/config",
     ] {
         client.read(path).fails_with("git directory");
         assert_unchangeable(&mut client, path, "git directory");
@@ -170,7 +170,7 @@ fn a_pipe_is_refused_without_waiting_on_it() {
     client.read("pipe").fails_with("not a regular file");
     client.write("pipe", "x").fails_with("not a regular file");
     let listing = client.call("list_files", json!({})).ok();
-    assert_has(&listing, "pipe (not a regular file)");
+    assert_has(&listing, "(not a regular file): .gitignore, pipe");
     assert_lacks(&listing, "\npipe\n");
 }
 

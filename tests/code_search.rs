@@ -128,11 +128,11 @@ fn only_code_that_somebody_wrote_is_found() {
     assert_eq!(client.found("needle"), ["real.js", "generator.py"]);
     let note = client.call("index_codebase", json!({})).json()["note"].to_string();
     for part in [
-        "api.go (generated)",
-        "packed.js (minified)",
-        "blob.c (binary",
-        "huge.c (over 2 MiB)",
-        "copy (a linked worktree)",
+        "(generated): api.go",
+        "(minified): packed.js",
+        "mark): blob.c",
+        "(larger than 2 MiB): huge.c",
+        "(a linked worktree): copy",
     ] {
         assert_has(&note, part);
     }
@@ -166,8 +166,9 @@ fn results_follow_changes_by_others() {
     after(&replace, "mango", &["d/c/two.py"]);
     after(&|| scratch.write("d/c/three.py", "peach = 1\n"), "peach", &["d/c/three.py"]);
     after(&|| scratch.write(".gitignore", "d/\n"), "peach", &[]);
-    after(&|| scratch.write(".git/info/exclude", "a/\n"), "melon", &[]);
-    after(&|| scratch.write(".git/info/exclude", ""), "melon", &["a/one.py"]);
+    after(&|| scratch.write(".gitignore", ""), "peach", &["d/c/three.py"]);
+    after(&|| scratch.write(".git/info/exclude", "d/\n"), "peach", &[]);
+    after(&|| drop(scratch.git("add -f d/c/three.py")), "peach", &["d/c/three.py"]);
     after(&|| drop(scratch.git("stash -q")), "apple", &["a/one.py"]);
     after(&|| fs::remove_file(scratch.root.join("a/one.py")).unwrap(), "apple", &[]);
 }

@@ -102,7 +102,7 @@ fn a_draft_is_what_git_commit_starts_from() {
     let scratch = scratch.file("b", "").staged();
     client.call("set_commit_message", json!({ "commit_message": "draft" })).ok();
     client.commit("final").ok();
-    assert!(!scratch.exists(".git/SQUASH_MSG"));
+    assert!(!scratch.exists(".git/MERGE_MSG"));
 }
 
 #[test]
@@ -112,8 +112,11 @@ fn the_message_of_a_squash_is_kept() {
     let scratch = scratch.committed();
     scratch.git("checkout -q main");
     let mut client = scratch.client();
-    client.call("set_commit_message", json!({ "commit_message": "earlier draft" })).ok();
+    let early =
+        client.call("set_commit_message", json!({ "commit_message": "earlier draft" })).ok();
+    assert_has(&early, "no draft was set");
     scratch.git("merge -q --squash side");
+    assert!(!scratch.exists(".git/MERGE_MSG"));
     client
         .call("set_commit_message", json!({ "commit_message": "draft" }))
         .fails_with("squash is in progress");

@@ -106,7 +106,11 @@ fn a_mistake_names_the_file_and_the_key_but_no_secret() {
         ("config.toml", "limits.cpu_seconds = 'soon'", "`limits.cpu_seconds` must be"),
         ("config.toml", "limits.cpu_seconds = 0", "`limits.cpu_seconds`"),
         ("config.toml", "limits.cpu_seconds = -1", "`limits.cpu_seconds`"),
-        ("config.toml", "workspace.writable = ['.git']", "`workspace.writable[0]` must be one of"),
+        (
+            "config.toml",
+            "workspace.writable = ['.git']",
+            "`workspace.writable[0]` must be a hidden name",
+        ),
         (
             "config.toml",
             "[[connections]]\nbase_url = 'http://me:1/hunter2@x'",

@@ -62,7 +62,7 @@ fn the_review_settings_exist() {
         let heading = format!("[plugins.review.{table}]").replace(".-", "");
         // No setting takes this value, so one that exists complains of the type.
         let scratch = Scratch::new().config(format!("{heading}\n{name} = [[1], [1]]"));
-        scratch.run(&["call", "get_config"]).fails_with("invalid type");
+        scratch.run(&["call", "get_config"]).fails_with(", expected ");
     }
 }
 

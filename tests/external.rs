@@ -6,7 +6,7 @@ use crate::review::{findings, reviewed_by};
 use crate::support::{Ollama, Response, Scratch, assert_has, assert_lacks};
 
 /// Makes these calls, in every round if `insists`.
-fn caller_of(calls: Value, insists: bool) -> Ollama {
+pub fn caller_of(calls: Value, insists: bool) -> Ollama {
     Ollama::start(move |request| match &*request.path {
         "/api/show" => Some(Response::Status(
             200,

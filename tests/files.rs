@@ -49,7 +49,7 @@ fn what_cannot_be_read_says_why() {
         .config("limits.message_mib = 1");
     let mut client = scratch.client();
     client.read("d/image").fails_with("binary");
-    client.read("big").fails_with("limits.message_mib");
+    client.edit("big", "x", "y").fails_with("limits.message_mib");
     client.read("d").fails_with("is a folder");
     client.read("gone").fails_with("gone does not exist");
     client.read("big/x").fails_with("does not exist");

@@ -218,12 +218,11 @@ fn what_cannot_be_diffed_is_named() {
     let mut client = scratch.client();
     let prompt = client.review_prompt(json!({ "scope": "unstaged" }));
     for part in [
-        "kept.lfs was skipped: it needs the filter \"lfs\"",
-        "new.lfs was skipped",
+        "(in need of the filter \"lfs\", which toolpen does not run): kept.lfs, new.lfs",
         "limits.message_mib",
         "+dir",
         "+soon",
-        "inner was skipped",
+        "(a repository of its own): inner",
     ] {
         assert_has(&prompt, part);
     }
@@ -242,7 +241,7 @@ fn a_conflict_is_named_and_a_merge_is_concluded() {
     let mut client = scratch.client();
     assert_has(
         &client.call("get_staged_diff", json!({})).ok(),
-        "pkg/a.txt was skipped: it has an unresolved merge conflict",
+        "Skipped 1 (in an unresolved merge conflict): pkg/a.txt",
     );
     client.commit("too early").fails_with("unresolved merge conflict");
     let message = scratch.text(".git/MERGE_MSG");

@@ -311,5 +311,5 @@ fn broken_unknown_and_monstrous_sources_get_an_answer_that_says_so() {
     }
     let imports = client.call("resolve_imports", json!({ "file_path": "broken.py" })).json();
     assert!(imports["imports"][0]["paths"] == json!(["good.py"]) && imports["partial"].is_string());
-    assert_has(&impacted(&mut client, "deep.js", 1), "Not checked: min.js");
+    assert_has(&impacted(&mut client, "deep.js", 1), "was not parsed): min.js");
 }

@@ -50,7 +50,7 @@ fn every_source_of_gits_ignore_rules_applies_to_a_package_of_a_monorepo() {
         client.call("list_files", json!({ "include_ignored": true })).ok().lines().count(),
         11
     );
-    assert_has(&client.call("list_files", json!({ "path": "build" })).ok(), "include_ignored");
+    assert_eq!(client.call("list_files", json!({ "path": "build" })).ok(), "build/x");
     let mut inside = scratch.serve(&["--root", "build"]).connect(Era::Legacy);
     assert_eq!(inside.call("list_files", json!({})).ok(), "x");
     assert_has(&client.call("list_files", json!({ "pattern": "*.own" })).ok(), "include_ignored");
@@ -150,6 +150,6 @@ fn what_is_not_listed_is_named() {
         .link("out", "../secret");
     assert_eq!(
         scratch.client().call("list_files", json!({})).ok(),
-        "d/a\ngood\n\nNot listed: folder (a link to a folder), out (a link to nothing that can be read)."
+        "d/a\ngood\n\nSkipped 1 (a link to a folder): folder\nSkipped 1 (a link to nothing that can be read): out"
     );
 }

@@ -303,3 +303,14 @@ fn a_wrong_path_is_not_taken_for_a_missing_model() {
     let ollama = Ollama::start(|_| Some(Response::Status(404, "404 page not found".into())));
     query(&mut client_of(&ollama).1, "hi").fails_with("base_url");
 }
+
+#[test]
+fn a_token_is_masked_in_a_redirect_however_it_is_encoded() {
+    for encoded in ["s3%2Fcr%2Bt%3D", "s3%2fcr%2bt%3d", "s3%252Fcr%252Bt%253D"] {
+        let ollama =
+            Ollama::start(move |_| Some(Response::Status(307, format!("/login?token={encoded}"))));
+        let scratch = Scratch::new()
+            .config(format!("[[connections]]\nbase_url = '{}'\ntoken = 's3/cr+t='", ollama.url));
+        query(&mut scratch.client(), "hi").fails_with("/login?token=******");
+    }
+}

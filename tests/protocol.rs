@@ -115,10 +115,10 @@ fn a_replayed_call_never_repeats_a_side_effect() {
 
 #[test]
 fn calls_that_a_client_abandons_do_not_fill_the_server() {
-    let scratch = Scratch::new().file("a.txt", "x").config("limits.calls = 32");
+    let scratch = Scratch::new().file("a.txt", "x").config("limits.calls = 4");
     let mut client =
         scratch.serve(&[]).with_roots(&[&scratch.absolute("root")]).connect(Era::Modern);
-    for _ in 0..100 {
+    for _ in 0..10 {
         client.request_once("tools/call", json!({ "name": "list_files" }));
     }
     assert_eq!(client.call("list_files", json!({})).ok(), "a.txt");

@@ -24,11 +24,11 @@ pub fn reviewed_by(ollama: &Ollama) -> Scratch {
     Scratch::repository().variable("OLLAMA_HOST", &ollama.url).variable("TOOLPEN_MODEL", "alpha")
 }
 
-fn review(client: &mut Client) -> Value {
+pub fn review(client: &mut Client) -> Value {
     client.call("review_changes", json!({})).json()
 }
 
-fn rows(list: &Value, fields: &[&str]) -> Vec<String> {
+pub fn rows(list: &Value, fields: &[&str]) -> Vec<String> {
     let cell = |value: &Value| value.as_str().map_or(value.to_string(), Into::into);
     let row =
         |item: &Value| fields.iter().map(|field| cell(&item[field])).collect::<Vec<_>>().join(" ");

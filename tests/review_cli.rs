@@ -3,7 +3,7 @@
 use crate::review::{bug_finder, reviewed_by};
 use crate::support::{Scratch, assert_has, assert_lacks};
 
-fn exit_code(scratch: &Scratch, arguments: &[&str]) -> i32 {
+pub fn exit_code(scratch: &Scratch, arguments: &[&str]) -> i32 {
     scratch.toolpen(arguments).output().unwrap().status.code().unwrap()
 }
 
@@ -114,4 +114,15 @@ fn copy_puts_the_whole_prompt_on_the_clipboard_and_calls_no_model() {
         scratch.run(&["review", "--print-prompt"]).ok()
     );
     assert!(ollama.requests().is_empty());
+}
+
+#[test]
+fn a_mark_that_reverses_text_is_shown_escaped() {
+    let ollama = bug_finder();
+    let scratch = reviewed_by(&ollama).file("a\u{2066}.rs", "BUG(); /* \u{202e} */\n").staged();
+    for flags in [&[][..], &["--format", "markdown"]] {
+        let shown = scratch.run(&[&["review"], flags].concat()).ok();
+        assert_has(&shown, "\\u{202e}");
+        assert!(!shown.contains(['\u{202e}', '\u{2066}']), "{shown}");
+    }
 }

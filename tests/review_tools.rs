@@ -52,7 +52,7 @@ fn the_filter_matches_whole_names_and_adds_to_its_defaults() {
         "unlock",
         "x/unlock.rs",
         "distance/a",
-        "x/dist/a",
+        "x/dist/a.js",
         "A.MIN.JS",
         "pnpm-lock.yaml",
         "gen/a",
@@ -80,7 +80,7 @@ fn the_filter_matches_whole_names_and_adds_to_its_defaults() {
             "fmt.js (formatting only)",
             "gen/a",
             "pnpm-lock.yaml",
-            "x/dist/a"
+            "x/dist/a.js"
         ])
     );
 }

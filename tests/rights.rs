@@ -241,3 +241,33 @@ fn the_audit_log_has_each_call_without_content_and_stays_small() {
     assert_eq!(scratch.text("../home/state/audit.log").lines().count(), 1);
     assert_has(&scratch.text("../home/state/audit.log.1"), "get_file_content");
 }
+
+#[test]
+fn a_tools_declared_effect_bounds_the_rights_of_its_plugin() {
+    let scratch =
+        Scratch::repository().with_probe().file("a", "mine").file("docs/moved", "theirs").staged();
+    let scratch = scratch.allowing(&["read", "write", "git", "commit"]);
+    let mut client = scratch.client();
+    let mut call = |tool: &str, with: &str, target: &str| {
+        client.call(tool, json!({ "with": with, "target": target }))
+    };
+    for (with, target) in [
+        ("write", "new"),
+        ("write", "a"),
+        ("delete", "a"),
+        ("move_to_docs", "a"),
+        ("commit", "message"),
+    ] {
+        call("probe_reach_reading", with, target)
+            .fails_with("whose effect is `adds` or `destroys`");
+    }
+    for with in ["write", "delete", "move_to_docs"] {
+        call("probe_reach_adding", with, "a").fails_with("`destroys`");
+    }
+    assert_eq!(scratch.git("status --porcelain"), "A  a\nA  docs/moved");
+
+    assert_eq!(call("probe_reach_reading", "read", "a").ok(), "mine");
+    call("probe_reach_adding", "write", "new").ok();
+    call("probe_reach", "write", "a").ok();
+    call("probe_reach", "commit", "message").ok();
+}

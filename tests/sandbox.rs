@@ -54,15 +54,14 @@ fn spinning_calls_block_nothing_and_stop_when_cancelled() {
     let mut spinning = vec![spin(&mut client), spin(&mut client), spin(&mut client)];
     probe(&mut client, "count").ok();
     spinning.push(spin(&mut client));
-    probe(&mut client, "count").fails_with("limits.calls");
+    let waiting = client.begin_call("probe", json!({ "action": "count" }));
+    client.request("tools/list", json!({}));
+    assert!(!client.has_reply(waiting), "a fifth call ran beside four others");
 
     for id in spinning {
         client.notify("notifications/cancelled", json!({ "requestId": id }));
     }
-    assert!(
-        (0..100_000).any(|_| !probe(&mut client, "count").is_error),
-        "the cancelled calls never ended"
-    );
+    assert_eq!(client.finish_call(waiting).ok(), "1");
 }
 
 #[test]
@@ -70,7 +69,9 @@ fn a_dropped_in_plugin_can_only_compute() {
     let scratch = Scratch::new().with_probe().file("a.txt", "mine").variable("SECRET", "1");
     let mut client = scratch.client();
     probe(&mut client, "read").fails_with("no right to read the workspace");
-    probe(&mut client, "write").fails_with("no right to change the workspace");
+    client
+        .call("probe_reach", json!({ "with": "write", "target": "a.txt" }))
+        .fails_with("no right to change the workspace");
     probe(&mut client, "models").fails_with("no right to use models");
     assert_has(&probe(&mut client, "wasi_file").ok(), "Err(");
     assert_eq!(probe(&mut client, "wasi_environment").ok(), "0");
@@ -156,4 +157,20 @@ fn read_only_hides_the_writing_tools_and_the_host_refuses_them() {
     }
     assert_eq!(client.call("list_files", json!({})).ok(), "a.txt");
     assert_eq!(scratch.text("a.txt"), "x");
+}
+
+#[test]
+fn a_plugin_that_failed_to_describe_itself_is_not_run_again_until_it_changes() {
+    let path = "../home/plugins/probe.wasm";
+    let scratch = Scratch::new()
+        .file(path, patched("mood:calm", "mood:wild"))
+        .config("limits.cpu_seconds = 1");
+    assert_has(&scratch.run(&["plugin", "list"]).text, "limits.cpu_seconds");
+    // Running it again would have to compile it first.
+    let compiled = scratch.home.join("cache/code");
+    std::fs::remove_dir_all(&compiled).unwrap();
+    assert_has(&scratch.run(&["plugin", "list"]).text, "limits.cpu_seconds");
+    assert!(!compiled.exists());
+    scratch.write(path, PROBE);
+    assert_eq!(scratch.run(&["call", "probe", "action=count"]).ok().trim(), "1");
 }

@@ -30,7 +30,14 @@ fn lines_are_found_in_every_text_file_that_a_listing_shows() {
         "a/wide.txt:1:é"
     );
     assert_eq!(search(json!({ "pattern": "a.b", "path": "dist/x" })).ok(), "dist/x:1:a.b");
-    assert_eq!(search(json!({ "pattern": "one\\s+a", "regex": true })).ok(), "No matches.");
+    assert_eq!(
+        search(json!({ "pattern": "one\\s+a", "regex": true, "path": "b.rs" })).ok(),
+        "No matches."
+    );
+    assert_eq!(
+        search(json!({ "pattern": "absent" })).ok(),
+        "No matches in what was searched.\n\nSkipped 1 (ignored by git, unless it is named): dist\nSkipped 1 (binary): image"
+    );
     search(json!({ "pattern": "(", "regex": true })).fails_with("not a valid regex");
     search(json!({ "pattern": "" })).fails_with("not empty");
     search(json!({ "pattern": "a", "path": ".git" })).fails_with("git directory");
@@ -72,10 +79,10 @@ fn following_the_pages_gives_every_match_across_roots() {
 }
 
 #[test]
-fn a_long_line_is_cut_around_its_match_and_a_huge_file_is_named() {
+fn a_long_line_is_cut_around_its_match_and_one_too_long_to_hold_is_named() {
     let scratch = Scratch::new()
         .file("min.js", format!("{0}needle{0}", "é".repeat(100_000)))
-        .file("huge", "needle\n".repeat(200_000));
+        .file("huge", "needle".repeat(400_000));
     let result = scratch
         .config("limits.message_mib = 1")
         .client()
@@ -83,7 +90,7 @@ fn a_long_line_is_cut_around_its_match_and_a_huge_file_is_named() {
         .ok();
     assert!(result.starts_with("min.js:1:[…]é") && result.len() < 700, "{result}");
     assert_has(&result, "éneedleé");
-    assert_has(&result, "Not searched: huge");
+    assert_has(&result, "(limits.message_mib)): huge");
 }
 
 #[cfg(unix)]

@@ -50,8 +50,8 @@ fn credentials_are_critical_findings_and_are_masked_everywhere() {
     let scratch = scratch
         .file("old", "x\n")
         .file("app.txt", &text)
-        .file("dist/key.pem", &key)
-        .file("key.pem", &key)
+        .file("dist/key.js", format!("`\n{key}"))
+        .file("key.py", format!("'''\n{key}"))
         .staged();
     let mut client = scratch.client();
 
@@ -62,7 +62,7 @@ fn credentials_are_critical_findings_and_are_masked_everywhere() {
     let places: Vec<_> = report["findings"].as_array().unwrap().iter().map(place).collect();
     let mut expected: Vec<_> =
         (1..=secrets.len()).map(|line| format!("critical app.txt {line}")).collect();
-    expected.extend(["critical dist/key.pem 2".into(), "critical key.pem 2".into()]);
+    expected.extend(["critical dist/key.js 3".into(), "critical key.py 3".into()]);
     assert_eq!(places, expected);
 
     let tools = [

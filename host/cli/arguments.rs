@@ -65,6 +65,8 @@ pub enum Command {
     Review(Review),
     /// Have a local model write the message for what is staged, and commit
     Commit(Commit),
+    /// Take back the newest call that changed files here, or list those that can be
+    Undo(Undo),
     /// Find code by what it does
     Search(Search),
     /// Index a folder for search anew. Searching does it on demand, so this is mainly for --share
@@ -296,6 +298,21 @@ pub struct Index {
     /// Take --share back, and index nothing
     #[arg(long, conflicts_with = "share")]
     pub unshare: bool,
+}
+
+#[derive(Args)]
+pub struct Undo {
+    /// The call's id, from --list [default: the newest]
+    #[arg(conflicts_with = "list")]
+    pub id: Option<String>,
+
+    /// List the calls, the newest first, and undo nothing
+    #[arg(long)]
+    pub list: bool,
+
+    /// Undo without asking
+    #[arg(long, short)]
+    pub yes: bool,
 }
 
 #[derive(Args)]

@@ -1,14 +1,11 @@
 //! Copies text through the system's clipboard program, which on Linux must outlive us to hold it.
-#![expect(
-    clippy::disallowed_methods,
-    reason = "the programs are fixed, and only the user's command starts them"
-)]
-
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
+use std::process::Stdio;
 
 use anyhow::{Result, bail};
 
+use crate::program::Program;
 use crate::text;
 use crate::wit::workspace::Encoding;
 
@@ -22,11 +19,10 @@ const PROGRAMS: &[(&[&str], Encoding)] = cfg_select! {
     ],
 };
 
-pub fn copy(text: &str) -> Result<()> {
-    let took_it = |(command, encoding): &(&[&str], Encoding)| -> std::io::Result<bool> {
-        let mut program = Command::new(command[0]);
-        let mut program = program
-            .args(&command[1..])
+pub fn copy(text: &str, untrusted: &[PathBuf]) -> Result<()> {
+    let took_it = |(command, encoding): &(&[&str], Encoding)| -> Result<bool> {
+        let mut program = Program::find(command[0], untrusted)?
+            .command(&command[1..])?
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())

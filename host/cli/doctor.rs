@@ -1,6 +1,5 @@
 //! `toolpen doctor`: checks everything that toolpen depends on, and goes on after a problem.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -55,8 +54,7 @@ impl Report {
         let terminal = Terminal::new(toolbox, &options.roots).map_err(explain);
         let roots = terminal.as_ref().map_err(Clone::clone).and_then(Terminal::roots);
         self.add("roots", roots.as_ref().map(ToString::to_string).map_err(Clone::clone))?;
-        let untrusted: Vec<PathBuf> =
-            roots.iter().flat_map(|roots| roots.as_slice()).map(|root| root.path.clone()).collect();
+        let untrusted = roots.map(|roots| roots.untrusted()).unwrap_or_default();
 
         for (index, server) in toolbox.runtime.models.servers().iter().enumerate() {
             let wanted = config.model.as_deref().filter(|_| index == config.default_connection);

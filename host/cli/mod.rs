@@ -13,6 +13,7 @@ mod setup;
 mod terminal;
 mod tools;
 mod trust;
+mod undo;
 
 use std::io;
 use std::process::ExitCode;
@@ -50,7 +51,7 @@ fn run_to_end(arguments: Arguments) -> Result<ExitCode> {
     let outcome = runtime.block_on(run(arguments));
     // A call that is stuck in a file system must not keep the process alive.
     runtime.shutdown_background();
-    crate::program::end_children();
+
     outcome
 }
 
@@ -76,6 +77,7 @@ async fn run(Arguments { command, options, version }: Arguments) -> Result<ExitC
         Command::Call(call) => call::run(&terminal()?, call).await?,
         Command::Review(review) => return review::run(&terminal()?, review).await,
         Command::Commit(commit) => commit::run(&terminal()?, commit).await?,
+        Command::Undo(undo) => undo::run(&terminal()?, undo)?,
         Command::Search(search) => search::search(&terminal()?, search).await?,
         Command::Index(index) => search::index(&open()?, &options, index).await?,
         Command::Trust(trust) => trust::run(&Home::find()?, trust)?,

@@ -53,6 +53,9 @@ pub async fn search(terminal: &Terminal, search: Search) -> Result<()> {
         );
     } else {
         terminal::print_styled(&results.iter().map(render).collect::<Vec<_>>().join("\n"))?;
+        if let Some(note) = note {
+            eprintln!("{}", printable(&note));
+        }
     }
     if terminal.toolbox.runtime.search.lacks_model() {
         eprintln!(

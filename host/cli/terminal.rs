@@ -75,7 +75,7 @@ impl Terminal {
             self.finish(call.with_context(|| format!("--plugins leaves out {name}"))?).await?,
         );
         if how.copy {
-            clipboard::copy(&prompt)?;
+            clipboard::copy(&prompt, &self.roots().map_err(anyhow::Error::msg)?.untrusted())?;
             eprintln!("The prompt is on the clipboard ({} characters).", prompt.chars().count());
         }
         if how.print_prompt { print(&prompt) } else { Ok(()) }

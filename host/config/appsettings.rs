@@ -1,11 +1,10 @@
 //! The `Ollama` section of a .NET appsettings.json, and the `Ollama__*` variables above it.
 
-use std::path::PathBuf;
-
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_aux::serde_introspection::serde_introspect;
 
+use super::Files;
 use super::connections::{Entry, List};
 use super::layers::Layers;
 
@@ -24,13 +23,19 @@ struct Section {
 }
 
 /// Adds the servers to `list`. Returns the default's name, and where that was set.
-pub fn load(candidates: &[PathBuf], list: &mut List) -> Result<Option<(String, String)>> {
+pub fn load(files: &Files, list: &mut List) -> Result<Option<(String, String)>> {
     let mut layers = Layers::new(spell);
-    for path in candidates {
+    for path in &files.appsettings {
         if layers.add_file(path, parse)? {
             break;
         }
     }
+    ensure!(
+        layers.has("Ollama") || !files.is_appsettings_chosen,
+        "--config {}: it has no `Ollama` section with settings in it, and only that is read from JSON. \
+         All other settings go in a TOML file",
+        files.appsettings[0].display()
+    );
     layers.add_variables(|name| {
         name.get(..8).filter(|start| start.eq_ignore_ascii_case("Ollama__")).and(Some(name))
     })?;

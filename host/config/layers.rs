@@ -42,7 +42,7 @@ impl Layers {
     pub fn add_file(
         &mut self,
         path: &Path,
-        parse: fn(&str) -> Result<Value, String>,
+        parse: impl FnOnce(&str) -> Result<Value, String>,
     ) -> Result<bool> {
         let Some(bytes) = home::read(path)? else {
             return Ok(false);
@@ -68,10 +68,7 @@ impl Layers {
                 if value.is_empty() {
                     self.values.retain(|setting| !setting.is_within(&key));
                 } else {
-                    // The host does not know the types in a plugin's table, so it cannot convert them later.
-                    let typed =
-                        serde_json::from_str(value).ok().filter(|_| key.starts_with("plugins."));
-                    self.add(&key, typed.unwrap_or(value.into()), &name)?;
+                    self.add(&key, value.into(), &name)?;
                 }
             }
         }
@@ -111,6 +108,10 @@ impl Layers {
             _ if key.is_empty() => (self.spell)(part),
             _ => format!("{key}.{}", (self.spell)(part)),
         }
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.values.iter().any(|setting| setting.is_within(key))
     }
 
     /// The settings, and the keys that are none.

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use crate::skip::Reason;
+
 #[derive(Clone, Copy, Deserialize)]
 #[serde(default)]
 pub struct Limits {
@@ -17,6 +19,8 @@ pub struct Limits {
     pub model_seconds: Limit,
     pub reply_tokens: Limit,
     pub question_seconds: Limit,
+    pub undo_mib: Limit,
+    pub undo_days: Limit,
 }
 
 impl Default for Limits {
@@ -32,7 +36,25 @@ impl Default for Limits {
             model_seconds: limit(3600),
             reply_tokens: limit(32_768),
             question_seconds: limit(50),
+            undo_mib: limit(1024),
+            undo_days: limit(14),
         }
+    }
+}
+
+impl Limits {
+    /// Why a file is not read whole, if it is too large for that.
+    pub fn check_size(&self, bytes: u64) -> Result<(), Reason> {
+        if bytes > self.message_mib.as_bytes() as u64 { Err(self.too_large()) } else { Ok(()) }
+    }
+
+    pub fn too_large(&self) -> Reason {
+        Reason::TooLarge { mib: self.message_mib.get().into(), setting: Some("limits.message_mib") }
+    }
+
+    /// By default this is 9 MiB, because the TypeScript SDK hangs up on a message of over 10.
+    pub fn result_bytes(&self) -> usize {
+        self.message_mib.as_bytes() / 16 * 9
     }
 }
 

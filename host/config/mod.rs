@@ -7,6 +7,7 @@ mod external;
 mod http;
 mod layers;
 mod limits;
+mod plugins;
 mod search;
 
 use std::collections::BTreeMap;
@@ -56,6 +57,8 @@ pub struct Files {
     pub toml: PathBuf,
     /// The first that exists is read.
     pub appsettings: Vec<PathBuf>,
+    /// Whether `--config` named that one.
+    is_appsettings_chosen: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -63,7 +66,9 @@ pub struct Files {
 struct Settings {
     default_connection: Option<String>,
     model: Option<String>,
-    plugins: serde_json::Map<String, serde_json::Value>,
+    /// Its tables are taken out beforehand. It stands here to be known as a key.
+    #[serde(rename = "plugins")]
+    _plugins: BTreeMap<String, serde::de::IgnoredAny>,
     connections: Vec<connections::Entry>,
     limits: Limits,
     search: search::Table,
@@ -78,6 +83,8 @@ struct Settings {
 pub struct WorkspaceSettings {
     /// Names of editor and agent files that the file tools may write after all.
     pub writable: Vec<String>,
+    /// Globs for the secrets files that tools may use after all.
+    pub allow_secrets: Vec<String>,
 }
 
 impl Settings {
@@ -87,6 +94,9 @@ impl Settings {
                 layers.mistake(&format!("workspace.writable[{index}]"), &problem)
             })?;
         }
+        crate::workspace::SecretsFiles::new(&self.workspace.allow_secrets).map_err(|error| {
+            layers.mistake("workspace.allow_secrets", &format!("is wrong: {error}"))
+        })?;
         for (index, origin) in self.http.allowed_origins.iter().enumerate() {
             http::check_origin(origin).map_err(|problem| {
                 layers.mistake(&format!("http.allowed_origins[{index}]"), problem)
@@ -112,6 +122,7 @@ impl Files {
         let executable = std::env::current_exe().ok();
         let folders = [Some(&*home.config), executable.as_deref().and_then(Path::parent)];
         let mut files = Self {
+            is_appsettings_chosen: false,
             toml: home.config.join("config.toml"),
             appsettings: folders
                 .iter()
@@ -126,6 +137,7 @@ impl Files {
             let chosen = std::path::absolute(chosen)?;
             if chosen.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
                 files.appsettings = vec![chosen];
+                files.is_appsettings_chosen = true;
             } else {
                 files.toml = chosen;
             }
@@ -140,9 +152,16 @@ impl Config {
         let files = Files::find(&home, chosen)?;
 
         let mut layers = Layers::new(str::to_snake_case);
-        layers.add_file(&files.toml, parse_toml)?;
+        let mut plugin_tables = serde_json::Map::new();
+        layers.add_file(&files.toml, |text| {
+            let mut file = parse_toml(text)?;
+            plugin_tables = plugins::take_from(&mut file);
+            Ok(file)
+        })?;
         layers.add_variables(|name| {
-            name.strip_prefix(ENVIRONMENT_PREFIX).filter(|_| !OTHER_VARIABLES.contains(&name))
+            let is_setting =
+                !OTHER_VARIABLES.contains(&name) && !name.starts_with(plugins::VARIABLE_PREFIX);
+            name.strip_prefix(ENVIRONMENT_PREFIX).filter(|_| is_setting)
         })?;
         let (settings, unknown) = layers.read::<Settings>()?;
         for key in unknown {
@@ -161,7 +180,7 @@ impl Config {
         for (index, entry) in settings.connections.into_iter().enumerate() {
             list.add(entry, &layers, &format!("connections[{index}]"))?;
         }
-        let dotnet = appsettings::load(&files.appsettings, &mut list)?;
+        let dotnet = appsettings::load(&files, &mut list)?;
         let (connections, default_connection) = list.finish(match settings.default_connection {
             Some(name) => Some((name, layers.place("default_connection"))),
             None => dotnet,
@@ -172,7 +191,7 @@ impl Config {
             connections,
             default_connection,
             model: settings.model,
-            plugins: settings.plugins,
+            plugins: plugins::with_variables(plugin_tables)?,
             limits: settings.limits,
             http: settings.http,
             detach_after: None,

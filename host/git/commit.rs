@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use gix::ObjectId;
-use gix::actor::Signature;
+
 use gix::bstr::{BString, ByteSlice};
 use gix::objs::tree::{Editor, EntryKind};
 use gix::objs::{Commit, Tree};
@@ -11,7 +11,7 @@ use gix::refs::transaction::{PreviousValue, RefEdit};
 use gix::validate::path::component;
 
 use super::compare::Change;
-use super::draft::{DRAFT, MARK};
+use super::draft::MARK;
 use super::{MISSING, Repository};
 use crate::repo;
 
@@ -24,7 +24,7 @@ const CONCLUDED: [&str; 9] = [
     "AUTO_MERGE",
     "CHERRY_PICK_HEAD",
     "REVERT_HEAD",
-    DRAFT,
+    "SQUASH_MSG",
     MARK,
 ];
 
@@ -138,29 +138,6 @@ impl Repository {
                 .with_context(|| format!("the staged name {name:?} is not safe"))?;
         }
         Ok(())
-    }
-
-    /// The repository may ask for a signature, but only the user's own settings say how to sign.
-    fn sign(&self, commit: Commit) -> Result<Commit> {
-        let is_wanted_by_user = self
-            .settings
-            .user
-            .boolean("commit.gpgSign")
-            .context("commit.gpgSign is not a boolean")?;
-        if is_wanted_by_user != Some(true) && !self.settings.flag("commit.gpgSign", false) {
-            return Ok(commit);
-        }
-        let mut git = self.git.clone();
-        let mut settings = git.config_snapshot_mut();
-        *settings = self.settings.user.clone();
-        let Signature { name, email, .. } = &commit.committer;
-        settings.append_config(
-            [format!("committer.name={name}"), format!("committer.email={email}")],
-            gix::config::Source::Api,
-        )?;
-        let signed =
-            settings.commit()?.commit_signing_options().and_then(|options| commit.sign(options));
-        signed.context("the commit must be signed, and that failed, so nothing was committed. Only your own git config chooses the signer and key")
     }
 
     /// After `git merge v1`, the file names the tag.

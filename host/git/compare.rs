@@ -13,14 +13,13 @@ use gix::objs::tree::EntryKind;
 use gix::objs::{Kind, TreeRefIter};
 
 use super::Repository;
+use crate::skip::Reason;
 
 const DEEPEST: usize = 256;
 const MOST_CHANGES: usize = 500_000;
 
 /// A few small trees can name one another into an endless one, so the paths compared are capped too.
 const MOST_PATH_BYTES: usize = 128 << 20;
-
-pub const CONFLICT: &str = "it has an unresolved merge conflict";
 
 #[derive(Clone)]
 pub struct Version {
@@ -35,7 +34,7 @@ pub struct Change {
     pub old: Option<Version>,
     pub new: Option<Version>,
     /// Why the content cannot be compared.
-    pub skipped: Option<String>,
+    pub skipped: Option<Reason>,
 }
 
 /// What stands under one name, on either side.
@@ -69,8 +68,8 @@ impl Version {
 }
 
 impl Change {
-    pub fn skipped(path: BString, old: Option<Version>, reason: impl Into<String>) -> Self {
-        Self { path, new: old.clone(), old, skipped: Some(reason.into()) }
+    pub fn skipped(path: BString, old: Option<Version>, reason: Reason) -> Self {
+        Self { path, new: old.clone(), old, skipped: Some(reason) }
     }
 }
 
@@ -188,7 +187,7 @@ impl<'a> Comparison<'a> {
                 self.changes.push(Change::skipped(
                     path.clone(),
                     old.and_then(Node::into_version),
-                    CONFLICT,
+                    Reason::Conflict,
                 ));
             } else {
                 let [old, new] = [old, new].map(|node| node.and_then(Node::into_version));

@@ -10,25 +10,27 @@ use cap_tempfile::TempFile;
 use super::Repository;
 use crate::{repo, text};
 
-pub const DRAFT: &str = "SQUASH_MSG";
+/// A merge, cherry-pick, revert or rebase replaces this file with its own message, and a reset or
+/// a switch deletes it. So a draft does not outlast the change that it describes.
+const DRAFT: &str = "MERGE_MSG";
 
-/// Holds the hashes of our last drafts, which tell one from the message of a real squash.
+/// Holds the hashes of our last drafts, which tell one from a message of git's own.
 pub const MARK: &str = "TOOLPEN_DRAFT";
 
 impl Repository {
     pub fn set_draft(&self, message: &str) -> Result<()> {
         let _turn = self.workspace.config.home.lock("git-draft")?;
         let folder = self.git_folder()?;
-        ensure!(
-            !folder.exists("MERGE_MSG") && !folder.exists("MERGE_HEAD"),
-            "a merge, cherry-pick or revert is in progress, and its message was kept. Finish or abort it first"
-        );
         let present = repo::read_in(&folder, DRAFT).map(|draft| text::sha256(&draft));
         let ours =
             String::from_utf8_lossy(&repo::read_in(&folder, MARK).unwrap_or_default()).into_owned();
         ensure!(
-            present.as_ref().is_none_or(|present| ours.contains(present)),
-            "a squash is in progress, and its message was kept. Commit it, or delete {DRAFT} in the git directory"
+            !folder.exists("SQUASH_MSG"),
+            "a squash is in progress, and its message was kept. Commit it, or delete SQUASH_MSG in the git directory"
+        );
+        ensure!(
+            !folder.exists("MERGE_HEAD") && present.as_ref().is_none_or(|hash| ours.contains(hash)),
+            "a merge, cherry-pick or revert is in progress, and its message was kept. Finish or abort it first"
         );
         // The mark names both drafts, so a crash between the two writes leaves either as ours.
         let mark =

@@ -96,8 +96,7 @@ impl Repository {
             return Ok(None);
         };
         ensure!(version.is_file(), "{path} is a link or a folder, not a file");
-        let bytes =
-            self.content(&version)?.map_err(|reason| anyhow!("{path} cannot be read: {reason}"))?;
+        let bytes = self.content_to_show(self.full_path(path).as_ref(), path, &version)?;
         ensure!(!text::is_binary(&bytes), "{path} is not text");
         Ok(Some(text::decode(&bytes).0.into_owned()))
     }
@@ -147,7 +146,7 @@ impl Repository {
         Ok(Some(version))
     }
 
-    fn full_path(&self, path: &str) -> BString {
+    pub(super) fn full_path(&self, path: &str) -> BString {
         let names: Vec<_> =
             path.split('/').filter(|name| !name.is_empty() && *name != ".").collect();
         [&self.base[..], names.join("/").as_bytes()].concat().into()

@@ -1,6 +1,4 @@
 //! Commits through git itself, so that the hooks of a trusted repository run as they always do.
-#![expect(clippy::disallowed_methods, reason = "the one place that starts git")]
-
 use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
@@ -8,18 +6,11 @@ use gix::ObjectId;
 use tokio::io::AsyncWriteExt;
 
 use super::Repository;
+use crate::program::Program;
 
 /// They would aim git at something other than what was checked.
 const REDIRECTING_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
-
-/// Trust covers hooks, but a signer is only ever the user's: each setting's names, and its default.
-const SIGNERS: [(&[&str], &str); 4] = [
-    (&["gpg.openpgp.program", "gpg.program"], "gpg"),
-    (&["gpg.x509.program"], "gpgsm"),
-    (&["gpg.ssh.program"], "ssh-keygen"),
-    (&["gpg.ssh.defaultKeyCommand"], "false"),
-];
 
 const LAST_LINES_SHOWN: usize = 60;
 
@@ -27,11 +18,13 @@ pub async fn commit_with_hooks(repository: &mut Repository, message: &str) -> Re
     // Clears what a killed toolpen has left.
     drop(repository.lock_index()?);
     repository.committable(repository.head()?)?;
-    let mut git = std::process::Command::new("git");
-    git.arg("-C").arg(repository.work_tree());
-    for (keys, default) in SIGNERS {
-        let users = keys.iter().find_map(|key| repository.settings.user.string(*key));
-        git.arg("-c").arg(format!("{}={}", keys[0], users.unwrap_or(default.into())));
+    let program = Program::find("git", &repository.untrusted_folders());
+    let mut git = program.context("running the hooks needs git")?.command(&["-C"])?;
+    git.arg(repository.work_tree());
+    // Trust covers the hooks, which expect the user's whole PATH, but never a signer.
+    git.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+    for setting in repository.signer_overrides() {
+        git.arg("-c").arg(setting);
     }
     git.args([
         "-c",
@@ -41,7 +34,7 @@ pub async fn commit_with_hooks(repository: &mut Repository, message: &str) -> Re
         "--cleanup=whitespace",
         "--file=-",
     ]);
-    if repository.settings.user.boolean("commit.gpgSign").ok().flatten() == Some(true) {
+    if repository.user_wants_signature()? {
         git.arg("--gpg-sign");
     }
     for name in REDIRECTING_VARIABLES {

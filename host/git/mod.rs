@@ -1,6 +1,7 @@
 //! The git capability, on gix. It reads objects, refs and the index, and never acts on a setting
 //! that names a program. Only `hooked` starts `git`, and only for a repository that the user trusts.
 
+mod blob;
 mod commit;
 mod compare;
 mod convert;
@@ -12,7 +13,9 @@ mod index_lock;
 mod open;
 mod patch;
 mod renames;
+mod signing;
 mod snapshot;
+mod unconverted;
 mod work_tree;
 
 use std::path::PathBuf;
@@ -39,6 +42,8 @@ pub struct Repository {
     visible: Vec<BString>,
     /// The deepest folder that holds them all. Paths are shown relative to it.
     base: BString,
+    /// Whether a diff holds the lines of secrets files, for a plugin that only scans them.
+    pub diffs_secrets: bool,
 }
 
 impl Repository {
@@ -101,11 +106,26 @@ impl Repository {
             && self.workspace.reaches(&real, is_folder)
     }
 
+    /// Whether the file at that path of the repository is a secrets file by its name.
+    fn is_secrets_file(&self, path: &BStr) -> bool {
+        self.workspace.guard.secrets.has_name(&self.layout.work_tree.join(path.to_path_lossy()))
+    }
+
+    /// The same, by its name or by its content.
+    fn holds_secrets(&self, path: &BStr, content: &[u8]) -> bool {
+        let real = self.layout.work_tree.join(path.to_path_lossy());
+        let secrets = &self.workspace.guard.secrets;
+        secrets.has_name(&real) || secrets.has_content(&real, content)
+    }
+
+    fn loose_path(&self, id: ObjectId) -> PathBuf {
+        let hex = id.to_string();
+        self.layout.common_dir.join(format!("objects/{}/{}", &hex[..2], &hex[2..]))
+    }
+
     /// None if the object is in a pack, or missing.
     fn loose_file(&self, id: ObjectId) -> Option<std::fs::Metadata> {
-        let hex = id.to_string();
-        let path = self.layout.common_dir.join(format!("objects/{}/{}", &hex[..2], &hex[2..]));
-        path.symlink_metadata().ok()
+        self.loose_path(id).symlink_metadata().ok()
     }
 
     /// Every object whose content is shown is read here.

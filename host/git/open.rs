@@ -3,17 +3,14 @@
 
 use std::path::Path;
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use gix::bstr::{BString, ByteSlice};
 use gix::index::State;
 
 use super::Repository;
-use crate::repo::{self, Layout, Settings, enclosing_work_tree, real};
+use crate::repo::{self, Layout, MOST_BYTES, Settings, enclosing_work_tree, real};
 use crate::wit::git::Error;
 use crate::workspace::Workspace;
-
-/// No object or index may make gix allocate more than this at once.
-const MOST_BYTES: usize = 512 << 20;
 
 /// More than git or gix follows.
 const MOST_SYMBOLIC_REFS: usize = 10;
@@ -51,12 +48,9 @@ impl Repository {
         check_pointers(&workspace, &layout, &settings).map_err(refused)?;
         check_alternates(&workspace, &layout).map_err(refused)?;
         check_format(&settings)?;
+        check_not_bare(&layout, &settings)?;
 
-        // For the `~` in the path of the user's signing key.
-        let mut permissions = gix::open::Permissions::isolated();
-        permissions.env.home = gix::sec::Permission::Allow;
         let options = gix::open::Options::isolated()
-            .permissions(permissions)
             .open_path_as_is(true)
             .with_enforced_trust(gix::sec::Trust::Full)
             .filter_config_section(|section| {
@@ -84,6 +78,7 @@ impl Repository {
             workspace,
             visible,
             base,
+            diffs_secrets: false,
         };
         repository.check_not_in_submodule(&folder)?;
         Ok(repository)
@@ -94,13 +89,21 @@ impl Repository {
         let chosen = std::env::var_os("GIT_INDEX_FILE").map(|path| real(path.as_ref()));
         let path = chosen.filter(|path| path.parent() == Some(&self.layout.git_dir));
         let path = path.unwrap_or_else(|| self.layout.git_dir.join("index"));
-        let options = gix::index::decode::Options {
-            thread_limit: Some(1),
-            alloc_limit_bytes: Some(MOST_BYTES),
-            ..Default::default()
-        };
-        let index = gix::index::File::at_or_default(path, self.git.object_hash(), true, options);
-        Ok(index.context("git's index is damaged, or in a format that toolpen cannot read")?.into())
+        if path.symlink_metadata().is_err() {
+            self.check_has_no_files()?;
+        }
+        repo::read_index(&path, self.git.object_hash())
+    }
+
+    /// A missing index reads as an empty one, which would make each of HEAD's files seem deleted.
+    fn check_has_no_files(&self) -> anyhow::Result<()> {
+        let Some(head) = self.head()? else { return Ok(()) };
+        anyhow::ensure!(
+            self.tree_entries(self.commit(head)?.tree)?.is_empty(),
+            "git's index is missing, though HEAD has files, so nothing is known to be staged. \
+             `git reset` makes the index again, and `git checkout` the files too"
+        );
+        Ok(())
     }
 
     /// A commit writes the branch that HEAD names and appends to reflogs. None may lead elsewhere.
@@ -176,6 +179,24 @@ fn check_pointers(
     ["objects/pack", "objects/info"]
         .iter()
         .try_for_each(|name| check_links(layout, &common_dir.join(name), Depth::All))
+}
+
+/// A `.git` file may point at a bare repository, whose work trees are all elsewhere.
+fn check_not_bare(layout: &Layout, settings: &Settings) -> Result<(), Error> {
+    if layout.is_linked_worktree() || !settings.flag("core.bare", false) {
+        return Ok(());
+    }
+    let worktrees: Vec<_> =
+        layout.linked_worktrees().map(|top| top.display().to_string()).collect();
+    let advice = if worktrees.is_empty() {
+        "add one with `git worktree add`".into()
+    } else {
+        format!("name one of its worktrees with repository_path: {}", worktrees.join(", "))
+    };
+    Err(Error::NotARepository(format!(
+        "{} is a bare repository, which has no work tree: {advice}",
+        layout.work_tree.display()
+    )))
 }
 
 fn check_alternates(workspace: &Workspace, layout: &Layout) -> Result<(), String> {

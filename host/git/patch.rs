@@ -6,25 +6,24 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
-use gix::bstr::{BStr, ByteSlice};
-use gix::objs::Kind;
-use gix::objs::tree::EntryKind;
+use gix::bstr::{BStr, BString, ByteSlice};
 use rayon::prelude::*;
 
+use super::Repository;
 use super::compare::{Change, Version};
-use super::{MISSING, Repository};
+use crate::diff::ChangedPart;
+use crate::file_kind;
+use crate::skip::Reason;
+use crate::text;
 use crate::threads::{Unpoisoned, in_parallel};
 use crate::wit::git::{Content, FileChange, Status};
-use crate::{diff, text};
+use crate::wit::workspace::Encoding;
 
 /// A plugin holds a diff several times over, so one may take this share of its memory.
 const SHARE_OF_MEMORY: usize = 8;
 
 /// For fewer files, starting threads takes longer than it saves.
 const WORTH_THREADS: usize = 8;
-
-/// zlib shrinks nothing by more than this factor.
-const BEST_COMPRESSION: u64 = 1032;
 
 /// One file of the patch.
 #[derive(Clone, Copy)]
@@ -34,7 +33,7 @@ struct Pair<'a> {
     path: &'a BStr,
     /// The old path, and how similar the content is.
     renamed: Option<(&'a BStr, usize)>,
-    skipped: Option<&'a str>,
+    skipped: Option<&'a Reason>,
 }
 
 impl Repository {
@@ -66,7 +65,9 @@ impl Repository {
         let take =
             |size| room.fetch_update(Relaxed, Relaxed, |room| room.checked_sub(size)).is_ok();
         Ok(pair.into_file(match self.compare_content(&pair)? {
-            Content::Hunks(hunks) if !take(hunks.len()) => Content::Skipped(TOO_MUCH.into()),
+            Content::Hunks(hunks) if !take(hunks.len()) => {
+                Content::Skipped(Reason::ChangeTooLarge.to_string())
+            }
             content => content,
         }))
     }
@@ -81,13 +82,13 @@ impl Repository {
             new: change.new.as_ref(),
             path: change.path[self.base.len()..].as_bstr(),
             renamed: None,
-            skipped: change.skipped.as_deref(),
+            skipped: change.skipped.as_ref(),
         }
     }
 
     fn compare_content(&self, pair: &Pair) -> Result<Content> {
         if let Some(reason) = pair.skipped {
-            return Ok(Content::Skipped(reason.into()));
+            return Ok(Content::Skipped(reason.to_string()));
         }
         if pair.keeps_content() {
             return Ok(Content::Hunks(String::new()));
@@ -97,64 +98,42 @@ impl Repository {
         };
         let (old, new) = match (load(pair.old)?, load(pair.new)?) {
             (Ok(old), Ok(new)) => (old, new),
-            (Err(reason), _) | (_, Err(reason)) => return Ok(Content::Skipped(reason)),
+            (Err(reason), _) | (_, Err(reason)) => return Ok(Content::Skipped(reason.to_string())),
         };
-        if text::is_binary(&old) || text::is_binary(&new) {
+        let path = BString::from([&self.base[..], pair.path].concat());
+        if !self.diffs_secrets
+            && [&old, &new].iter().any(|side| self.holds_secrets(path.as_ref(), side))
+        {
+            return Ok(Content::Skipped(Reason::SecretsFile.to_string()));
+        }
+        if text::is_binary(&new) {
+            // A few odd bytes in a comment must not take source code out of a review.
+            if file_kind::is_source(pair.path.to_path_lossy().file_name().unwrap_or_default()) {
+                return Ok(Content::Skipped(Reason::BinaryWithSourceName.to_string()));
+            }
             return Ok(Content::Binary);
         }
-        let hunks = diff::hunks(&without_utf16(old), &without_utf16(new));
-        Ok(Content::Hunks(
-            String::from_utf8(hunks).unwrap_or_else(|error| error.as_bytes().to_str_lossy().into()),
-        ))
-    }
-
-    /// The bytes that a diff compares, or why there are none.
-    pub(super) fn content<'a>(
-        &self,
-        version: &'a Version,
-    ) -> Result<Result<Cow<'a, [u8]>, String>> {
-        if let Some(bytes) = &version.unstored {
-            return Ok(Ok(Cow::Borrowed(bytes)));
+        if text::is_binary(&old) {
+            // Nor must text escape it by taking the place of a binary file.
+            return Ok(if new.is_empty() { Content::Binary } else { hunks(b"", &as_text(new)) });
         }
-        if version.kind == EntryKind::Commit {
-            return Ok(Ok(format!("Subproject commit {}\n", version.id).into_bytes().into()));
-        }
-        // Asking a loose object for its size costs nearly as much as reading it.
-        let is_small = |file: std::fs::Metadata| {
-            self.check_size(file.len().saturating_mul(BEST_COMPRESSION)).is_ok()
-        };
-        if self.loose_file(version.id).is_some_and(is_small)
-            && let Ok(bytes) = self.object(version.id, Kind::Blob)
-        {
-            return Ok(Ok(bytes.into()));
-        }
-        let header = self.git.try_find_header(version.id)?;
-        let header = header.ok_or_else(|| format!("its content {MISSING}"));
-        if let Err(reason) = header.and_then(|header| self.check_size(header.size())) {
-            return Ok(Err(reason));
-        }
-        Ok(Ok(self.object(version.id, Kind::Blob)?.into()))
-    }
-
-    pub(super) fn check_size(&self, size: u64) -> Result<(), String> {
-        let limit = self.workspace.config.limits.message_mib;
-        if size > limit.as_bytes() as u64 {
-            Err(format!("it is larger than {limit} MiB (limits.message_mib)"))
-        } else {
-            Ok(())
-        }
+        Ok(hunks(&as_text(old), &as_text(new)))
     }
 }
 
-pub const TOO_MUCH: &str = "the change is too large to hold at once (limits.memory_mib)";
+fn hunks(old: &[u8], new: &[u8]) -> Content {
+    let hunks = ChangedPart::of(old, new).hunks();
+    Content::Hunks(
+        String::from_utf8(hunks).unwrap_or_else(|error| error.as_bytes().to_str_lossy().into()),
+    )
+}
 
 /// Git calls UTF-16 binary. Here it is text, so that it can be reviewed.
-fn without_utf16(bytes: Cow<[u8]>) -> Cow<[u8]> {
-    use crate::wit::workspace::Encoding::{Utf16Be, Utf16Le};
-    match text::marked_encoding(&bytes) {
-        Utf16Le | Utf16Be => text::decode(&bytes).0.into_owned().into_bytes().into(),
-        _ => bytes,
+fn as_text(bytes: Cow<[u8]>) -> Cow<[u8]> {
+    if matches!(text::marked_encoding(&bytes), Encoding::Utf16Le | Encoding::Utf16Be) {
+        return text::decode(&bytes).0.into_owned().into_bytes().into();
     }
+    bytes
 }
 
 impl Pair<'_> {

@@ -61,7 +61,10 @@ impl Repository {
                 (None, Some(new)) => (&mut added, new),
                 _ => continue,
             };
-            if change.skipped.is_none() && version.is_file() && version.id != empty {
+            // The diff of a rename would show the old file's lines under the new name.
+            let is_withheld =
+                change.skipped.is_some() || self.is_secrets_file(change.path.as_ref());
+            if !is_withheld && version.is_file() && version.id != empty {
                 let name = change.path.rsplit_str("/").next().unwrap_or_default();
                 list.push(Side { index, name, version });
             }

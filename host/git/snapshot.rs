@@ -44,7 +44,6 @@ impl Snapshot {
             .files
             .get(path)
             .ok_or_else(|| anyhow!("{path} does not exist at that revision"))?;
-        let content = self.repository.content(version)?;
-        Ok(content.map_err(|reason| anyhow!("{path} cannot be read: {reason}"))?.into_owned())
+        self.repository.content_to_show(self.repository.full_path(path).as_ref(), path, version)
     }
 }

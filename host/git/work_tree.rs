@@ -16,12 +16,12 @@ use gix::objs::Kind;
 use gix::objs::tree::EntryKind;
 
 use super::Repository;
-use super::compare::{CONFLICT, Change, Version, check_name};
+use super::compare::{Change, Version, check_name};
 use super::convert::Converter;
-use super::patch::TOO_MUCH;
+use crate::skip::Reason;
 use crate::text;
 use crate::wit::workspace::Error;
-use crate::workspace::{Stamp, open_regular};
+use crate::workspace::{Stamp, WalkOptions, open_regular};
 
 /// The files below one root, visited in sorted order.
 struct Scan<'a> {
@@ -67,7 +67,11 @@ impl<'a> Scan<'a> {
         for stages in entries.chunk_by(|a, b| a.path(index) == b.path(index)) {
             let (entry, path) = (&stages[0], stages[0].path(index));
             if entry.stage() != Stage::Unconflicted {
-                self.changes.push(Change::skipped(path.into(), Some(Version::of(entry)), CONFLICT));
+                self.changes.push(Change::skipped(
+                    path.into(),
+                    Some(Version::of(entry)),
+                    Reason::Conflict,
+                ));
                 continue;
             }
             // In a sparse checkout, a file that is there after all counts.
@@ -82,7 +86,8 @@ impl<'a> Scan<'a> {
     }
 
     fn untracked(&mut self, folder: &BStr, absolute: &str) -> Result<()> {
-        let listing = self.repository.workspace.walk(absolute, &[], false).map_err(Error::plain)?;
+        let options = WalkOptions { takes_secrets: true, ..WalkOptions::default() };
+        let listing = self.repository.workspace.walk(absolute, options).map_err(Error::plain)?;
         let ignores_case = self.repository.settings.flag("core.ignoreCase", false);
         let key = |path: &BStr| {
             if ignores_case { path.to_string().to_lowercase() } else { path.to_string() }
@@ -109,7 +114,7 @@ impl<'a> Scan<'a> {
                     repositories.insert(BString::from(&inner[..inner.len() - 1]));
                 }
                 (None, Some(problem)) if !is_link => {
-                    self.changes.push(Change::skipped(path, None, problem))
+                    self.changes.push(Change::skipped(path, None, problem.clone()))
                 }
                 (None, _) => {
                     self.compare(path.as_ref(), None, self.in_sparse_folder(path.as_ref())?)?
@@ -118,7 +123,7 @@ impl<'a> Scan<'a> {
         }
         // Submodules were compared as pointers already.
         for path in repositories.into_iter().filter(|path| !tracked.contains(&key(path.as_ref()))) {
-            self.changes.push(Change::skipped(path, None, "it is a repository of its own"));
+            self.changes.push(Change::skipped(path, None, Reason::NestedRepository));
         }
         Ok(())
     }
@@ -158,10 +163,14 @@ impl<'a> Scan<'a> {
                         self.room = room;
                         Change { path: path.into(), old, new, skipped: None }
                     }
-                    None => Change::skipped(path.into(), old, TOO_MUCH),
+                    None => Change::skipped(path.into(), old, Reason::ChangeTooLarge),
                 }
             }
-            Err(reason) => Change::skipped(path.into(), old, reason.to_string()),
+            Err(error) => {
+                let reason =
+                    error.downcast().unwrap_or_else(|other| io::Error::other(other).into());
+                Change::skipped(path.into(), old, reason)
+            }
         };
         self.changes.push(change);
         Ok(())
@@ -199,27 +208,16 @@ impl<'a> Scan<'a> {
             folder.read_link_contents(name)?.into_os_string().into_encoded_bytes()
         } else {
             let (file, _) = open_regular(folder, name)?;
-            let mut content = Vec::new();
-            (&file).take(text::SNIFFED_BYTES as u64).read_to_end(&mut content)?;
-            if let Err(reason) = repository.check_size(metadata.len()) {
-                // All that a diff says of a large binary file is that it differs.
-                return if text::is_binary(&content) && old.is_none() {
-                    Ok(Some(repository.unstored(kind, content)?))
-                } else {
-                    Err(anyhow!(reason))
-                };
-            }
-            (&file).take(metadata.len()).read_to_end(&mut content)?;
             let converter = self.converter(path)?;
-            if let Some(filter) = converter.filter(path) {
-                let raw = repository.unstored(kind, content)?;
-                let is_same = old.is_some_and(|old| old.id == raw.id);
-                return if is_same {
-                    Ok(Some(raw))
-                } else {
-                    Err(anyhow!("it needs the filter {filter:?}, which toolpen does not run"))
-                };
+            let obstacle = match converter.filter(path) {
+                Some(filter) => Some(Reason::NeedsFilter(filter)),
+                None => repository.workspace.config.limits.check_size(metadata.len()).err(),
+            };
+            if let Some(reason) = obstacle {
+                return repository.unconverted(file, metadata.len(), kind, old, reason).map(Some);
             }
+            let mut content = Vec::new();
+            file.take(metadata.len()).read_to_end(&mut content)?;
             converter.to_git(path, content, old)?
         };
         repository.unstored(kind, content).map(Some)
@@ -264,7 +262,7 @@ impl<'a> Scan<'a> {
 }
 
 impl Repository {
-    fn unstored(&self, kind: EntryKind, mut content: Vec<u8>) -> Result<Version> {
+    pub(super) fn unstored(&self, kind: EntryKind, mut content: Vec<u8>) -> Result<Version> {
         let id = gix::objs::compute_hash(self.git.object_hash(), Kind::Blob, &content)?;
         if text::is_binary(&content) {
             content.truncate(text::SNIFFED_BYTES);

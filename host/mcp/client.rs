@@ -1,9 +1,7 @@
 //! toolpen as a client of one other MCP server.
-#![expect(clippy::disallowed_methods, reason = "the one place that starts other MCP servers")]
-
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use rmcp::model::{
     CallToolRequestParams, ClientConfig, ContentBlock, ProtocolVersion, ResourceContents,
 };
@@ -15,12 +13,12 @@ use serde_json::Value;
 
 use crate::config::ExternalServer;
 use crate::home::{self, Home};
-use crate::program::{self, Child};
+use crate::program::{Child, Program};
 use crate::toolbox::Arguments;
 
-/// All that a child inherits.
-const VARIABLES: [&str; 8] =
-    ["PATH", "HOME", "USER", "SystemRoot", "USERPROFILE", "APPDATA", "TEMP", "PATHEXT"];
+/// All that a child inherits, besides `PATH`.
+const VARIABLES: [&str; 7] =
+    ["HOME", "USER", "SystemRoot", "USERPROFILE", "APPDATA", "TEMP", "PATHEXT"];
 
 type Connection = (RunningService<RoleClient, ClientConfig>, Option<Child>);
 
@@ -119,16 +117,16 @@ async fn open(
         );
         return Ok((identity.serve_with_lifecycle(transport, mode).await?, None));
     };
-    let mut command = std::process::Command::new(program::find(
-        command,
-        &format!("external.{name}.command"),
-        untrusted,
-    )?);
+    let misconfigured =
+        |error| anyhow!("{error}: install it elsewhere, or change external.{name}.command");
+    let program = Program::find(command, untrusted).map_err(misconfigured)?;
+    let mut command = program.command(&server.args).map_err(misconfigured)?;
     // Not the workspace, from which `npx` and Python would load code.
     let folder = home.cache.join("external");
     home::make_folder(&folder)?;
     let inherited = VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
-    command.args(&server.args).current_dir(folder).env_clear().envs(inherited).envs(&server.env);
+    command.current_dir(folder).env_clear().envs(inherited);
+    command.env("PATH", &program.search_path).envs(&server.env);
     let (child, pipes) = Child::start(command)?;
     match identity.serve_with_lifecycle(pipes, mode).await {
         Ok(service) => Ok((service, Some(child))),

@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{self as mcp, CallToolResult, ContentBlock, ResourceContents, ToolAnnotations};
 
-use crate::toolbox::{Arguments, Tool};
+use crate::toolbox::Tool;
 use crate::wit::provider::{Body, Content, Document, DocumentInfo, Effect, Output, Prompt};
 
 pub fn tool(tool: &Tool) -> mcp::Tool {
@@ -16,19 +16,18 @@ pub fn tool(tool: &Tool) -> mcp::Tool {
 }
 
 pub fn tool_result(outcome: Result<Output, String>) -> CallToolResult {
-    let result = outcome.and_then(|output| {
-        let structured =
-            output.structured.as_deref().map(serde_json::from_str::<Arguments>).transpose();
-        let structured = structured.map_err(|error| {
-            format!("the plugin's structured result is no JSON object: {error}")
-        })?;
-        let mut result = CallToolResult::success(output.content.into_iter().map(content).collect());
-        result.structured_content = structured.map(Into::into);
-        Ok(result)
-    });
-    result.unwrap_or_else(|problem| {
-        CallToolResult::error(vec![ContentBlock::text(format!("Error: {problem}"))])
-    })
+    match outcome {
+        Ok(output) => {
+            let mut result =
+                CallToolResult::success(output.content.into_iter().map(content).collect());
+            // The runtime has checked that it parses.
+            result.structured_content = output.structured.and_then(|json| json.parse().ok());
+            result
+        }
+        Err(problem) => {
+            CallToolResult::error(vec![ContentBlock::text(format!("Error: {problem}"))])
+        }
+    }
 }
 
 pub fn content(content: Content) -> ContentBlock {

@@ -6,6 +6,7 @@
 use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
@@ -14,11 +15,16 @@ use rmcp::{ErrorData, RoleServer};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::Mutex;
 
+use super::backlog::Backlog;
 use super::envelope::Envelope;
 use crate::config::Limit;
+use crate::scheduler::Scheduler;
 
 /// This much of each end of a line that is too long is kept, since its id may come first or last.
 const END_BYTES: usize = 4096;
+
+/// How long the last line may take, for a client that no longer reads.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub type Input = Pin<Box<dyn AsyncRead + Send>>;
 pub type Output = Pin<Box<dyn AsyncWrite + Send>>;
@@ -26,6 +32,7 @@ pub type Output = Pin<Box<dyn AsyncWrite + Send>>;
 pub struct Lines {
     input: BufReader<Input>,
     outbox: Arc<Mutex<Outbox>>,
+    backlog: Arc<Backlog>,
     limit: Limit,
     // Kept here because `receive` may be dropped halfway through a line.
     line: Vec<u8>,
@@ -41,8 +48,9 @@ struct Outbox {
 }
 
 impl Lines {
-    pub fn new(input: Input, output: Output, limit: Limit) -> Self {
+    pub fn new(input: Input, output: Output, limit: Limit, scheduler: Arc<Scheduler>) -> Self {
         Self {
+            backlog: Arc::new(Backlog::new(scheduler)),
             input: BufReader::with_capacity(64 << 10, input),
             outbox: Arc::new(Mutex::new(Outbox { output, unsent: Bytes::new() })),
             limit,
@@ -130,19 +138,27 @@ impl Transport<RoleServer> for Lines {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let outbox = self.outbox.clone();
+        let (outbox, backlog) = (self.outbox.clone(), self.backlog.clone());
         async move {
             let mut line = serde_json::to_vec(&message)?;
+            drop(message);
             line.push(b'\n');
+            let _unsent = backlog.count_unsent(line.len());
             let mut outbox = outbox.lock().await;
-            outbox.flush().await?;
-            outbox.unsent = line.into();
-            outbox.flush().await
+            let write = async {
+                outbox.flush().await?;
+                outbox.unsent = line.into();
+                outbox.flush().await
+            };
+            backlog.time_write(write).await
         }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
+            if !self.backlog.wait_for_room().await {
+                return None;
+            }
             let message = self.read_message().await?;
             let message =
                 match message.inspect_err(|(_, error)| tracing::warn!("{}", error.message)) {
@@ -165,6 +181,7 @@ impl Transport<RoleServer> for Lines {
     }
 
     async fn close(&mut self) -> io::Result<()> {
-        self.outbox.lock().await.flush().await
+        let flush = async { self.outbox.lock().await.flush().await };
+        tokio::time::timeout(CLOSE_TIMEOUT, flush).await.unwrap_or(Ok(()))
     }
 }

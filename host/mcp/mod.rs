@@ -1,6 +1,7 @@
 //! The Model Context Protocol, in both of its eras. Only this module knows rmcp.
 #![expect(deprecated, reason = "the protocol deprecates roots, but clients still send them")]
 
+mod backlog;
 mod client;
 mod convert;
 mod envelope;

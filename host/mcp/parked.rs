@@ -9,29 +9,32 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use crate::call::{Call, Need};
+use crate::scheduler::Scheduler;
 use crate::threads::Unpoisoned;
 
 /// The client is not kept waiting meanwhile, so a person may take their time.
 const LIFETIME: Duration = Duration::from_secs(15 * 60);
 
+/// A client need never come back, so after this long a call makes way for those that wait.
+const GRACE: Duration = Duration::from_secs(5);
+
 #[derive(Clone)]
 pub struct Parked {
     waiting: Arc<Mutex<HashMap<String, Waiting>>>,
-    most: usize,
+    scheduler: Arc<Scheduler>,
 }
 
 struct Waiting {
     request: String,
-    since: Instant,
+
     call: Box<dyn Any + Send>,
     need: Need,
     expiry: tokio::task::AbortHandle,
 }
 
 impl Parked {
-    /// Beyond `most`, the call that has waited longest is dropped: a client need never come back.
-    pub fn new(most: usize) -> Self {
-        Self { waiting: Arc::default(), most }
+    pub fn new(scheduler: Arc<Scheduler>) -> Self {
+        Self { waiting: Arc::default(), scheduler }
     }
 
     /// `request` identifies the method and its arguments. Returns the ticket.
@@ -39,19 +42,16 @@ impl Parked {
         let ticket = crate::text::random_id();
         let (parked, expired) = (self.clone(), ticket.clone());
         let expiry = tokio::spawn(async move {
-            tokio::time::sleep(LIFETIME).await;
+            let since = Instant::now();
+            tokio::time::sleep(GRACE).await;
+            while since.elapsed() < LIFETIME && !parked.scheduler.is_full() {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
             parked.waiting().remove(&expired);
         });
-        let mut waiting = self.waiting();
-        if waiting.len() >= self.most {
-            let oldest = waiting.values().map(|call| call.since).min();
-            waiting.retain(|_, call| Some(call.since) != oldest);
-        }
-        let call = Box::new(call);
-        waiting.insert(
-            ticket.clone(),
-            Waiting { request, since: Instant::now(), call, need, expiry: expiry.abort_handle() },
-        );
+        let waiting =
+            Waiting { request, call: Box::new(call), need, expiry: expiry.abort_handle() };
+        self.waiting().insert(ticket.clone(), waiting);
         ticket
     }
 

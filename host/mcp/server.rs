@@ -34,7 +34,8 @@ pub struct Server {
 
 impl Server {
     pub fn new(toolbox: Arc<Toolbox>, boundary: Boundary) -> Self {
-        let session = Session::new(boundary, toolbox.config.limits);
+        let session =
+            Session::new(boundary, toolbox.config.limits, toolbox.runtime.scheduler.clone());
         Self { toolbox, jobs: Arc::default(), session, announcing: OnceLock::new() }
     }
 

@@ -19,6 +19,7 @@ use super::needs;
 use super::parked::Parked;
 use crate::call::{Answer, Call, Event, Need, Progress};
 use crate::config::Limits;
+use crate::scheduler::Scheduler;
 use crate::threads::Unpoisoned;
 use crate::toolbox::Arguments;
 use crate::wit::user::{Question, Unanswered};
@@ -78,11 +79,11 @@ pub enum Turn<T> {
 }
 
 impl Session {
-    pub fn new(boundary: Boundary, limits: Limits) -> Self {
+    pub fn new(boundary: Boundary, limits: Limits, scheduler: Arc<Scheduler>) -> Self {
         Self {
             boundary: Arc::new(boundary),
             limits,
-            parked: Parked::new((limits.calls.get() as usize * 3).div_ceil(4)),
+            parked: Parked::new(scheduler),
             client_roots: Mutex::default(),
             operator_roots: Default::default(),
         }

@@ -16,7 +16,12 @@ pub async fn serve_stdio(toolbox: Arc<Toolbox>, boundary: Boundary) -> Result<()
         let (input, output) = rmcp::transport::io::stdio_pipes();
         (Box::pin(input), Box::pin(output))
     });
-    let transport = Lines::new(input, output, toolbox.config.limits.message_mib);
+    let transport = Lines::new(
+        input,
+        output,
+        toolbox.config.limits.message_mib,
+        toolbox.runtime.scheduler.clone(),
+    );
     match Server::new(toolbox, boundary).serve(transport).await {
         Ok(service) => drop(service.waiting().await?),
         // A client may probe the server and hang up.

@@ -14,7 +14,10 @@ const COMMIT_HOOKS: [&str; 6] = [
     "post-index-change",
 ];
 
-const OTHER_HOOKS: [&str; 7] = [
+const OTHER_HOOKS: [&str; 11] = [
+    "applypatch-msg",
+    "pre-applypatch",
+    "post-applypatch",
     "pre-push",
     "pre-rebase",
     "pre-merge-commit",
@@ -22,22 +25,18 @@ const OTHER_HOOKS: [&str; 7] = [
     "post-checkout",
     "post-merge",
     "post-rewrite",
+    "sendemail-validate",
 ];
+
+/// The hooks that git runs in a work tree.
+pub(super) fn hook_names() -> impl Iterator<Item = &'static str> {
+    COMMIT_HOOKS.into_iter().chain(OTHER_HOOKS)
+}
 
 impl Settings {
     fn hook_folder(&self, layout: &Layout) -> PathBuf {
         let chosen = self.path("core.hooksPath", &layout.work_tree);
         chosen.unwrap_or_else(|| real(&layout.common_dir.join("hooks")))
-    }
-
-    /// Everything that git may run as a hook, with links followed, whether or not it exists yet.
-    pub fn hook_paths(&self, layout: &Layout) -> Vec<PathBuf> {
-        let folder = self.hook_folder(layout);
-        let hooks = COMMIT_HOOKS.iter().chain(&OTHER_HOOKS).map(|name| folder.join(name));
-        let mut paths: Vec<_> =
-            hooks.map(|hook| if hook.is_symlink() { real(&hook) } else { hook }).collect();
-        paths.extend(Some(folder).filter(|folder| !layout.work_tree.starts_with(folder)));
-        paths
     }
 
     /// What a commit would run, in words. Empty if nothing.

@@ -3,21 +3,36 @@
 #![expect(clippy::disallowed_methods, reason = "a git directory may lie outside the roots")]
 
 mod hooks;
+mod index;
 mod layout;
+mod obeyed;
 mod settings;
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+pub use self::index::{MOST_BYTES, Tracked, read_index};
 pub use self::layout::{Layout, enclosing_work_tree};
+pub use self::obeyed::{Obeyed, Role, obeyed_paths};
 pub use self::settings::Settings;
 
 pub const LONGEST_FILE: u64 = 4 << 20;
 
 /// The content of a regular file. A link, a pipe, a missing file or a huge one gives none.
 pub fn read(path: &Path) -> Option<Vec<u8>> {
-    let folder = cap_std::fs::Dir::open_ambient_dir(path.parent()?, cap_std::ambient_authority());
-    read_in(&folder.ok()?, path.file_name()?)
+    read_in(&parent_of(path)?, path.file_name()?)
+}
+
+/// The first bytes of a regular file of any size.
+pub fn read_start(path: &Path, length: u64) -> Option<Vec<u8>> {
+    let (file, _) = crate::workspace::open_regular(&parent_of(path)?, path.file_name()?).ok()?;
+    let mut bytes = Vec::new();
+    file.take(length).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}
+
+fn parent_of(path: &Path) -> Option<cap_std::fs::Dir> {
+    cap_std::fs::Dir::open_ambient_dir(path.parent()?, cap_std::ambient_authority()).ok()
 }
 
 pub fn read_in(folder: &cap_std::fs::Dir, name: impl AsRef<std::ffi::OsStr>) -> Option<Vec<u8>> {

@@ -8,6 +8,7 @@ use gix::config::path::interpolate;
 use gix::config::{File, Source};
 
 use super::{Layout, read, real};
+use crate::program::Program;
 
 const MOST_INCLUDES: usize = 32;
 
@@ -20,13 +21,28 @@ pub struct Settings {
     pub has_unread_include: bool,
 }
 
+/// Where git looks for the system's and the user's settings.
+pub(super) fn user_files(layout: &Layout) -> impl Iterator<Item = (Source, PathBuf)> {
+    let mut variable = |name: &str| match gix::path::env::var(name) {
+        // Left to itself, gix would start whichever git.exe comes first on PATH.
+        None if cfg!(windows) && name == "GIT_CONFIG_SYSTEM" => {
+            let git = Program::find("git", std::slice::from_ref(&layout.work_tree));
+            let beside_git = git.map(|git| git.path.with_file_name("../etc/gitconfig"));
+            Some(beside_git.unwrap_or_default().into())
+        }
+        value => value,
+    };
+    let files = [Source::System, Source::Git, Source::User]
+        .map(|source| Some((source, source.storage_location(&mut variable)?)));
+    files.into_iter().flatten()
+}
+
 /// The settings in the system's and the user's files, and those in the environment, each with the
 /// includes that apply to this repository.
 fn user_settings(layout: &Layout, repository: &File) -> Result<[File; 2]> {
-    let files = [Source::System, Source::Git, Source::User].into_iter().filter_map(|source| {
-        let path = source.storage_location(&mut gix::path::env::var)?;
-        path.is_file().then(|| Metadata::from(source).at(path))
-    });
+    let files = user_files(layout)
+        .filter(|(_, path)| path.is_file())
+        .map(|(source, path)| Metadata::from(source).at(path));
     let head = read(&layout.git_dir.join("HEAD")).unwrap_or_default();
     let branch = head.strip_prefix(b"ref: ").map(|name| gix::bstr::BStr::new(name.trim_ascii()));
     let conditions = includes::conditional::Context {
@@ -124,6 +140,11 @@ impl Settings {
         Some(real(&relative_to.join(expand(self.all.path(key)?)?)))
     }
 
+    /// A path in the user's own settings, with its `~` filled in.
+    pub fn user_path(&self, key: &str) -> Option<PathBuf> {
+        expand(self.user.path(key)?)
+    }
+
     pub fn excludes_file(&self, layout: &Layout) -> Option<PathBuf> {
         self.rules_file(layout, "core.excludesFile", "ignore")
     }
@@ -134,13 +155,13 @@ impl Settings {
 
     fn rules_file(&self, layout: &Layout, key: &str, default_name: &str) -> Option<PathBuf> {
         let chosen = self.path(key, &layout.work_tree).filter(|path| layout.may_hold_rules(path));
-        let users = || self.user.path(key).and_then(expand);
+        let users = || self.user_path(key);
         let default = || gix::path::env::xdg_config(default_name, &mut gix::path::env::var);
         Some(real(&chosen.or_else(users).or_else(default)?))
     }
 }
 
-fn expand(path: gix::config::Path) -> Option<PathBuf> {
+pub(super) fn expand(path: gix::config::Path) -> Option<PathBuf> {
     path.interpolate(expansion(gix::path::env::home_dir().as_deref())).ok()
 }
 

@@ -22,7 +22,7 @@ pub struct Audit {
 pub struct Entry {
     time: String,
     plugin: String,
-    tool: String,
+    pub tool: String,
     /// None until the line is written.
     outcome: Option<&'static str>,
     #[serde(skip_serializing_if = "Items::is_empty")]

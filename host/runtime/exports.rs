@@ -1,7 +1,9 @@
 //! The functions that a plugin exports, each as a value that holds its arguments.
 
+use serde_json::{Map, Value};
+
 use super::Store;
-use crate::wit::provider::{Content, Description, Document, Guest, Output};
+use crate::wit::provider::{Content, Description, Document, Effect, Guest, Output};
 
 type Outcome<T> = wasmtime::Result<Result<T, String>>;
 
@@ -10,6 +12,16 @@ pub trait Export: Send + 'static {
 
     /// For the audit log.
     fn name(&self) -> &str;
+
+    /// As JSON, if there are any.
+    fn arguments(&self) -> &str {
+        ""
+    }
+
+    /// The most that the call may do to the workspace.
+    fn effect(&self) -> Effect {
+        Effect::Reads
+    }
 
     fn call(self, plugin: &Guest, store: &mut Store)
     -> impl Future<Output = Outcome<Self::Output>>;
@@ -20,6 +32,7 @@ pub struct Describe;
 pub struct CallTool {
     pub name: String,
     pub arguments: String,
+    pub effect: Effect,
 }
 
 pub struct ReadDocument {
@@ -50,8 +63,21 @@ impl Export for CallTool {
         &self.name
     }
 
+    fn arguments(&self) -> &str {
+        &self.arguments
+    }
+
+    fn effect(&self) -> Effect {
+        self.effect
+    }
+
     async fn call(self, plugin: &Guest, store: &mut Store) -> Outcome<Output> {
-        plugin.call_call_tool(store, &self.name, &self.arguments).await
+        let outcome = plugin.call_call_tool(store, &self.name, &self.arguments).await?;
+        let structured = outcome.as_ref().ok().and_then(|output| output.structured.as_deref());
+        if let Some(Err(error)) = structured.map(serde_json::from_str::<Map<String, Value>>) {
+            return Ok(Err(format!("the plugin's structured result is no JSON object: {error}")));
+        }
+        Ok(outcome)
     }
 }
 
@@ -75,12 +101,16 @@ impl Export for GetPrompt {
         &self.name
     }
 
+    fn arguments(&self) -> &str {
+        &self.arguments
+    }
+
     async fn call(self, plugin: &Guest, store: &mut Store) -> Outcome<Vec<Content>> {
         plugin.call_get_prompt(store, &self.name, &self.arguments).await
     }
 }
 
-/// How many bytes a result puts into a message, before escaping.
+/// About how many bytes a result puts into a message.
 pub trait Size {
     fn size(&self) -> usize;
 }
@@ -100,9 +130,9 @@ impl Size for Output {
 impl Size for Vec<Content> {
     fn size(&self) -> usize {
         let size = |content: &Content| match content {
-            Content::Text(text) => text.len(),
+            Content::Text(text) => text.size(),
             Content::Image(media) | Content::Audio(media) => {
-                media.mime_type.len() + media.bytes.len()
+                media.mime_type.len() + in_base64(&media.bytes)
             }
             Content::Document(document) => document.size(),
         };
@@ -115,9 +145,25 @@ impl Size for Document {
     fn size(&self) -> usize {
         use crate::wit::provider::Body;
         let body = match &self.body {
-            Body::Text(text) => text.len(),
-            Body::Bytes(bytes) => bytes.len(),
+            Body::Text(text) => text.size(),
+            Body::Bytes(bytes) => in_base64(bytes),
         };
         self.uri.len() + self.mime_type.len() + body
     }
+}
+
+impl Size for String {
+    /// As JSON escapes it.
+    fn size(&self) -> usize {
+        let escaped = |byte| match byte {
+            b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
+            0..0x20 => 6,
+            _ => 1,
+        };
+        self.bytes().map(escaped).sum()
+    }
+}
+
+fn in_base64(bytes: &[u8]) -> usize {
+    bytes.len().div_ceil(3) * 4
 }

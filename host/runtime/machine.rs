@@ -17,6 +17,9 @@ pub const TABLE_ELEMENTS: usize = 100_000;
 /// This much of a finished instance's memory is wiped in place, which beats unmapping it.
 const KEEP_RESIDENT: usize = 2 << 20;
 
+/// Where address space is scarce, an instance reserves this much more than it uses.
+const ROOM_TO_GROW: u64 = 32 << 20;
+
 pub struct Machine {
     pub linker: Linker<Sandbox>,
     pub ticker: Ticker,
@@ -33,7 +36,8 @@ impl Machine {
         // The pool reserves address space up front, which `ulimit -v` and small kernels refuse.
         let engine = Engine::new(config.clone().allocation_strategy(pooling))
             .or_else(|_| {
-                Engine::new(config.memory_reservation(limits.memory_mib.as_bytes() as u64))
+                config.memory_reservation(0).memory_reservation_for_growth(ROOM_TO_GROW);
+                Engine::new(config.memory_guard_size(64 << 10))
             })
             .map_err(|error| anyhow!(error))
             .context("the WebAssembly engine cannot start")?;

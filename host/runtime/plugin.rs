@@ -14,6 +14,7 @@ use super::sandbox::Sandbox;
 use super::{Grant, Right, Rights, code_cache};
 use crate::home::{self, Home};
 use crate::threads::Unpoisoned;
+use crate::wit::provider::Effect;
 use crate::{text, wit};
 
 pub struct Plugin {
@@ -80,6 +81,11 @@ impl Plugin {
         requested.collect()
     }
 
+    /// Whether it has been compiled and linked, so that its own code could run.
+    pub fn has_loaded(&self) -> bool {
+        self.linked.get().is_some()
+    }
+
     pub(super) fn is_builtin(&self) -> bool {
         matches!(self.origin, Origin::Builtin { .. })
     }
@@ -88,7 +94,7 @@ impl Plugin {
         !matches!(self.origin, Origin::Candidate(_))
     }
 
-    pub(super) fn rights(&self, home: &Home, read_only: bool) -> Result<Rights> {
+    pub(super) fn rights(&self, home: &Home, read_only: bool, effect: Effect) -> Result<Rights> {
         let (grants, has_lapsed) = match &self.origin {
             Origin::Builtin { grants, .. } => (grants.clone(), false),
             Origin::Candidate(_) => (Vec::new(), false),
@@ -97,7 +103,7 @@ impl Plugin {
                 granted => (granted.rights.into_iter().collect(), false),
             },
         };
-        Ok(Rights { plugin: self.name.clone(), grants, read_only, has_lapsed })
+        Ok(Rights { plugin: self.name.clone(), grants, read_only, effect, has_lapsed })
     }
 
     pub(super) fn wasm(&self) -> Result<Cow<'_, [u8]>> {

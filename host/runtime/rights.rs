@@ -7,6 +7,7 @@ use heck::ToSnakeCase;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use crate::wit::provider::Effect;
 use crate::workspace::Globs;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -23,6 +24,8 @@ pub enum Right {
     Settings,
     /// Only where the user trusts the repository. It cannot be granted.
     Hooks,
+    /// Gets the diffs of secrets files, to scan them for credentials. It cannot be granted.
+    ScanSecrets,
 }
 
 /// A right, as the user writes it: `git`, `read=docs/**`, `http=example.com`.
@@ -38,6 +41,8 @@ pub struct Rights {
     pub plugin: String,
     pub grants: Vec<Grant>,
     pub read_only: bool,
+    /// What the tool in this call says that it does. Clients act on that, so it bounds the grants.
+    pub effect: Effect,
     /// Whether what was granted was for other bytes.
     pub has_lapsed: bool,
 }
@@ -87,6 +92,7 @@ impl Right {
             Self::Http => ("http", "send requests over the network", "=HOST[:PORT]"),
             Self::Settings => ("settings", "read another plugin's settings", "=PLUGIN"),
             Self::Hooks => ("hooks", "run commit hooks", ""),
+            Self::ScanSecrets => ("scan-secrets", "scan secrets files for credentials", ""),
         }
     }
 
@@ -207,6 +213,11 @@ impl Rights {
         let is_own_table = || *wanted == Right::Settings.narrowed_to(plugin.to_snake_case());
         if self.read_only && wanted.right.changes_workspace() {
             Err(format!("nothing may {}: toolpen runs with --read-only", wanted.in_words()))
+        } else if self.effect == Effect::Reads && wanted.right.changes_workspace() {
+            Err(format!(
+                "the plugin {plugin} may not {} here: only a tool whose effect is `adds` or `destroys` may",
+                wanted.in_words()
+            ))
         } else if self.grants.iter().any(|grant| grant.covers(wanted)) || is_own_table() {
             Ok(())
         } else if wanted.right == Right::Hooks {

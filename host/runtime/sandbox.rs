@@ -16,8 +16,9 @@ use super::machine::{MODULES_A_COMPONENT, TABLE_ELEMENTS, TABLES_A_COMPONENT};
 use super::{Grant, Plugin, Runtime, Store};
 use crate::call::Caller;
 use crate::config::Limits;
+use crate::skip::Skip;
 use crate::text;
-use crate::workspace::{Reach, Roots};
+use crate::workspace::{Journal, Reach, Roots};
 
 const MOST_HANDLES: usize = 2000;
 const MOST_LARGE_HANDLES: u32 = 16;
@@ -33,6 +34,10 @@ pub struct Sandbox {
     pub(super) caller: Caller,
     /// Fixed by the first use, for the whole call.
     pub(super) roots: Option<Result<Arc<Roots>, String>>,
+    /// Made with the first change to a file.
+    pub(super) journal: Option<Journal>,
+    /// What the last code search could not look at.
+    pub(super) search_skipped: Vec<Skip>,
     pub(super) handles: ResourceTable,
     pub(super) request_room: Arc<Semaphore>,
     pub(super) lines_logged: u32,
@@ -70,6 +75,8 @@ impl Sandbox {
             http,
             gate,
             reach: None,
+            journal: None,
+            search_skipped: Vec::new(),
             runtime,
             plugin,
             caller,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::sources;
+use crate::file_kind;
 use crate::threads::Unpoisoned;
 
 /// Beyond this many files, a walk is quicker than looking at each.
@@ -24,7 +24,7 @@ impl Changes {
     /// What is not a source file may decide which others count.
     pub fn note(&self, path: &Path) {
         let mut changed = self.0.locked();
-        let is_source = path.file_name().is_some_and(sources::is_source);
+        let is_source = path.file_name().is_some_and(file_kind::is_source);
         changed.take_if(|files| !is_source || files.len() == MOST_FILES);
         if let Some(files) = &mut *changed {
             files.insert(path.into());

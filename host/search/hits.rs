@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 
 use super::sources::Source;
 use super::{Candidate, Job};
+use crate::text::after_lines;
 use crate::wit::search::{Hit, Passage};
 use crate::wit::workspace::Error;
 
@@ -35,7 +36,7 @@ pub fn read(job: &Job, candidates: Vec<Candidate>, most: usize) -> (Vec<Hit>, bo
 
 /// The passage's path in the repository, its lines and its text.
 pub fn read_seed(job: &Job, passage: &Passage) -> Result<(String, (u32, u32), String)> {
-    let file = job.workspace.read_text(&passage.path).map_err(Error::plain)?;
+    let file = job.workspace.read_lines(&passage.path, None).map_err(Error::plain)?;
     let (path, count) = (file.location.relative, file.text.lines().count() as u32);
     let (first, last) = (passage.start_line.unwrap_or(1), passage.end_line.unwrap_or(u32::MAX));
     ensure!(
@@ -61,20 +62,4 @@ fn slice(text: &str, (first, last): (u32, u32)) -> Option<&str> {
         after_lines(rest.as_bytes(), last.checked_sub(first)? as usize + 1).unwrap_or(rest.len());
     let lines = &rest[..length];
     Some(lines.strip_suffix('\n').map_or(lines, |lines| lines.strip_suffix('\r').unwrap_or(lines)))
-}
-
-/// Counting line breaks by the block is many times quicker than visiting each.
-fn after_lines(bytes: &[u8], mut lines: usize) -> Option<usize> {
-    const BLOCK: usize = 1024;
-    if lines == 0 {
-        return Some(0);
-    }
-    for (start, block) in (0..).step_by(BLOCK).zip(bytes.chunks(BLOCK)) {
-        let breaks = || memchr::memchr_iter(b'\n', block);
-        match breaks().count() {
-            count if count < lines => lines -= count,
-            _ => return breaks().nth(lines - 1).map(|at| start + at + 1),
-        }
-    }
-    None
 }

@@ -22,9 +22,9 @@ use self::semble::Semble;
 use self::sources::Scan;
 use crate::call::Caller;
 use crate::config::{Config, SearchEngine};
+use crate::skip::{self, Reason, Skip};
 use crate::threads::Unpoisoned;
 use crate::wit::search::{Found, Readiness, Seed, Summary};
-use crate::wit::workspace::Skipped;
 use crate::workspace::Workspace;
 
 const MOST_HITS: u32 = 100;
@@ -75,7 +75,8 @@ struct Candidate {
 struct Answer {
     candidates: Vec<Candidate>,
     chunks: u32,
-    unfit: Vec<Skipped>,
+    /// The files of `scan` that the engine has left out. For a query, only those that it could not read.
+    unfit: Vec<Skip>,
     scan: Arc<Scan>,
 }
 
@@ -124,18 +125,21 @@ impl Search {
 
     pub async fn index(&self, job: &Job<'_>) -> Result<Summary> {
         let answer = self.answer(job, &self.repository(job.folder()), None).await?;
-        let skipped = answer.scan.skipped.iter().chain(&answer.unfit);
-        let mut skipped: Vec<_> =
-            skipped.filter(|skipped| (job.may_see)(&skipped.path)).cloned().collect();
-        skipped.sort_by(|a, b| a.path.cmp(&b.path));
+        let skipped = skip::to_wit(answer.skipped(job).cloned().collect());
         Ok(Summary { chunks: answer.chunks, skipped, note: answer.note() })
     }
 
-    pub async fn query(&self, job: &Job<'_>, text: &str, most: u32) -> Result<Found> {
+    /// Also gives the source code that could not be looked at.
+    pub async fn query(&self, job: &Job<'_>, text: &str, most: u32) -> Result<(Found, Vec<Skip>)> {
         self.find(job, Wanted::new(job, text, most)?).await
     }
 
-    pub async fn related(&self, job: &Job<'_>, seed: &Seed, most: u32) -> Result<Found> {
+    pub async fn related(
+        &self,
+        job: &Job<'_>,
+        seed: &Seed,
+        most: u32,
+    ) -> Result<(Found, Vec<Skip>)> {
         let read;
         let (text, except) = match seed {
             Seed::Text(text) => (text, None),
@@ -147,16 +151,23 @@ impl Search {
         self.find(job, Wanted { is_sample: true, except, ..Wanted::new(job, text, most)? }).await
     }
 
-    async fn find(&self, job: &Job<'_>, wanted: Wanted<'_>) -> Result<Found> {
+    async fn find(&self, job: &Job<'_>, wanted: Wanted<'_>) -> Result<(Found, Vec<Skip>)> {
         let repository = self.repository(job.folder());
         let mut attempts = 0;
         loop {
             let answer = self.answer(job, &repository, Some(&wanted)).await?;
             let (chunks, note) = (answer.chunks, answer.note());
+            let is_gap = |skip: &&Skip| {
+                matches!(
+                    skip.reason,
+                    Reason::Unreadable { .. } | Reason::TooLarge { .. } | Reason::TooDeep { .. }
+                )
+            };
+            let gaps = answer.skipped(job).filter(is_gap).cloned().collect();
             let (hits, is_fresh) = hits::read(job, answer.candidates, wanted.most);
             attempts += 1;
             if is_fresh || attempts == 3 {
-                return Ok(Found { hits, chunks, note });
+                return Ok((Found { hits, chunks, note }, gaps));
             }
             // The change is too recent to have been reported, or on a file system that reports none.
             repository.changes.note_anything();
@@ -169,10 +180,18 @@ impl Search {
         repository: &Repository,
         wanted: Option<&Wanted<'_>>,
     ) -> Result<Answer> {
-        match &self.engine {
-            Engine::Embedded(embedded) => embedded.answer(job, repository, wanted).await,
-            Engine::Semble(semble) => semble.answer(job, repository, wanted).await,
+        let answer = match &self.engine {
+            Engine::Embedded(embedded) => embedded.answer(job, repository, wanted).await?,
+            Engine::Semble(semble) => semble.answer(job, repository, wanted).await?,
+        };
+        // What could not be read is tried again with the next query.
+        if answer.scan.skipped.iter().any(|skip| skip.reason.is_transient()) {
+            repository.changes.note_anything();
         }
+        for skip in answer.unfit.iter().filter(|skip| skip.reason.is_transient()) {
+            repository.changes.note(&job.folder().join(&skip.path));
+        }
+        Ok(answer)
     }
 
     fn repository(&self, folder: &Path) -> Arc<Repository> {
@@ -221,6 +240,9 @@ impl<'a> Wanted<'a> {
 }
 
 impl Answer {
+    fn skipped<'a>(&'a self, job: &'a Job) -> impl Iterator<Item = &'a Skip> {
+        self.scan.skipped.iter().chain(&self.unfit).filter(|skip| (job.may_see)(&skip.path))
+    }
     fn note(&self) -> Option<String> {
         (self.chunks == 0).then(|| self.scan.why_empty())
     }

@@ -16,6 +16,9 @@ use super::watch::Watch;
 /// How long a walk is believed where the system cannot watch.
 const WITHOUT_WATCH: Duration = Duration::from_millis(900);
 
+/// A network file system does not report what other machines do, so even a watch is checked.
+const WITH_WATCH: Duration = Duration::from_secs(30);
+
 #[derive(Default)]
 pub struct Repository {
     pub state: Mutex<State>,
@@ -30,6 +33,7 @@ pub struct State {
     watch: Option<Watch>,
     /// When the last walk began, if watching has failed.
     unwatched_since: Option<Instant>,
+    last_walk: Option<Instant>,
 }
 
 impl Repository {
@@ -46,7 +50,9 @@ impl Repository {
         state.watch.take_if(|watch| !watch.is_current());
         let is_covered = match state.unwatched_since {
             Some(walked) => walked.elapsed() < WITHOUT_WATCH,
-            None => state.watch.is_some(),
+            None => {
+                state.watch.is_some() && state.last_walk.is_some_and(|at| at.elapsed() < WITH_WATCH)
+            }
         };
         let changed = self.changes.take().filter(|_| is_covered && !is_forced);
         if changed.as_ref().is_some_and(BTreeSet::is_empty) && state.scan.is_some() {
@@ -77,6 +83,7 @@ impl Repository {
             }
         }
         state.unwatched_since = state.unwatched_since.map(|_| Instant::now());
+        state.last_walk = Some(Instant::now());
         let scan = Scan::of(&job.workspace)?;
         state.watch.take_if(|watch| !watch.covers(&scan.folders));
         Ok(Some(scan))

@@ -11,25 +11,18 @@ use cap_std::fs::Metadata;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::changes::MOST_FILES;
+use crate::file_kind::is_source;
 use crate::repo::Layout;
+use crate::skip::{Reason, Skip};
 use crate::text;
 use crate::threads::Unpoisoned;
-use crate::wit::workspace::{Error, Skipped};
-use crate::workspace::{Folder, Met, Stamp, Visitor, Workspace, open_below};
+use crate::wit::workspace::Error;
+use crate::workspace::{Folder, Met, Stamp, Visitor, WalkOptions, Workspace, open_below};
 
 const LARGEST_FILE: u64 = 2 << 20;
 
 /// A file system's clock may tick this slowly, so a younger file can change and keep its stamp.
 const SETTLED_SECONDS: i64 = 2;
-
-const EXTENSIONS: &str = " ada adb ads asm astro awk bash bat bzl c c++ cbl cc cjs cl clj cljc cljs cls cmake cob coffee \
-    cpp cr cs cshtml cts cu cuh cxx d dart el elm erl ex exs f f03 f90 f95 fish fs fsi fsx gd gleam glsl go gql gradle \
-    graphql groovy h h++ hcl hh hlsl hpp hrl hs hx hxx inc inl ino ipp java jl js jsx kt kts lean lisp lua m metal mjs mk \
-    ml mli mm mojo mts nim nix odin pas php pl pm proto ps1 psm1 purs pxd py pyi pyw pyx r rake razor rb res rkt rs s \
-    scala scm sh sml sol sql sv svelte swift tcl tf thrift tpp ts tsx v vala vb vhd vhdl vim vue wat wgsl wit zig zsh ";
-
-const WHOLE_NAMES: [&str; 7] =
-    ["makefile", "dockerfile", "justfile", "rakefile", "gemfile", "jenkinsfile", "cmakelists.txt"];
 
 /// What tools install or build, where no ignore file says so.
 const FOREIGN_FOLDERS: [&str; 7] =
@@ -55,10 +48,13 @@ pub struct Scan {
     /// Each with a number that changes when the file does. None if it cannot be relied on yet.
     pub files: BTreeMap<String, Option<u64>>,
     pub folders: Vec<PathBuf>,
-    pub skipped: Vec<Skipped>,
-    ignored: u32,
+    pub skipped: Vec<Skip>,
+    ignored: usize,
     others: usize,
 }
+
+/// Stands for the hash of a file that could not be read. Such a file is tried again.
+pub const UNREAD: u64 = 0;
 
 pub struct Source {
     pub hash: u64,
@@ -71,22 +67,15 @@ struct Scanner {
     now: i64,
 }
 
-pub fn is_source(name: &OsStr) -> bool {
-    let name = name.to_string_lossy().to_ascii_lowercase();
-    static KNOWN: std::sync::LazyLock<std::collections::HashSet<&str>> =
-        std::sync::LazyLock::new(|| EXTENSIONS.split_whitespace().collect());
-    WHOLE_NAMES.contains(&&*name)
-        || name.rsplit_once('.').is_some_and(|(_, end)| KNOWN.contains(end))
-}
-
 impl Scan {
     /// `workspace` has the repository as its one root.
     pub fn of(workspace: &Workspace) -> Result<Self> {
         let scanner = Scanner { scan: Mutex::default(), now: now() };
-        let listing = workspace.visit(".", &[], &scanner).map_err(Error::plain)?;
+        let listing =
+            workspace.visit(".", WalkOptions::default(), &scanner).map_err(Error::plain)?;
         let mut scan = scanner.scan.into_unlocked();
         scan.version = next_version();
-        scan.ignored = listing.ignored;
+        scan.ignored = listing.ignored.len();
         scan.others = listing.files.len() - scan.files.len();
         scan.skipped.extend(listing.skipped);
         Ok(scan)
@@ -116,7 +105,7 @@ impl Scan {
     pub fn why_empty(&self) -> String {
         let causes = [
             (self.others, "not source code (search_text reads any text)"),
-            (self.ignored as usize, "hidden by git's ignore rules"),
+            (self.ignored, "hidden by git's ignore rules"),
             (self.skipped.len(), "installed, built, linked or too large"),
             (self.files.len(), "blank, binary, generated, minified or passed over by the engine"),
         ];
@@ -137,7 +126,7 @@ impl Visitor for Scanner {
         let mut scan = self.scan.locked();
         match reason {
             Some(reason) => {
-                scan.skipped.push(Skipped { path: folder.path.into(), reason: reason.into() })
+                scan.skipped.push(Reason::NotHandWritten(reason.into()).at(folder.path))
             }
             None => scan.folders.push(folder.real.into()),
         }
@@ -152,7 +141,7 @@ impl Visitor for Scanner {
         let Ok(metadata) = file.folder.symlink_metadata(file.name) else { return };
         let (path, mut scan) = (file.path.to_owned(), self.scan.locked());
         if metadata.len() > LARGEST_FILE {
-            scan.skipped.push(Skipped { path, reason: format!("over {} MiB", LARGEST_FILE >> 20) });
+            scan.skipped.push(Reason::TooLarge { mib: LARGEST_FILE >> 20, setting: None }.at(path));
         } else {
             scan.files.insert(path, stamp(&metadata, self.now));
         }
@@ -200,9 +189,9 @@ impl Source {
     pub fn read_known(workspace: &Workspace, path: &str, known_fit: Option<u64>) -> Self {
         let bytes = match workspace.read_bytes(path) {
             Ok(bytes) => bytes,
-            Err(error) => return Self { hash: 0, text: Err(error.into_message()) },
+            Err(error) => return Self { hash: UNREAD, text: Err(error.into_message()) },
         };
-        let (hash, text) = (xxh3_64(&bytes), text::decode(&bytes).0);
+        let (hash, text) = (xxh3_64(&bytes), text::Lines::of(&bytes).text);
         let unfit = if known_fit == Some(hash) { None } else { why_unfit(path, &bytes, &text) };
         Self {
             hash,
@@ -211,7 +200,7 @@ impl Source {
     }
 
     pub fn hash_of(workspace: &Workspace, path: &str) -> u64 {
-        workspace.read_bytes(path).map_or(0, |bytes| xxh3_64(&bytes))
+        workspace.read_bytes(path).map_or(UNREAD, |bytes| xxh3_64(&bytes))
     }
 }
 

@@ -9,7 +9,7 @@ use notify::event::{CreateKind, ModifyKind};
 use notify::{Event, EventKind, EventKindMask, PathOp, RecommendedWatcher, Watcher};
 
 use super::changes::Changes;
-use super::sources;
+use crate::file_kind;
 use crate::repo::{Settings, enclosing_work_tree};
 use crate::workspace::{Root, Stamp};
 
@@ -83,6 +83,8 @@ fn outside_files(root: &Root) -> impl Iterator<Item = PathBuf> {
         .map(|folder| folder.join(".gitignore"))
         .chain(layout.info_file("exclude"))
         .chain(excludes)
+        // What is tracked is never ignored.
+        .chain([layout.git_dir.join("index")])
         .chain(users)
         .chain([root.path.clone()])
 }
@@ -106,7 +108,7 @@ fn that_matter<'a>(
             _ => path.is_dir(),
         };
         path.parent().is_some_and(|folder| folders.contains(folder))
-            && (path.file_name().is_some_and(sources::is_source)
+            && (path.file_name().is_some_and(file_kind::is_source)
                 || MARKERS.iter().any(|marker| path.ends_with(marker))
                 || is_new_folder())
     })

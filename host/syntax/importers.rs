@@ -8,9 +8,27 @@ use regex::bytes::Regex;
 use super::languages::Language;
 use super::parse;
 use super::project::Project;
-use super::resolvers::{Resolver, folder_of, upwards};
+use super::resolvers::{Resolver, folder_of, name_of, upwards};
+use crate::skip::{Reason, Skip};
 use crate::threads::in_parallel;
-use crate::wit::syntax::{Dependents, Edge};
+use crate::wit::syntax::Edge;
+
+/// By family: the extensions of files that can import its members, but that are not parsed.
+const UNPARSED_KIN: [(&str, &[&str]); 5] = [
+    ("script", &["vue", "svelte", "astro", "mdx"]),
+    ("python", &["ipynb", "pyx"]),
+    ("java", &["kt", "kts", "scala", "groovy"]),
+    ("csharp", &["razor", "cshtml", "fs", "vb"]),
+    ("c", &["m", "mm", "cu", "cuh", "inc", "ipp", "tpp"]),
+];
+
+#[derive(Default)]
+pub struct Importers {
+    /// Sorted.
+    pub edges: Vec<Edge>,
+    /// The files that might import one too.
+    pub skipped: Vec<Skip>,
+}
 
 /// The search among the files of one family of languages.
 struct Inquiry<'a> {
@@ -20,40 +38,105 @@ struct Inquiry<'a> {
     /// What an importer must hold, unless it lies in one of the `near` folders.
     mentions: Option<Regex>,
     near: BTreeSet<&'a str>,
+    names: &'a Names,
 }
 
+/// The names by which the targets would be imported. A file that cannot be judged is reported
+/// only if it holds one.
+struct Names(Option<Regex>);
+
 impl Project {
-    pub fn importers(&self, targets: &[String]) -> Result<Dependents> {
-        let mut dependents = Dependents { edges: Vec::new(), unparsed: Vec::new() };
+    pub fn importers(&self, targets: &[String]) -> Result<Importers> {
+        let names = Names::of(targets);
+        let mut found = Importers { edges: Vec::new(), skipped: self.unlisted.clone() };
         for language in Language::families() {
-            let Some(inquiry) = Inquiry::new(self, language, targets) else { continue };
+            let Some(inquiry) = Inquiry::new(self, language, targets, &names) else { continue };
             language.resolver.prepare(self);
             let is_kin =
-                |path: &&str| Language::of(path).is_some_and(|own| own.family == language.family);
-            let candidates: Vec<_> =
-                self.files.paths.iter().map(String::as_str).filter(is_kin).collect();
-            let examine = |path: &str, bytes: Option<Vec<u8>>| {
-                bytes
-                    .and_then(|bytes| inquiry.edges_from(path, &bytes))
-                    .ok_or_else(|| path.to_owned())
-            };
-            for outcome in in_parallel(|| self.files.source.read_each(&candidates, examine))?? {
-                match outcome {
-                    Ok(edges) => dependents.edges.extend(edges),
-                    Err(path) => dependents.unparsed.push(path),
-                }
+                |path: &str| Language::of(path).is_some_and(|own| own.family == language.family);
+            self.examine(is_kin, |path, bytes| inquiry.edges_from(path, bytes), &mut found)?;
+        }
+        let extensions: BTreeSet<_> = targets.iter().flat_map(|path| unparsed_kin(path)).collect();
+        let doubt = |path: &str, bytes: &[u8]| {
+            if names.are_in(bytes) && !targets.iter().any(|target| target == path) {
+                Err(Reason::UnknownLanguage)
+            } else {
+                Ok(Vec::new())
+            }
+        };
+        self.examine(|path| extensions.contains(extension_of(path)), doubt, &mut found)?;
+        let unknown = targets.iter().filter(|path| Language::of(path).is_none());
+        found.skipped.extend(unknown.map(|path| Reason::UnknownLanguage.at(path)));
+        found.edges.sort_by(|a, b| (&a.importer, &a.imported).cmp(&(&b.importer, &b.imported)));
+        Ok(found)
+    }
+
+    fn examine(
+        &self,
+        is_candidate: impl Fn(&str) -> bool,
+        edges_from: impl Fn(&str, &[u8]) -> Result<Vec<Edge>, Reason> + Sync,
+        found: &mut Importers,
+    ) -> Result<()> {
+        let candidates: Vec<_> =
+            self.files.paths.iter().map(String::as_str).filter(|path| is_candidate(path)).collect();
+        let each = |path: &str, bytes: Result<Vec<u8>, Reason>| {
+            bytes.and_then(|bytes| edges_from(path, &bytes)).map_err(|reason| reason.at(path))
+        };
+        for outcome in in_parallel(|| self.files.source.read_each(&candidates, each))?? {
+            match outcome {
+                Ok(edges) => found.edges.extend(edges),
+                Err(skip) => found.skipped.push(skip),
             }
         }
-        dependents
-            .edges
-            .sort_by(|a, b| (&a.importer, &a.imported).cmp(&(&b.importer, &b.imported)));
-        Ok(dependents)
+        Ok(())
+    }
+}
+
+/// The extensions of the files that could import this one, but are in no known language.
+fn unparsed_kin(path: &str) -> Vec<&str> {
+    match Language::of(path) {
+        Some(language) => {
+            let row = UNPARSED_KIN.iter().find(|(family, _)| *family == language.family);
+            row.map_or(Vec::new(), |(_, extensions)| extensions.to_vec())
+        }
+        None if crate::file_kind::is_source(name_of(path).as_ref()) => vec![extension_of(path)],
+        None => Vec::new(),
+    }
+}
+
+fn extension_of(path: &str) -> &str {
+    name_of(path).rsplit('.').next().unwrap_or_default()
+}
+
+impl Names {
+    fn of(targets: &[String]) -> Self {
+        let name = |path: &String| match name_of(path).split('.').next().unwrap_or_default() {
+            "index" | "__init__" | "mod" | "lib" => regex::escape(name_of(folder_of(path))),
+            stem => regex::escape(stem),
+        };
+        let names: Vec<_> = targets.iter().map(name).collect();
+        Self(
+            Regex::new(&format!(
+                r"(?-u:\b{{start-half}})(?:{})(?-u:\b{{end-half}})",
+                names.join("|")
+            ))
+            .ok(),
+        )
+    }
+
+    fn are_in(&self, bytes: &[u8]) -> bool {
+        self.0.as_ref().is_none_or(|names| names.is_match(bytes))
     }
 }
 
 impl<'a> Inquiry<'a> {
     /// None if the language can import none of the targets.
-    fn new(project: &'a Project, language: &Language, targets: &'a [String]) -> Option<Self> {
+    fn new(
+        project: &'a Project,
+        language: &Language,
+        targets: &'a [String],
+        names: &'a Names,
+    ) -> Option<Self> {
         let resolver = language.resolver;
         // A file in no known language, such as JSON or an `.inc`, may be imported by name.
         let is_kin = |path: &&String| {
@@ -72,13 +155,12 @@ impl<'a> Inquiry<'a> {
             Regex::new(&format!(r"(?-u:\b)(?:{})(?-u:\b)", words.join("|"))).ok()
         });
         let near = targets.iter().filter_map(|path| resolver.neighbourhood(path)).collect();
-        Some(Self { project, resolver, targets, mentions, near })
+        Some(Self { project, resolver, targets, mentions, near, names })
     }
 
-    /// None if the file cannot be parsed.
-    fn edges_from(&self, path: &str, bytes: &[u8]) -> Option<Vec<Edge>> {
+    fn edges_from(&self, path: &str, bytes: &[u8]) -> Result<Vec<Edge>, Reason> {
         if !self.could_import(path, bytes) {
-            return Some(Vec::new());
+            return Ok(Vec::new());
         }
         let start = self.resolver.importing_part(bytes).map(|start| parse::facts(path, start));
         let facts = start
@@ -88,8 +170,14 @@ impl<'a> Inquiry<'a> {
             self.project.resolve(path, bytes, &facts).into_iter().flat_map(|import| import.paths);
         let imported: BTreeSet<_> =
             imported.filter(|imported| self.targets.contains(imported)).collect();
-        let edges = imported.into_iter().map(|imported| Edge { importer: path.into(), imported });
-        facts.was_parsed.then(|| edges.collect())
+        if imported.is_empty()
+            && (!facts.was_parsed || self.names.are_in(bytes))
+            && let Some(problem) =
+                facts.partial.clone().or_else(|| self.resolver.problem(self.project, path))
+        {
+            return Err(Reason::NotUnderstood(problem));
+        }
+        Ok(imported.into_iter().map(|imported| Edge { importer: path.into(), imported }).collect())
     }
 
     fn could_import(&self, path: &str, bytes: &[u8]) -> bool {

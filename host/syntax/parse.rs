@@ -68,7 +68,7 @@ pub fn facts(path: &str, bytes: &[u8]) -> Arc<Facts> {
     if let Some(facts) = cache().get(&key) {
         return facts.clone();
     }
-    let facts = parse(language, &text::decode(bytes).0).map(Arc::new);
+    let facts = parse(language, &text::Lines::of(bytes).text).map(Arc::new);
     let facts = facts.unwrap_or_else(|| {
         unparsed(format!("parsing it took more than {} s", MOST_TIME.as_secs()))
     });

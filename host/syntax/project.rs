@@ -10,14 +10,17 @@ use super::parse::{self, Facts};
 use super::resolvers::{File, Indexes, folder_of, name_of};
 use super::source::Source;
 use crate::git::Snapshot;
+use crate::skip::{Reason, Skip};
 use crate::text;
 use crate::wit::syntax::{Dependencies, Dependency};
 use crate::wit::workspace::Error;
-use crate::workspace::Workspace;
+use crate::workspace::{WalkOptions, Workspace};
 
 pub struct Project {
     pub(super) files: Arc<Files>,
     pub(super) indexes: Indexes,
+    /// The folders that could not be listed.
+    pub(super) unlisted: Vec<Skip>,
 }
 
 pub(super) struct Files {
@@ -29,8 +32,13 @@ pub(super) struct Files {
 
 impl Project {
     pub fn on_disk(workspace: Workspace, folder: &str) -> Result<Self> {
-        let listing = workspace.walk(folder, &[], false).map_err(Error::plain)?;
-        Ok(Self::new(listing.files, Source::Disk { workspace, folder: listing.folder.path }))
+        let listing = workspace.walk(folder, WalkOptions::default()).map_err(Error::plain)?;
+        let mut unlisted = listing.skipped;
+        unlisted.retain(|skip| {
+            matches!(skip.reason, Reason::Unreadable { .. } | Reason::TooDeep { .. })
+        });
+        let source = Source::Disk { workspace, folder: listing.folder.path };
+        Ok(Self { unlisted, ..Self::new(listing.files, source) })
     }
 
     pub fn in_git(snapshot: Snapshot) -> Self {
@@ -41,6 +49,7 @@ impl Project {
         Self {
             files: Arc::new(Files { known: paths.iter().cloned().collect(), paths, source }),
             indexes: Indexes::default(),
+            unlisted: Vec::new(),
         }
     }
 
@@ -51,7 +60,7 @@ impl Project {
     pub fn read_text(&self, path: &str) -> Result<String> {
         let bytes = self.files.source.read(path)?;
         ensure!(!text::is_binary(&bytes), "{path} is not text");
-        Ok(text::decode(&bytes).0.into_owned())
+        Ok(text::Lines::of(&bytes).text.into_owned())
     }
 
     pub fn imports(&self, path: &str) -> Result<Dependencies> {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::resolvers::{folder_of, name_of};
 use crate::git::Snapshot;
+use crate::skip::Reason;
 use crate::threads::Unpoisoned;
 use crate::wit::workspace::Error;
 use crate::workspace::{Workspace, open_below};
@@ -30,11 +31,11 @@ impl Source {
         }
     }
 
-    /// Reads the listed, sorted `paths` on rayon's threads. `each` is given none for one that fails.
+    /// Reads the listed, sorted `paths` on rayon's threads.
     pub fn read_each<'a, T: Send>(
         &self,
         paths: &[&'a str],
-        each: impl Fn(&'a str, Option<Vec<u8>>) -> T + Sync,
+        each: impl Fn(&'a str, Result<Vec<u8>, Reason>) -> T + Sync,
     ) -> Result<Vec<T>> {
         match self {
             Self::Disk { workspace, folder } => {
@@ -46,7 +47,7 @@ impl Source {
                         let bytes = handle.as_ref().and_then(|handle| {
                             workspace.read_in(handle, name_of(path).as_ref()).ok()
                         });
-                        each(path, bytes.or_else(|| self.read(path).ok()))
+                        each(path, bytes.map_or_else(|| self.read(path).map_err(unreadable), Ok))
                     };
                     Ok(paths.par_iter().map(read).collect::<Vec<_>>())
                 };
@@ -58,10 +59,14 @@ impl Source {
                 let own_handle = || snapshot.locked().clone();
                 let read = |snapshot: &mut Snapshot, path: &&'a str| {
                     snapshot.check_still_wanted()?;
-                    Ok(each(path, snapshot.read(path).ok()))
+                    Ok(each(path, snapshot.read(path).map_err(unreadable)))
                 };
                 paths.par_iter().map_init(own_handle, read).collect()
             }
         }
     }
+}
+
+fn unreadable(error: anyhow::Error) -> Reason {
+    std::io::Error::other(error).into()
 }

@@ -34,7 +34,7 @@ pub static BUILTINS: &[Builtin] = &[
     builtin!("ollama", Read, Models),
     builtin!("files", Read, Write),
     builtin!("context", Read, Git),
-    builtin!("review", Read, Git, Models, External),
+    builtin!("review", Read, Git, ScanSecrets, Models, External),
     Builtin { settings: Some("review"), ..builtin!("commit", Git, Commit, Hooks, Models) },
     builtin!("code-search", Search),
 ];

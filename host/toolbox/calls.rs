@@ -1,33 +1,36 @@
 //! Finds what a request names, and makes the call ready to start.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Toolbox;
 use super::table::BACKGROUND;
+use super::{Offer, Tool, Toolbox, coercion};
 use crate::call::Call;
+use crate::runtime::Runtime;
 use crate::runtime::exports::{CallTool, Export, GetPrompt, ReadDocument};
-use crate::runtime::{Plugin, Runtime};
-use crate::wit::provider::DocumentInfo;
+use crate::wit::provider::{DocumentInfo, Output};
 use crate::workspace::Roots;
 
-/// A tool, resource or prompt that exists.
+/// A resource or prompt that exists.
 pub struct Target<E> {
     runtime: Arc<Runtime>,
-    plugin: Arc<Plugin>,
+    offer: Arc<Offer>,
     name: String,
     export: fn(String, String) -> E,
-    takes_background: bool,
+}
+
+/// A tool that exists.
+pub struct ToolTarget {
+    runtime: Arc<Runtime>,
+    offer: Arc<Offer>,
+    name: String,
 }
 
 impl Toolbox {
-    pub async fn tool(self: &Arc<Self>, name: &str) -> Option<Target<CallTool>> {
+    pub async fn tool(self: &Arc<Self>, name: &str) -> Option<ToolTarget> {
         let offer = self.find(|offer| offer.tool(name).is_some()).await?;
-        let target =
-            self.target(&offer.plugin, name, |name, arguments| CallTool { name, arguments });
-        Some(Target { takes_background: offer.tool(name)?.takes_background, ..target })
+        Some(ToolTarget { runtime: self.runtime.clone(), offer, name: name.into() })
     }
 
     /// A fixed address wins over any template, and a longer template over a shorter.
@@ -41,55 +44,56 @@ impl Toolbox {
         let serving = documents.filter(|(_, document)| document.serves(uri));
         let (offer, _) =
             serving.max_by_key(|(_, document)| document.uri.find('{').unwrap_or(usize::MAX))?;
-        Some(self.target(&offer.plugin, uri, |uri, _| ReadDocument { uri }))
+        Some(self.target(offer, uri, |uri, _| ReadDocument { uri }))
     }
 
     pub async fn prompt(self: &Arc<Self>, name: &str) -> Option<Target<GetPrompt>> {
         let offer =
             self.find(|offer| offer.prompts.iter().any(|prompt| prompt.name == name)).await?;
-        Some(self.target(&offer.plugin, name, |name, arguments| GetPrompt { name, arguments }))
+        Some(self.target(&offer, name, |name, arguments| GetPrompt { name, arguments }))
     }
 
     fn target<E>(
         &self,
-        plugin: &Arc<Plugin>,
+        offer: &Arc<Offer>,
         name: &str,
         export: fn(String, String) -> E,
     ) -> Target<E> {
-        Target {
-            runtime: self.runtime.clone(),
-            plugin: plugin.clone(),
-            name: name.into(),
-            export,
-            takes_background: false,
-        }
+        Target { runtime: self.runtime.clone(), offer: offer.clone(), name: name.into(), export }
     }
 }
 
 impl<E: Export> Target<E> {
     /// With no `roots`, the call asks for them if it needs them.
     pub fn start(self, arguments: &Value, roots: Option<Arc<Roots>>) -> Call<E::Output> {
-        let (mut arguments, mut in_background) = (Cow::Borrowed(arguments), false);
-        if self.takes_background && arguments.get(BACKGROUND).is_some() {
-            let given =
-                arguments.to_mut().as_object_mut().and_then(|all| all.shift_remove(BACKGROUND));
-            in_background = match given.unwrap_or_default() {
-                yes if yes == true || yes == "true" => true,
-                no if no == false || no == "false" || no.is_null() => false,
-                _ => {
-                    return Call::failed(
-                        self.runtime.config.limits,
-                        format!("invalid arguments: {BACKGROUND} must be true or false"),
-                    );
-                }
-            };
+        let export = (self.export)(self.name, arguments.to_string());
+        self.runtime.start(&self.offer.plugin, export, roots, false)
+    }
+}
+
+impl ToolTarget {
+    /// As [`Target::start`].
+    pub fn start(self, arguments: &Value, roots: Option<Arc<Roots>>) -> Call<Output> {
+        let Tool { schema, effect, takes_background, .. } =
+            self.offer.tool(&self.name).expect("it was found by its name");
+        let mut arguments = arguments.clone();
+        coercion::to_schema(&mut arguments, schema);
+        let mut background = None;
+        if *takes_background && let Some(arguments) = arguments.as_object_mut() {
+            background = arguments.shift_remove(BACKGROUND);
         }
-        self.runtime.start(
-            &self.plugin,
-            (self.export)(self.name, arguments.to_string()),
-            roots,
-            in_background,
-        )
+        let in_background = match background {
+            None | Some(Value::Null) => false,
+            Some(Value::Bool(in_background)) => in_background,
+            Some(_) => {
+                let problem = format!("invalid arguments: {BACKGROUND} must be true or false");
+                let Runtime { scheduler, config, .. } = &*self.runtime;
+                return Call::start(scheduler, config.limits, 0, async move |_| (Err(problem), ()));
+            }
+        };
+        let export =
+            CallTool { name: self.name, arguments: arguments.to_string(), effect: *effect };
+        self.runtime.start(&self.offer.plugin, export, roots, in_background)
     }
 }
 

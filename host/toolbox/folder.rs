@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use heck::ToSnakeCase;
 
 use super::builtin::BUILTINS;
-use super::manifest::{self, Manifest, Note};
+use super::manifest::{self, FailureNote, Manifest, Note};
 use super::table::{Offer, Owners, Table};
 use crate::home::{self, Home};
 use crate::runtime::{Origin, Plugin, Runtime};
@@ -210,9 +210,16 @@ impl Installed {
 
 impl Unread {
     pub async fn read(&self, runtime: &Arc<Runtime>) -> Result<Manifest> {
-        let wasm =
-            home::read(&path_of(&runtime.config.home, &self.name))?.context("it has gone")?;
-        Manifest::of(runtime, &self.name, wasm).await
+        let config = &runtime.config;
+        if let Some(failure) = FailureNote::read(config, &self.name, self.stamp) {
+            bail!(failure);
+        }
+        let wasm = home::read(&path_of(&config.home, &self.name))?.context("it has gone")?;
+        let manifest = Manifest::of(runtime, &self.name, wasm).await;
+        if let Some(failure) = manifest.as_ref().err().and_then(|error| error.downcast_ref()) {
+            FailureNote::write(config, &self.name, self.stamp, failure);
+        }
+        manifest
     }
 }
 

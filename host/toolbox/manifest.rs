@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::call::Event;
+use crate::config::{Config, Limits};
 use crate::home::{self, Home};
 use crate::runtime::exports::Describe;
 use crate::runtime::{Origin, Plugin, Right, Runtime};
@@ -31,6 +32,47 @@ pub struct Note {
     pub claims: Vec<String>,
 }
 
+/// The component's own `describe` crashed or ran into a limit.
+#[derive(Debug)]
+pub struct DescribeFailed(String);
+
+/// Spares later starts the time that a [`DescribeFailed`] took.
+#[derive(Serialize, Deserialize)]
+pub struct FailureNote {
+    circumstances: String,
+    problem: String,
+}
+
+impl std::fmt::Display for DescribeFailed {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl FailureNote {
+    /// None if the file, the limits or toolpen have changed since.
+    pub fn read(config: &Config, name: &str, stamp: u64) -> Option<DescribeFailed> {
+        let note: Self = recall(&Self::path(&config.home, name))?;
+        (note.circumstances == circumstances(config, stamp)).then_some(DescribeFailed(note.problem))
+    }
+
+    pub fn write(config: &Config, name: &str, stamp: u64, failure: &DescribeFailed) {
+        let note = Self { circumstances: circumstances(config, stamp), problem: failure.0.clone() };
+        remember(&Self::path(&config.home, name), &note);
+    }
+
+    fn path(home: &Home, name: &str) -> PathBuf {
+        home.cache.join("failures").join(name)
+    }
+}
+
+/// All that could make the same `describe` end differently.
+fn circumstances(config: &Config, stamp: u64) -> String {
+    let Limits { cpu_seconds, work_seconds, memory_mib, message_mib, .. } = config.limits;
+    let version = env!("CARGO_PKG_VERSION");
+    format!("{stamp} {version} {cpu_seconds} {work_seconds} {memory_mib} {message_mib}")
+}
+
 impl Manifest {
     /// Asks the component only the first time that its bytes are seen.
     pub async fn of(runtime: &std::sync::Arc<Runtime>, name: &str, wasm: Vec<u8>) -> Result<Self> {
@@ -45,7 +87,11 @@ impl Manifest {
         let description = loop {
             // Whatever it asks for meanwhile goes unanswered.
             if let Event::Done(description) = call.next().await {
-                break description.map_err(|problem| anyhow!(problem))?;
+                break match description {
+                    Ok(description) => description,
+                    Err(problem) if plugin.has_loaded() => bail!(DescribeFailed(problem)),
+                    Err(problem) => bail!(problem),
+                };
             }
         };
         let manifest = Self { digest, description, requests: plugin.requests() };

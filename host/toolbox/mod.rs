@@ -2,6 +2,7 @@
 
 mod builtin;
 mod calls;
+mod coercion;
 mod folder;
 mod jobs;
 mod manifest;

@@ -1,34 +1,19 @@
 //! The places inside a root that tools must leave alone.
 
-use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::roots::Root;
+use super::link_table::LinkTable;
+use super::protected::{GIT_HOOKS, GIT_SETTINGS, PYTHON, PYTHON_MARKER, Protection};
+use super::roots::{Root, Roots};
+use super::secrets::{self, SecretsFiles};
+use super::spelling::fold_path;
 use crate::config::Config;
-use crate::repo::{Settings, enclosing_work_tree, real};
+use crate::links;
+use crate::repo::{Layout, Obeyed, Role, obeyed_paths, real};
 
-/// What editors, agents and git run without being asked. `*` stands for any start of a name.
-const RUN_ON_THEIR_OWN: [&str; 15] = [
-    ".vscode",
-    ".idea",
-    ".cursor",
-    ".claude",
-    ".codex",
-    ".gemini",
-    ".zed",
-    ".devcontainer",
-    ".devcontainer.json",
-    "*.code-workspace",
-    ".mcp.json",
-    ".envrc",
-    ".husky",
-    ".githooks",
-    ".git-hooks",
-];
-
-/// Stands in `workspace.writable` for wherever a repository keeps its hooks.
-const HOOKS: &str = "git hooks";
+pub const IN_GIT_FOLDER: &str =
+    "is inside a git directory (.git), which tools can neither read nor change";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
@@ -38,52 +23,61 @@ pub enum Access {
 
 pub struct Guard {
     own_paths: Vec<PathBuf>,
-    read_only: Vec<&'static str>,
-    guards_hooks: bool,
+    protection: Protection,
+    links: LinkTable,
+    pub secrets: SecretsFiles,
+}
+
+/// A place that is read-only because something that runs on its own points at it.
+struct Target {
+    /// Folded.
+    path: PathBuf,
+    /// The entry of `workspace.writable` that lifts it.
+    label: String,
+    /// False for a word of a command, which may just happen to be a folder's name.
+    may_be_folder: bool,
 }
 
 impl Guard {
     pub fn new(config: &Config) -> Self {
-        let own_paths = config.own_paths().into_iter();
-        let is_lifted = |name: &str| {
-            let mut writable = config.workspace.writable.iter();
-            writable.any(|lifted| lifts(lifted, name))
-        };
+        let spellings = |path: PathBuf| [fold_path(&real(&path)), fold_path(&path)];
         Self {
-            own_paths: own_paths
-                .flat_map(|path| [fold_path(&real(&path)), fold_path(&path)])
-                .collect(),
-            guards_hooks: !is_lifted(HOOKS),
-            read_only: RUN_ON_THEIR_OWN.into_iter().filter(|name| !is_lifted(name)).collect(),
+            own_paths: config.own_paths().into_iter().flat_map(spellings).collect(),
+            protection: Protection::new(&config.workspace.writable),
+            links: LinkTable::default(),
+            secrets: SecretsFiles::new(&config.workspace.allow_secrets)
+                .expect("the config was checked"),
         }
     }
 
-    /// Judges `path`, which lies in the untrusted folder `top`. An error completes a sentence that
-    /// starts with the path.
+    /// Judges `path`, which lies in the untrusted folder `top`, by its names. An error completes a
+    /// sentence that starts with the path.
     pub fn check(&self, top: &Path, path: &Path, access: Access) -> Result<(), String> {
-        let depth = top.iter().count();
-        if cfg!(windows) && path.iter().skip(depth).any(is_windows_alias) {
+        if cfg!(windows) && path.iter().skip(top.iter().count()).any(is_windows_alias) {
             return Err(
                 "holds a `:` or a short name such as `PROGRA~1`: use the plain, full name".into()
             );
         }
-        let path = fold_path(path);
-        if path.iter().any(|name| name == ".git") {
+        let folded = fold_path(path);
+        if folded.iter().any(|name| name == ".git") {
             return Err(IN_GIT_FOLDER.into());
         }
         // Bytes compare far faster than components, and rule out nearly every path.
-        let bytes = path.as_os_str().as_encoded_bytes();
+        let bytes = folded.as_os_str().as_encoded_bytes();
         let holds_it = |own: &PathBuf| {
-            bytes.starts_with(own.as_os_str().as_encoded_bytes()) && path.starts_with(own)
+            bytes.starts_with(own.as_os_str().as_encoded_bytes()) && folded.starts_with(own)
         };
         if self.own_paths.iter().any(holds_it) {
             return Err("belongs to toolpen itself, so tools can neither read nor change it".into());
         }
-        let mut names = path.iter().skip(depth).filter(|_| access == Access::Write);
-        let hit = names.find_map(|name| {
-            self.read_only.iter().find(|pattern| matches(pattern, &name.to_string_lossy()))
-        });
-        hit.map_or(Ok(()), |pattern| Err(read_only(pattern)))
+        if access == Access::Write
+            && let Some(label) = self.protection.label_for(top, path)
+        {
+            // Lifting the protection would not help with a secrets file.
+            let is_secret = self.secrets.has_name(path);
+            return Err(if is_secret { secrets::REFUSAL.into() } else { read_only(&label) });
+        }
+        Ok(())
     }
 
     /// Whether tools may learn of this path, which lies in a root.
@@ -91,26 +85,83 @@ impl Guard {
         self.check(path, path, Access::Read).is_ok()
     }
 
-    /// Judges a change to `path`, free of links, by what points at it: git's hook settings, and
-    /// links with a read-only name at the top of its root.
-    pub fn check_pointers(&self, root: &Root, path: &Path) -> Result<(), String> {
+    /// Judges a change to `path`, which lies in `root` and is free of links, by what is around it
+    /// and what points at it.
+    pub fn check_surroundings(
+        &self,
+        roots: &Roots,
+        root: &Root,
+        path: &Path,
+    ) -> Result<(), String> {
+        let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != root.anchor);
+        if !self.protection.is_lifted(PYTHON) && folders.any(|it| it.join(PYTHON_MARKER).exists()) {
+            return Err(read_only(PYTHON));
+        }
+        let mut targets = self.targets_of_git(roots, path);
+        self.add_targets_of_links(roots, root, &mut targets).map_err(|error| {
+            format!("was not changed, because the links to it could not be looked for: {error}")
+        })?;
         let folded = fold_path(path);
-        let holds_it =
-            |target: &Path| folded.starts_with(fold_path(target)) && !root.path.starts_with(target);
-        for name in &self.read_only {
-            let link = root.path.join(name);
-            if link.is_symlink() && holds_it(&real(&link)) {
-                return Err(read_only(name));
+        match targets.iter().find(|target| target.holds(&folded)) {
+            Some(target) => Err(read_only(&target.label)),
+            None => Ok(()),
+        }
+    }
+
+    /// What git obeys in the repositories around `path` and around each root.
+    fn targets_of_git(&self, roots: &Roots, path: &Path) -> Vec<Target> {
+        let starts = roots.as_slice().iter().map(|root| &*root.path).chain(path.parent());
+        let mut folders: Vec<_> = starts.flat_map(Path::ancestors).collect();
+        folders.sort_unstable();
+        folders.dedup();
+        folders.retain(|folder| folder.join(".git").symlink_metadata().is_ok());
+        if folders.is_empty() {
+            // The user's own settings count all the same.
+            folders.push(&roots.as_slice()[0].path);
+        }
+        let target = |Obeyed { path, role }| {
+            let (label, may_be_folder) = match role {
+                Role::Hooks => (GIT_HOOKS, true),
+                Role::Settings => (GIT_SETTINGS, false),
+            };
+            Target { path: fold_path(&path), label: label.into(), may_be_folder }
+        };
+        let obeyed = folders.into_iter().flat_map(|top| obeyed_paths(&Layout::of(top)));
+        obeyed.map(target).filter(|target| !self.protection.is_lifted(&target.label)).collect()
+    }
+
+    /// Adds where each protected link leads. A link inside such a place is protected in turn.
+    fn add_targets_of_links(
+        &self,
+        roots: &Roots,
+        root: &Root,
+        targets: &mut Vec<Target>,
+    ) -> std::io::Result<()> {
+        let mut waiting = self.links.around(&roots.untrusted())?;
+        let whole_root = fold_path(&root.path);
+        // The user has named the root, so it stays writable even if a link leads to all of it.
+        targets.retain(|target| !whole_root.starts_with(&target.path));
+        loop {
+            let count = waiting.len();
+            waiting.retain(|link| {
+                let folded = fold_path(&link.path);
+                let around = targets.iter().find(|target| target.holds(&folded));
+                let inherited = around.map(|target| target.label.clone());
+                let Some(label) = self.protection.label_for(&link.top, &link.path).or(inherited)
+                else {
+                    return true;
+                };
+                let stops = links::follow(Path::new(""), &link.path).into_iter();
+                let stops = stops.map(|stop| fold_path(&stop));
+                for path in stops.filter(|stop| !whole_root.starts_with(stop)) {
+                    targets.push(Target { path, label: label.clone(), may_be_folder: true });
+                }
+                false
+            });
+            if waiting.len() == count {
+                return Ok(());
             }
         }
-        if let Some(layout) =
-            enclosing_work_tree(path).filter(|_| self.guards_hooks).map(|top| root.layout_of(top))
-            && let Ok(settings) = Settings::load(&layout)
-            && settings.hook_paths(&layout).iter().any(|hook| holds_it(hook))
-        {
-            return Err(read_only(HOOKS));
-        }
-        Ok(())
     }
 
     /// Folded.
@@ -120,52 +171,17 @@ impl Guard {
     }
 }
 
-pub const IN_GIT_FOLDER: &str =
-    "is inside a git directory (.git), which tools can neither read nor change";
+impl Target {
+    fn holds(&self, folded: &Path) -> bool {
+        if self.may_be_folder { folded.starts_with(&self.path) } else { folded == self.path }
+    }
+}
 
-fn read_only(name: &str) -> String {
+fn read_only(label: &str) -> String {
     format!(
-        "is read-only, because editors, agents or git run it on their own. The user can allow it by \
-         adding \"{name}\" to `workspace.writable` in config.toml"
+        "is read-only, because editors, agents or git may run it on their own. The user can allow \
+         it by adding {label:?} to `workspace.writable` in config.toml"
     )
-}
-
-/// Checks an entry of `workspace.writable`.
-pub fn check_writable(entry: &str) -> Result<(), String> {
-    let names: Vec<_> = RUN_ON_THEIR_OWN.into_iter().chain([HOOKS]).collect();
-    let is_known = names.iter().any(|name| lifts(entry, name));
-    is_known.then_some(()).ok_or_else(|| format!("must be one of: {}", names.join(", ")))
-}
-
-fn lifts(entry: &str, name: &str) -> bool {
-    entry.trim_end_matches('/').eq_ignore_ascii_case(name)
-}
-
-fn matches(pattern: &str, name: &str) -> bool {
-    pattern.strip_prefix('*').map_or(pattern == name, |end| name.ends_with(end))
-}
-
-/// One spelling for all the names that some file system takes to be the same.
-pub fn fold(name: &OsStr) -> Cow<'_, str> {
-    let name = name.to_string_lossy();
-    let is_plain = |byte: u8| byte.is_ascii_graphic() && !byte.is_ascii_uppercase();
-    if name.bytes().all(is_plain) && !name.ends_with('.') {
-        return name;
-    }
-    // Windows drops trailing dots and spaces.
-    let name =
-        Some(name.trim_end_matches(['.', ' '])).filter(|rest| !rest.is_empty()).unwrap_or(&name);
-    if name.is_ascii() {
-        return name.to_ascii_lowercase().into();
-    }
-    let is_ignored_by_hfs = |c| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    name.replace(is_ignored_by_hfs, "").to_uppercase().to_lowercase().into()
-}
-
-pub fn fold_path(path: &Path) -> PathBuf {
-    let mut folded = PathBuf::with_capacity(path.as_os_str().len());
-    path.iter().for_each(|name| folded.push(&*fold(name)));
-    folded
 }
 
 fn is_windows_alias(name: &OsStr) -> bool {

@@ -10,7 +10,7 @@ use gix::glob::pattern::Case;
 use gix::glob::wildmatch::Mode;
 
 use super::roots::Root;
-use crate::repo::{self, Settings, enclosing_work_tree};
+use crate::repo::{self, Settings, Tracked, enclosing_work_tree};
 use crate::text;
 
 #[derive(Clone)]
@@ -20,6 +20,9 @@ pub struct IgnoreRules {
     /// In rising order of precedence, each with the length of its own folder's path.
     files: Vec<(usize, Arc<[Pattern]>)>,
     case: Case,
+    tracked: Arc<Tracked>,
+    /// The folder is ignored, and is entered only for the tracked files in it.
+    is_ignored: bool,
 }
 
 impl IgnoreRules {
@@ -37,9 +40,16 @@ impl IgnoreRules {
 
     /// The user's own rules, and those of the repository if `top` is one.
     pub fn at_top(top: &Path, root: &Root) -> Self {
-        let mut rules = Self { folder: Vec::new(), files: Vec::new(), case: Case::Sensitive };
         let layout = root.layout_of(top);
-        match Settings::load(&layout) {
+        let settings = Settings::load(&layout);
+        let mut rules = Self {
+            folder: Vec::new(),
+            files: Vec::new(),
+            case: Case::Sensitive,
+            tracked: Arc::new(Tracked::of(&layout, settings.as_ref().ok())),
+            is_ignored: false,
+        };
+        match settings {
             Ok(settings) => {
                 rules.case = if settings.flag("core.ignoreCase", false) {
                     Case::Fold
@@ -58,10 +68,10 @@ impl IgnoreRules {
         let mut path = top.to_owned();
         for name in folder.iter().skip(top.iter().count()) {
             self.add(repo::read(&path.join(".gitignore")));
-            if self.ignores(name, true) {
+            self = self.below(name);
+            if self.is_ignored {
                 return None;
             }
-            self = self.below(name);
             path.push(name);
         }
         Some(self)
@@ -70,7 +80,7 @@ impl IgnoreRules {
     /// The rules that reach the subfolder `name`.
     pub fn below(&self, name: &OsStr) -> Self {
         let folder = [&self.folder, name.as_encoded_bytes(), b"/"].concat();
-        Self { folder, files: self.files.clone(), case: self.case }
+        Self { folder, is_ignored: self.matches(name, true), ..self.clone() }
     }
 
     /// Adds a file of rules for this folder.
@@ -81,7 +91,21 @@ impl IgnoreRules {
         self.files.push((self.folder.len(), lines.map(|(pattern, ..)| pattern).collect()));
     }
 
+    /// As in git, what is tracked is never ignored.
     pub fn ignores(&self, name: &OsStr, is_folder: bool) -> bool {
+        self.matches(name, is_folder)
+            && !self.tracked.has(&[&self.folder, name.as_encoded_bytes()].concat(), is_folder)
+    }
+
+    /// Whether a rule such as `logs/*` ignores any file here, whatever its name.
+    pub fn ignores_every_name(&self) -> bool {
+        self.matches("any name at all".as_ref(), false)
+    }
+
+    fn matches(&self, name: &OsStr, is_folder: bool) -> bool {
+        if self.is_ignored {
+            return true;
+        }
         let path = [&self.folder, name.as_encoded_bytes()].concat();
         let decisive = self.files.iter().rev().find_map(|(start, patterns)| {
             let (path, name_at) = (BStr::new(&path[*start..]), self.folder.len() - start);

@@ -3,15 +3,24 @@
 //! Every path goes through [`Workspace::resolve`], which opens one component at a time and never
 //! lets the system follow a link. What was judged is therefore what is opened.
 
+mod attributes;
+mod folder_watch;
 mod grep;
 mod guard;
 mod ignore_rules;
+mod link_table;
 mod name_filter;
+mod page;
+mod protected;
 mod reach;
 mod read;
 mod resolve;
 mod roots;
+mod secrets;
+mod spelling;
 mod system;
+mod transfer;
+mod undo;
 mod walk;
 mod write;
 
@@ -20,16 +29,20 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-pub use self::guard::{Guard, check_writable};
+pub use self::guard::Guard;
+pub use self::protected::check_writable;
 pub use self::reach::{Globs, Reach};
 pub use self::resolve::{LONGEST_PATH, open_below, open_regular};
 pub use self::roots::{Boundary, ClientRoot, Root, Roots};
+pub use self::secrets::SecretsFiles;
 pub use self::system::Stamp;
-pub use self::walk::{Folder, Met, Visitor};
+pub use self::undo::{Journal, Record};
+pub use self::walk::{Folder, Met, Visitor, WalkOptions};
 use crate::config::Config;
+use crate::skip::Reason;
 use crate::wit::workspace::Error;
 
-type Result<T> = std::result::Result<T, Error>;
+type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// One call's view of the files.
 #[derive(Clone)]
@@ -83,5 +96,17 @@ impl Error {
 
     fn missing(path: &str) -> Self {
         Self::NotFound(format!("{path} does not exist"))
+    }
+}
+
+impl From<Error> for Reason {
+    fn from(error: Error) -> Self {
+        let kind = match error {
+            Error::Binary(_) => return Self::Binary,
+            Error::NotFound(_) => io::ErrorKind::NotFound,
+            Error::Denied(_) => io::ErrorKind::PermissionDenied,
+            _ => io::ErrorKind::Other,
+        };
+        Self::Unreadable { kind, cause: error.into_message() }
     }
 }

@@ -8,18 +8,31 @@ use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncEx
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
 
 use super::guard::{Access, IN_GIT_FOLDER};
-use super::{Error, Result, Workspace};
+use super::spelling::appearance;
+use super::{Error, Result, Workspace, secrets};
+use crate::links::MOST_LINKS;
 use crate::text;
 use crate::wit::workspace::Location;
 
 pub const LONGEST_PATH: usize = 4096;
-const MOST_LINKS: usize = 40;
 
-/// What a link at the end of a path stands for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum LastLink {
-    Target,
-    Itself,
+/// How a path is to be read.
+#[derive(Clone, Copy)]
+pub struct Lookup {
+    pub access: Access,
+    /// Whether a link at the end of the path stands for its target, or for itself.
+    pub follows_last_link: bool,
+    /// Whether a name that is not there stands for one that looks the same.
+    pub takes_look_alike: bool,
+}
+
+impl Lookup {
+    pub const READ: Self =
+        Self { access: Access::Read, follows_last_link: true, takes_look_alike: true };
+    pub const WRITE: Self = Self { access: Access::Write, ..Self::READ };
+    /// For a change to a folder's entry, which may be a link.
+    pub const ENTRY: Self = Self { follows_last_link: false, ..Self::WRITE };
+    pub const EXACT_ENTRY: Self = Self { takes_look_alike: false, ..Self::ENTRY };
 }
 
 /// A place inside a root that the guard has accepted.
@@ -42,10 +55,11 @@ enum Step {
     /// The path leads on to this other one, which is judged from the start.
     Link(PathBuf),
     Up(PathBuf),
+    LookAlike(PathBuf),
 }
 
 impl Workspace {
-    pub(super) fn resolve(&self, path: &str, access: Access, last_link: LastLink) -> Result<Place> {
+    pub(super) fn resolve(&self, path: &str, lookup: Lookup) -> Result<Place> {
         if path.len() > LONGEST_PATH || path.contains('\0') {
             let path = text::excerpt(path);
             return Err(Error::Failed(format!(
@@ -55,10 +69,10 @@ impl Workspace {
         let mut current = self.roots.as_slice()[0].path.join(path);
         let mut links = 0;
         while links <= MOST_LINKS {
-            current = match self.descend(&current, path, access, last_link)? {
+            current = match self.descend(&current, path, lookup)? {
                 Step::Arrived(place) => return Ok(*place),
                 Step::Up(next) => next,
-                Step::Link(next) => {
+                Step::Link(next) | Step::LookAlike(next) => {
                     links += 1;
                     next
                 }
@@ -70,13 +84,8 @@ impl Workspace {
     }
 
     /// Goes down from a root until `path` ends, climbs or meets a link.
-    fn descend(
-        &self,
-        path: &Path,
-        asked: &str,
-        access: Access,
-        last_link: LastLink,
-    ) -> Result<Step> {
+    fn descend(&self, path: &Path, asked: &str, lookup: Lookup) -> Result<Step> {
+        let access = lookup.access;
         let denied = |problem: &str| Error::Denied(format!("{asked} {problem}"));
         let io_error = |error| Error::io(asked, error);
         let Some((index, rest)) = self.roots.pick(path) else {
@@ -109,8 +118,11 @@ impl Workspace {
             // Judged before anything is said of it, so that a refusal tells nothing of what is there.
             let is_folder = !is_last || metadata.as_ref().is_ok_and(Metadata::is_dir);
             self.check_reach(&real.join(name), is_folder, access).map_err(denied)?;
+            if !is_folder && self.guard.secrets.has_name(&real.join(name)) {
+                return Err(denied(secrets::REFUSAL));
+            }
             match metadata {
-                Ok(link) if link.is_symlink() && !(is_last && last_link == LastLink::Itself) => {
+                Ok(link) if link.is_symlink() && (!is_last || lookup.follows_last_link) => {
                     let target = folder.read_link_contents(name).map_err(io_error)?;
                     return Ok(Step::Link(real.join(target).join(components)));
                 }
@@ -121,6 +133,11 @@ impl Workspace {
                     folder = folder.open_dir_nofollow(name).map_err(io_error)?;
                 }
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                    if lookup.takes_look_alike
+                        && let Some(twin) = look_alike(&folder, name, asked)?
+                    {
+                        return Ok(Step::LookAlike(real.join(twin).join(components)));
+                    }
                     if !components
                         .clone()
                         .all(|component| matches!(component, Component::Normal(_)))
@@ -137,6 +154,9 @@ impl Workspace {
                         access,
                     )
                     .map_err(denied)?;
+                    if self.guard.secrets.has_name(&real.join(name).join(components.as_path())) {
+                        return Err(denied(secrets::REFUSAL));
+                    }
                     let names = std::iter::once(name).chain(components.as_path());
                     break (names.map(OsStr::to_owned).collect(), None);
                 }
@@ -207,6 +227,21 @@ impl Place {
             _ => open_regular(&self.folder, &self.name).map_err(|error| self.io_error(error)),
         }
     }
+}
+
+/// The one name in `folder` that looks the same as `name`, which is not there.
+fn look_alike(folder: &Dir, name: &OsStr, asked: &str) -> Result<Option<OsString>> {
+    let Some(wanted) = appearance(name) else { return Ok(None) };
+    let names = folder.entries().into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let mut twins: Vec<_> =
+        names.filter(|other| appearance(other).as_ref() == Some(&wanted)).collect();
+    if twins.len() > 1 {
+        return Err(Error::Failed(format!(
+            "{asked} does not exist, and {} names look just like it: copy one from a listing",
+            twins.len()
+        )));
+    }
+    Ok(twins.pop())
 }
 
 /// Opens a folder that a walk has listed below `top`, following no link.

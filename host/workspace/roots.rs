@@ -80,10 +80,13 @@ impl Root {
 }
 
 impl Roots {
-    /// For a folder that the user has named, free of links. It must not have become a link since.
-    pub fn only(folder: &Path) -> io::Result<Self> {
-        let root = Root::new(folder, None)?;
-        if root.path == folder { Ok(Self(vec![root])) } else { Err(io::ErrorKind::NotFound.into()) }
+    /// For folders that were known earlier, free of links. None may have become a link since.
+    pub fn of_folders<'a>(folders: impl IntoIterator<Item = &'a Path>) -> io::Result<Self> {
+        let root = |folder| match Root::new(folder, None)? {
+            root if root.path == folder => Ok(root),
+            _ => Err(io::ErrorKind::NotFound.into()),
+        };
+        folders.into_iter().map(root).collect::<io::Result<_>>().map(Self)
     }
 
     /// `folder` is free of links, and lies in a root.
@@ -96,6 +99,11 @@ impl Roots {
 
     pub fn as_slice(&self) -> &[Root] {
         &self.0
+    }
+
+    /// The folders whose content nobody trusts. No program in them is run.
+    pub fn untrusted(&self) -> Vec<PathBuf> {
+        self.0.iter().map(|root| root.anchor.clone()).collect()
     }
 
     /// `path` is free of links.

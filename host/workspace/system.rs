@@ -1,34 +1,30 @@
 //! The file operations that differ between platforms.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
+
 use std::io;
 
 use cap_std::fs::{Dir, FileType, Metadata};
 
-/// Makes `new` stand in for `old`: owner, mode and extended attributes, ACLs among them.
+/// Whether the system would let this user write to the file in place.
 #[cfg(unix)]
-pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
-
-    use xattr::FileExt;
-
-    let metadata = old.metadata()?;
-    // Only root may give a file away, and some attributes are the system's to set.
-    let _ = fchown(new, None, Some(metadata.gid()));
-    let _ = fchown(new, Some(metadata.uid()), None);
-    for name in old.list_xattr().into_iter().flatten() {
-        if let Ok(Some(value)) = old.get_xattr(&name) {
-            let _ = new.set_xattr(&name, &value);
-        }
-    }
-    // Without set-user-id and set-group-id, which a write in place would clear as well.
-    new.set_permissions(PermissionsExt::from_mode(metadata.mode() & 0o1777))
+pub fn may_write(folder: &Dir, name: &OsStr) -> bool {
+    use rustix::fs::{Access, AtFlags, accessat};
+    accessat(folder, name, Access::WRITE_OK, AtFlags::empty()) != Err(rustix::io::Errno::ACCESS)
 }
 
 #[cfg(not(unix))]
-pub fn copy_attributes(old: &File, new: &File) -> io::Result<()> {
-    new.set_permissions(old.metadata()?.permissions())
+pub fn may_write(_: &Dir, _: &OsStr) -> bool {
+    true
+}
+
+/// `target` is what `read_link_contents` gave, as bytes.
+pub fn make_link(folder: &Dir, name: &OsStr, target: &[u8]) -> io::Result<()> {
+    use gix::bstr::ByteSlice;
+    cfg_select! {
+        unix => folder.symlink_contents(target.to_path_lossy(), name),
+        _ => folder.symlink_file(target.to_path_lossy(), name),
+    }
 }
 
 /// Renames, or fails with `AlreadyExists`, in one step.

@@ -8,17 +8,37 @@ use std::sync::{Mutex, MutexGuard};
 use cap_std::fs::{Dir, FileType};
 use rayon::prelude::*;
 
-use super::guard::{Access, fold, fold_path};
 use super::ignore_rules::IgnoreRules;
 use super::name_filter::NameFilter;
-use super::resolve::{LastLink, is_git_directory};
+use super::resolve::{Lookup, is_git_directory};
 use super::roots::Root;
+use super::spelling::{fold, fold_path};
 use super::{Error, Result, Workspace, system};
+use crate::skip::{self, Reason, Skip};
 use crate::threads::{Unpoisoned, in_parallel};
-use crate::wit::workspace::{Kind, Listing, Skipped};
+use crate::wit::workspace::{self as wit, Kind, Location};
 
 const DEEPEST: usize = 128;
 const MOST_FILES: usize = 1_000_000;
+
+#[derive(Clone, Copy, Default)]
+pub struct WalkOptions<'a> {
+    /// Only the files whose relative path matches one are listed. None lists all.
+    pub globs: &'a [String],
+    pub takes_ignored: bool,
+    /// For a caller that shows the content of none.
+    pub takes_secrets: bool,
+}
+
+/// All paths are relative to `folder`.
+pub struct Listing {
+    pub folder: Location,
+    /// Sorted.
+    pub files: Vec<String>,
+    /// The folders and matching files that git's ignore rules left out.
+    pub ignored: Vec<String>,
+    pub skipped: Vec<Skip>,
+}
 
 /// Looks at folders and files while the walk has them open.
 pub trait Visitor: Sync {
@@ -56,6 +76,7 @@ struct Walk<'a> {
     workspace: &'a Workspace,
     root: &'a Root,
     globs: NameFilter,
+    takes_secrets: bool,
     /// Those of toolpen's own paths that the walk could meet, folded.
     own_paths: Vec<&'a Path>,
     listing: Mutex<Listing>,
@@ -73,36 +94,36 @@ struct Level {
 }
 
 impl Workspace {
-    pub fn walk(&self, folder: &str, globs: &[String], include_ignored: bool) -> Result<Listing> {
-        self.walk_with(folder, globs, include_ignored, &|_: &Met| {})
+    pub fn walk(&self, folder: &str, options: WalkOptions) -> Result<Listing> {
+        self.visit(folder, options, &|_: &Met| {})
     }
 
-    pub fn visit(&self, folder: &str, globs: &[String], visitor: &dyn Visitor) -> Result<Listing> {
-        self.walk_with(folder, globs, false, visitor)
-    }
-
-    fn walk_with(
+    pub fn visit(
         &self,
         folder: &str,
-        globs: &[String],
-        include_ignored: bool,
+        options: WalkOptions,
         visitor: &dyn Visitor,
     ) -> Result<Listing> {
-        let place = self.resolve(folder, Access::Read, LastLink::Target)?;
+        let place = self.resolve(folder, Lookup::READ)?;
         let handle = system::open_for_listing(&place.open_folder()?, ".".as_ref())
             .map_err(|error| place.io_error(error))?;
         let root = &self.roots.as_slice()[place.location.root as usize];
-        let mut listing =
-            Listing { folder: place.location, files: Vec::new(), ignored: 0, skipped: Vec::new() };
-        let rules = match (!include_ignored).then(|| IgnoreRules::above(&place.real, root)) {
-            Some(None) => return Ok(Listing { ignored: 1, ..listing }),
-            rules => rules.flatten(),
+        let mut listing = Listing {
+            folder: place.location,
+            files: Vec::new(),
+            ignored: Vec::new(),
+            skipped: Vec::new(),
         };
+        // An ignored folder has no rules: it was named, so all of it is wanted.
+        let rules =
+            if options.takes_ignored { None } else { IgnoreRules::above(&place.real, root) };
         let walk = Walk {
             visitor,
             workspace: self,
             root,
-            globs: NameFilter::new(globs).map_err(|error| Error::Failed(error.to_string()))?,
+            globs: NameFilter::new(options.globs)
+                .map_err(|error| Error::Failed(error.to_string()))?,
+            takes_secrets: options.takes_secrets,
             own_paths: self.guard.own_paths_below(&place.real),
             listing: Mutex::new(listing),
         };
@@ -117,17 +138,20 @@ impl Workspace {
             )));
         }
         listing.files.sort_unstable();
-        listing.skipped.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+
         Ok(listing)
+    }
+}
+
+impl From<Listing> for wit::Listing {
+    fn from(Listing { folder, files, ignored, skipped }: Listing) -> Self {
+        Self { folder, files, ignored: ignored.len() as u32, skipped: skip::to_wit(skipped) }
     }
 }
 
 impl Walk<'_> {
     fn visit(&self, mut level: Level) -> io::Result<()> {
         self.workspace.check_still_wanted()?;
-        if level.depth > DEEPEST {
-            return Err(io::Error::other(format!("more than {DEEPEST} folders deep")));
-        }
         let entries = system::entries(&level.handle)?;
         let folder = Folder {
             real: &level.real,
@@ -150,6 +174,8 @@ impl Walk<'_> {
                 rules.add(crate::repo::read_in(&level.handle, ".gitignore"));
             }
         }
+        let is_named_subfolder = level.depth == 0 && level.real != self.root.path && !has(".git");
+        level.rules.take_if(|rules| is_named_subfolder && rules.ignores_every_name());
 
         let mut folders = Vec::new();
         for (name, kind) in &entries {
@@ -163,7 +189,7 @@ impl Walk<'_> {
                 continue;
             }
             if level.rules.as_ref().is_some_and(|rules| rules.ignores(name, kind.is_dir())) {
-                self.listing().ignored += 1;
+                self.listing().ignored.push(path);
             } else if let Some(reason) = self.why_unlistable(&level, name, kind) {
                 self.skip(path, reason);
             } else if kind.is_dir() {
@@ -180,7 +206,7 @@ impl Walk<'_> {
         }
         folders.into_par_iter().for_each(|(name, path)| {
             if let Err(error) = level.below(name, &path).and_then(|below| self.visit(below)) {
-                self.skip(path, &error.to_string());
+                self.skip(path, error.into());
             }
         });
         Ok(())
@@ -192,23 +218,29 @@ impl Walk<'_> {
                 && self.own_paths.contains(&&*fold_path(&level.real.join(name))))
     }
 
-    fn why_unlistable(&self, level: &Level, name: &OsStr, kind: &FileType) -> Option<&'static str> {
+    fn why_unlistable(&self, level: &Level, name: &OsStr, kind: &FileType) -> Option<Reason> {
         if name.to_str().is_none() {
-            return Some("its name is not valid UTF-8");
+            return Some(Reason::NameNotUtf8);
+        }
+        if kind.is_dir() {
+            return (level.depth == DEEPEST).then_some(Reason::TooDeep { folders: DEEPEST });
+        }
+        let real = level.real.join(name);
+        if !self.takes_secrets && self.workspace.guard.secrets.has_name(&real) {
+            return Some(Reason::SecretsFile);
         }
         if !kind.is_symlink() {
-            return (!kind.is_file() && !kind.is_dir()).then_some("not a regular file");
+            return (!kind.is_file()).then_some(Reason::NotRegular);
         }
-        match self.workspace.stat(&level.real.join(name).to_string_lossy()).map(|entry| entry.kind)
-        {
+        match self.workspace.stat(&real.to_string_lossy()).map(|entry| entry.kind) {
             Ok(Kind::File) => None,
-            Ok(Kind::Folder) => Some("a link to a folder"),
-            _ => Some("a link to nothing that can be read"),
+            Ok(Kind::Folder) => Some(Reason::LinkToFolder),
+            _ => Some(Reason::BrokenLink),
         }
     }
 
-    fn skip(&self, path: String, reason: &str) {
-        self.listing().skipped.push(Skipped { path, reason: reason.into() });
+    fn skip(&self, path: String, reason: Reason) {
+        self.listing().skipped.push(reason.at(path));
     }
 
     fn listing(&self) -> MutexGuard<'_, Listing> {

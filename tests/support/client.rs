@@ -194,6 +194,25 @@ impl Client {
         self.call("write_file", json!({ "file_path": path, "content": content }))
     }
 
+    pub fn edit(&mut self, path: &str, old: &str, new: &str) -> Outcome {
+        self.call(
+            "edit_file",
+            json!({ "file_path": path, "edits": [{ "old_text": old, "new_text": new }] }),
+        )
+    }
+
+    pub fn delete(&mut self, path: &str) -> Outcome {
+        self.call("delete_file", json!({ "file_path": path }))
+    }
+
+    pub fn move_file(&mut self, path: &str, destination: &str) -> Outcome {
+        self.call("move_file", json!({ "file_path": path, "destination": destination }))
+    }
+
+    pub fn grep(&mut self, pattern: &str) -> String {
+        self.call("search_text", json!({ "pattern": pattern })).ok()
+    }
+
     pub fn tools(&mut self) -> Vec<Value> {
         self.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone()
     }
@@ -231,6 +250,11 @@ impl Client {
         self.asked.push(request.clone());
         let responder = self.responders.get_mut(request["method"].as_str().unwrap());
         responder.expect("the server asked for what the client did not declare")(&request["params"])
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn process_id(&self) -> u32 {
+        self.server.id()
     }
 
     #[cfg(target_os = "linux")]

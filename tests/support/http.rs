@@ -1,7 +1,7 @@
 //! A server on a free port, and plain HTTP to it.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, ChildStderr, Stdio};
+use std::process::{Child, ChildStderr, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -23,17 +23,20 @@ impl Scratch {
     /// Waits until it listens.
     pub fn site(&self, arguments: &[&str]) -> Site {
         let port: &[&str] = if arguments.contains(&"--port") { &[] } else { &["--port", "0"] };
-        let mut command = self.toolpen(&[&["serve", "--http"], port, arguments].concat());
+        Site::start(self.toolpen(&[&["serve", "--http"], port, arguments].concat()))
+    }
+}
+
+impl Site {
+    pub fn start(mut command: Command) -> Self {
         let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
         let mut log = BufReader::new(process.stderr.take().unwrap());
         let port = |line: String| Some(line.strip_suffix("/mcp")?.rsplit(':').next()?.to_owned());
         let port =
             (&mut log).lines().find_map(|line| port(line.unwrap())).expect("it did not start");
-        Site { process, port, _log: log }
+        Self { process, port, _log: log }
     }
-}
 
-impl Site {
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Reply {
         let request = ureq::http::Request::builder()
             .method(method)

@@ -53,3 +53,14 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
     panic!("it never happened that {what}");
 }
+
+/// Writes past the harness, which hides what a passing test prints.
+#[cfg(unix)]
+pub fn skip(reason: &str) {
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    std::io::Write::write_all(
+        &mut std::io::stderr(),
+        format!("SKIPPED {test}: {reason}\n").as_bytes(),
+    )
+    .unwrap();
+}

@@ -107,10 +107,38 @@ impl Scratch {
         command
     }
 
-    /// `TOOLPEN_BINARY` names another build, such as a faster one.
     pub fn toolpen(&self, arguments: &[&str]) -> Command {
-        let chosen = std::env::var("TOOLPEN_BINARY");
-        self.command(chosen.as_deref().unwrap_or(env!("CARGO_BIN_EXE_toolpen")), arguments)
+        self.command(&binary(), arguments)
+    }
+
+    /// toolpen under the flags of bash's `ulimit`.
+    #[cfg(target_os = "linux")]
+    pub fn limited(&self, flags: &str, arguments: &[&str]) -> Command {
+        let script = format!("ulimit {flags} && exec \"$0\" \"$@\"");
+        self.command("bash", &[&["-c", &script, &binary()], arguments].concat())
+    }
+
+    /// Gives everything to a user who has no other files or processes, and makes `command` run as
+    /// that user. Only root can, so for others it says that the test is skipped.
+    #[cfg(unix)]
+    pub fn hand_to_stranger(&self, command: &mut Command, user: u32) -> bool {
+        let owner = format!("{user}:{user}");
+        let is_given = self
+            .command("chown", &["-R", &owner, &self.absolute("")])
+            .output()
+            .unwrap()
+            .status
+            .success();
+        let mut trial = self.toolpen(&["--version"]);
+        for command in [&mut trial, command] {
+            std::os::unix::process::CommandExt::uid(command, user);
+            std::os::unix::process::CommandExt::gid(command, user);
+        }
+        let is_possible = is_given && trial.output().is_ok();
+        if !is_possible {
+            super::skip("only root can run toolpen as another user");
+        }
+        is_possible
     }
 
     /// Success is stdout; failure must be exit code 2, and is stderr.
@@ -126,6 +154,11 @@ impl Scratch {
     pub fn serve(&self, arguments: &[&str]) -> Client {
         Client::spawn(self.toolpen(arguments))
     }
+}
+
+/// `TOOLPEN_BINARY` names another build, such as a faster one.
+fn binary() -> String {
+    std::env::var("TOOLPEN_BINARY").unwrap_or(env!("CARGO_BIN_EXE_toolpen").into())
 }
 
 /// Compiling a component takes seconds in a debug build, so all tests share the result.

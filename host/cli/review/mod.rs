@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::arguments::{Format, Review, Severity};
 use super::terminal::{self, Terminal};
+use crate::text::printable;
 
 const FINDINGS: u8 = 1;
 
@@ -78,14 +79,22 @@ pub async fn run(terminal: &Terminal, review: Review) -> Result<ExitCode> {
     match review.format {
         Format::Text => terminal::print_styled(&render::text(&report))?,
         Format::Json => terminal::print(&json)?,
-        Format::Markdown => terminal::print(&render::markdown(&report))?,
+        Format::Markdown => terminal::print_styled(&printable(&render::markdown(&report)))?,
         Format::Sarif => terminal::print(&serde_json::to_string_pretty(&sarif::log(&report))?)?,
     }
     if !report.complete {
         bail!("the review is incomplete: some changed files could not be reviewed");
     }
-    let fails = review
-        .fail_on
-        .is_some_and(|least| report.findings.iter().any(|finding| finding.severity <= least));
-    Ok(if fails { FINDINGS.into() } else { ExitCode::SUCCESS })
+    let any_fails = |findings: &[Finding]| {
+        review.fail_on.is_some_and(|least| findings.iter().any(|finding| finding.severity <= least))
+    };
+    if any_fails(&report.findings) {
+        return Ok(FINDINGS.into());
+    }
+    if any_fails(&report.unverified) {
+        bail!(
+            "the review is inconclusive: a finding that would fail it could not be checked against the change"
+        );
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -120,7 +120,8 @@ fn summary(report: &Report) -> String {
     let by = report.model.as_ref().map(|model| format!(" by {model}")).unwrap_or_default();
     let verdict = match report.score {
         Some(score) => format!(" Score {score}/100."),
-        None if report.complete => String::new(),
+        None if report.complete && report.unverified.is_empty() => String::new(),
+        None if report.complete => " No score: check the unverified findings yourself.".into(),
         None => " The review is INCOMPLETE.".into(),
     };
     let unverified = match report.unverified.len() {

@@ -1,6 +1,7 @@
 //! Serves many clients over Streamable HTTP, on loopback.
 
 mod admission;
+mod connections;
 mod port;
 mod token;
 
@@ -11,7 +12,7 @@ use anyhow::Result;
 use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
 use axum::response::Response;
-use axum::serve::ListenerExt;
+
 use http::{HeaderValue, Method, StatusCode, header};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -84,16 +85,14 @@ pub async fn serve_http(toolbox: Arc<Toolbox>, boundary: Boundary) -> Result<()>
     let signal = port::stop_signal()?;
     eprintln!("toolpen serves http://{}/mcp", listener.local_addr()?);
     let router = axum::Router::new().fallback(answer).with_state(Arc::new(site));
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let serving =
-        axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
+    let serving = connections::serve(listener, router, stop.clone());
     let stopping = async {
         stop.run_until_cancelled(signal).await;
         stop.cancel();
         tokio::time::sleep(FAREWELL).await;
     };
     tokio::select! {
-        outcome = serving => outcome?,
+        () = serving => {}
         () = stopping => {}
     }
     Ok(())

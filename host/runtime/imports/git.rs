@@ -29,7 +29,11 @@ impl HostRepository for Sandbox {
         match workspace
             .and_then(|workspace| Repository::open(workspace, &folder.unwrap_or_default()))
         {
-            Ok(repository) => Ok(Ok(self.keep_large(repository)?)),
+            Ok(mut repository) => {
+                repository.diffs_secrets =
+                    self.gate.rights.check(&Right::ScanSecrets.into()).is_ok();
+                Ok(Ok(self.keep_large(repository)?))
+            }
             Err(error) => Ok(Err(error)),
         }
     }

@@ -7,8 +7,9 @@ use crate::marks::Mark;
 use crate::runtime::Right;
 use crate::runtime::sandbox::Sandbox;
 use crate::search::{Job, Search};
+use crate::skip::{self, Skip};
 use crate::wit::search::{Found, Host, Readiness, Seed, Summary};
-use crate::wit::workspace::Error;
+use crate::wit::workspace::{Error, Skipped};
 use crate::workspace::{LONGEST_PATH, Roots, Workspace};
 
 type Outcome<T> = wasmtime::Result<Result<T, String>>;
@@ -38,9 +39,14 @@ impl Sandbox {
                 .ancestors()
                 .find(|top| Mark::Shared.is_on(home, top))
                 .ok_or_else(not_shared)?;
-            let workspace = self.workspace_in(Arc::new(Roots::only(shared)?));
+            let workspace = self.workspace_in(Arc::new(Roots::of_folders([shared])?));
             workspace.narrowed(&folder.to_string_lossy()).map_err(Error::plain)
         })
+    }
+
+    fn note_skipped(&mut self, (found, skipped): (Found, Vec<Skip>)) -> Found {
+        self.search_skipped = skipped;
+        found
     }
 
     async fn searching<T>(
@@ -82,8 +88,9 @@ impl Host for Sandbox {
     }
 
     async fn query(&mut self, repository: String, text: String, most: u32) -> Outcome<Found> {
-        self.searching(&repository, async move |search, job| search.query(job, &text, most).await)
-            .await
+        let query = async move |search: &Search, job: &Job| search.query(job, &text, most).await;
+        let outcome = self.searching(&repository, query).await?;
+        Ok(outcome.map(|answer| self.note_skipped(answer)))
     }
 
     async fn related(&mut self, repository: String, seed: Seed, most: u32) -> Outcome<Found> {
@@ -94,8 +101,14 @@ impl Host for Sandbox {
         {
             return Ok(Err(self.gate.noting(refusal.into_message())));
         }
-        self.searching(&repository, async move |search, job| search.related(job, &seed, most).await)
-            .await
+        let related =
+            async move |search: &Search, job: &Job| search.related(job, &seed, most).await;
+        let outcome = self.searching(&repository, related).await?;
+        Ok(outcome.map(|answer| self.note_skipped(answer)))
+    }
+
+    async fn last_skipped(&mut self) -> wasmtime::Result<Vec<Skipped>> {
+        Ok(skip::to_wit(self.search_skipped.clone()))
     }
 
     async fn status(&mut self) -> Outcome<Readiness> {

@@ -4,7 +4,7 @@ use crate::git::Repository;
 use crate::runtime::Right;
 use crate::runtime::sandbox::Sandbox;
 use crate::syntax::{self, Project};
-use crate::wit::syntax::{Dependencies, Dependents, Host, HostProject, Outline};
+use crate::wit::syntax::{Dependencies, Dependents, Host, HostProject, ImporterSearch, Outline};
 
 type Handle = Resource<Project>;
 type Outcome<T> = wasmtime::Result<Result<T, String>>;
@@ -60,7 +60,22 @@ impl HostProject for Sandbox {
     }
 
     async fn importers(&mut self, handle: Handle, paths: Vec<String>) -> Outcome<Dependents> {
-        self.in_project(&handle, |project| project.importers(&paths))
+        let plain = |found: ImporterSearch| Dependents {
+            edges: found.edges,
+            unparsed: found.skipped.into_iter().map(|skipped| skipped.path).collect(),
+        };
+        Ok(self.find_importers(handle, paths).await?.map(plain))
+    }
+
+    async fn find_importers(
+        &mut self,
+        handle: Handle,
+        paths: Vec<String>,
+    ) -> Outcome<ImporterSearch> {
+        self.in_project(&handle, |project| {
+            let found = project.importers(&paths)?;
+            Ok(ImporterSearch { edges: found.edges, skipped: crate::skip::to_wit(found.skipped) })
+        })
     }
 
     async fn drop(&mut self, handle: Handle) -> wasmtime::Result<()> {

@@ -65,7 +65,7 @@ impl Host for Sandbox {
     }
 
     async fn message_size(&mut self) -> Result<u64> {
-        Ok(self.limits().message_mib.as_bytes() as u64)
+        Ok(self.limits().result_bytes() as u64)
     }
 
     async fn page_size(&mut self) -> Result<u32> {

@@ -2,12 +2,13 @@ use std::sync::Arc;
 
 use crate::runtime::Right::{self, Read, Write};
 use crate::runtime::sandbox::Sandbox;
+use crate::wit::provider::Effect;
 use crate::wit::workspace::{
-    Entry, Error, Hits, Listing, Location, Query, RawFile, Root, TextFile,
+    Entry, Error, Hits, Listing, Location, Page, PageRange, Query, RawFile, Root, TextFile,
 };
 use crate::wit::workspace_write::{Expected, Written};
 use crate::wit::{workspace, workspace_write};
-use crate::workspace::{Reach, Roots, Workspace};
+use crate::workspace::{Journal, Reach, Roots, WalkOptions, Workspace};
 
 type Outcome<T> = wasmtime::Result<Result<T, Error>>;
 
@@ -37,8 +38,7 @@ impl Sandbox {
 
     /// No program in them is run.
     pub(super) async fn untrusted_folders(&mut self) -> Vec<std::path::PathBuf> {
-        let roots = self.find_roots().await;
-        roots.iter().flat_map(|roots| roots.as_slice()).map(|root| root.anchor.clone()).collect()
+        self.find_roots().await.map(|roots| roots.untrusted()).unwrap_or_default()
     }
 
     pub(super) fn workspace_in(&self, roots: Arc<Roots>) -> Workspace {
@@ -53,10 +53,12 @@ impl Sandbox {
 
     async fn change_workspace<T>(
         &mut self,
-        work: impl FnOnce(Workspace) -> Result<T, Error>,
+        work: impl FnOnce(Workspace, &mut Journal) -> Result<T, Error>,
         changed: fn(&T) -> Vec<&Location>,
     ) -> Outcome<T> {
-        let outcome = self.in_workspace(Write, work).await?;
+        let mut journal = self.journal.take().unwrap_or_else(|| self.new_journal());
+        let outcome = self.in_workspace(Write, |workspace| work(workspace, &mut journal)).await?;
+        self.journal = Some(journal);
         for location in outcome.iter().flat_map(changed) {
             let root = self
                 .roots
@@ -69,6 +71,12 @@ impl Sandbox {
             self.runtime.search.note_write(&path);
         }
         Ok(outcome)
+    }
+
+    fn new_journal(&self) -> Journal {
+        let may_destroy = self.gate.rights.effect == Effect::Destroys;
+        let tool = &self.gate.audit.entry().tool;
+        Journal::new(self.runtime.config.clone(), self.runtime.guard(), tool, may_destroy)
     }
 
     async fn in_workspace<T>(
@@ -110,6 +118,28 @@ impl workspace::Host for Sandbox {
         self.in_workspace(Read, |workspace| workspace.read_text(&path)).await
     }
 
+    async fn read_lines(&mut self, path: String, encoding: Option<String>) -> Outcome<TextFile> {
+        self.in_workspace(Read, |workspace| workspace.read_lines(&path, encoding.as_deref())).await
+    }
+
+    async fn read_page(
+        &mut self,
+        path: String,
+        encoding: Option<String>,
+        range: PageRange,
+    ) -> Outcome<Page> {
+        self.in_workspace(Read, |workspace| workspace.read_page(&path, encoding.as_deref(), range))
+            .await
+    }
+
+    async fn link_count(&mut self, path: String) -> Outcome<u64> {
+        self.in_workspace(Read, |workspace| workspace.link_count(&path)).await
+    }
+
+    async fn is_secrets_file(&mut self, path: String) -> wasmtime::Result<bool> {
+        Ok(self.runtime.guard().secrets.has_name(path.as_ref()))
+    }
+
     async fn grep(&mut self, query: Query) -> Outcome<Hits> {
         self.in_workspace(Read, |workspace| workspace.grep(&query)).await
     }
@@ -120,7 +150,9 @@ impl workspace::Host for Sandbox {
         globs: Vec<String>,
         include_ignored: bool,
     ) -> Outcome<Listing> {
-        self.in_workspace(Read, |workspace| workspace.walk(&folder, &globs, include_ignored)).await
+        let options =
+            WalkOptions { globs: &globs, takes_ignored: include_ignored, ..WalkOptions::default() };
+        self.in_workspace(Read, |workspace| Ok(workspace.walk(&folder, options)?.into())).await
     }
 }
 
@@ -132,7 +164,7 @@ impl workspace_write::Host for Sandbox {
         expected: Expected,
     ) -> Outcome<Written> {
         self.change_workspace(
-            |workspace| workspace.write(&path, &bytes, &expected),
+            |workspace, journal| workspace.write(journal, &path, &bytes, &expected),
             |written| vec![&written.location],
         )
         .await
@@ -145,7 +177,23 @@ impl workspace_write::Host for Sandbox {
         expected: Expected,
     ) -> Outcome<Written> {
         self.change_workspace(
-            |workspace| workspace.write_text(&path, &text, &expected),
+            |workspace, journal| workspace.write_text(journal, &path, &text, &expected),
+            |written| vec![&written.location],
+        )
+        .await
+    }
+
+    async fn write_lines(
+        &mut self,
+        path: String,
+        text: String,
+        encoding: Option<String>,
+        sha256: String,
+    ) -> Outcome<Written> {
+        self.change_workspace(
+            |workspace, journal| {
+                workspace.write_lines(journal, &path, &text, encoding.as_deref(), sha256)
+            },
             |written| vec![&written.location],
         )
         .await
@@ -158,13 +206,17 @@ impl workspace_write::Host for Sandbox {
         overwrite: bool,
     ) -> Outcome<(Location, Location)> {
         self.change_workspace(
-            |workspace| workspace.move_file(&path, &destination, overwrite),
+            |workspace, journal| workspace.move_file(journal, &path, &destination, overwrite),
             |(from, to)| vec![from, to],
         )
         .await
     }
 
     async fn delete(&mut self, path: String) -> Outcome<Location> {
-        self.change_workspace(|workspace| workspace.delete(&path), |deleted| vec![deleted]).await
+        self.change_workspace(
+            |workspace, journal| workspace.delete(journal, &path),
+            |deleted| vec![deleted],
+        )
+        .await
     }
 }

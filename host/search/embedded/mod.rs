@@ -5,6 +5,7 @@ mod best;
 mod chunks;
 mod definitions;
 mod digest;
+mod directory;
 mod evidence;
 mod model;
 mod question;
@@ -26,7 +27,6 @@ use super::repository::Repository;
 use super::{Answer, Job, Wanted};
 use crate::config::{Config, ModelSource};
 use crate::wit::search::Readiness;
-use crate::wit::workspace::Skipped;
 
 pub struct Embedded {
     pub supplier: Supplier,
@@ -78,7 +78,7 @@ impl Embedded {
             (state.indexed.snapshot.clone(), state.scan.clone().unwrap_or_default());
         drop(state);
 
-        let (mut candidates, mut unfit) = (Vec::new(), Vec::new());
+        let (mut candidates, mut unfit) = (Vec::new(), snapshot.unread.clone());
         match wanted.filter(|_| snapshot.chunk_count > 0) {
             Some(wanted) => {
                 let read = if wanted.is_sample { Question::sample } else { Question::asked };
@@ -87,9 +87,7 @@ impl Embedded {
                 let vector = vector.filter(|vector| vector.iter().any(|&component| component != 0));
                 candidates = rank::rank(&snapshot, &question, vector.as_deref(), wanted)?;
             }
-            None => unfit.extend(snapshot.files.iter().filter_map(|file| {
-                Some(Skipped { path: file.path.clone(), reason: file.unfit.clone()? })
-            })),
+            None => unfit = snapshot.files.iter().filter_map(|file| file.skip()).collect(),
         }
         Ok(Answer { candidates, chunks: snapshot.chunk_count, unfit, scan })
     }

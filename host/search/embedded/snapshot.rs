@@ -15,6 +15,8 @@ use super::roles::{self, Role};
 use super::stored::{self, Record};
 use super::vectors::Vectors;
 use super::words;
+use crate::search::sources::UNREAD;
+use crate::skip::{Reason, Skip};
 
 /// Each segment, and its last deletion.
 type Commit = Vec<(SegmentId, Option<u64>)>;
@@ -31,6 +33,8 @@ pub struct Snapshot {
     pub titles: Vectors,
     pub chunk_count: u32,
     pub term_count: u64,
+    /// The files that could not be read.
+    pub unread: Vec<Skip>,
     /// In the order of their documents.
     segments: Vec<Segment>,
 }
@@ -71,6 +75,19 @@ struct Segment {
     postings: Vec<Arc<InvertedIndexReader>>,
 }
 
+impl File {
+    /// None if it is indexed.
+    pub fn skip(&self) -> Option<Skip> {
+        let cause = self.unfit.clone()?;
+        let reason = if self.hash == UNREAD {
+            std::io::Error::other(cause).into()
+        } else {
+            Reason::NotHandWritten(cause)
+        };
+        Some(reason.at(&self.path))
+    }
+}
+
 impl Snapshot {
     pub fn commit_of(index: &Index) -> Result<Commit> {
         Ok(index
@@ -109,6 +126,8 @@ impl Snapshot {
             }
         }
         self.relate_files();
+        self.unread =
+            self.files.iter().filter(|file| file.hash == UNREAD).filter_map(File::skip).collect();
         self.commit = Self::commit_of(index)?;
         Ok(())
     }

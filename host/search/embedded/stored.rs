@@ -1,13 +1,11 @@
 //! The index on disk: a tantivy document for each chunk, and a record of each file on its first.
 //!
 //! A file's documents are added and deleted together, so any commit describes whole files.
-#![expect(clippy::disallowed_methods, reason = "this module owns the index's folder")]
-
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use tantivy::directory::MmapDirectory;
+
 use tantivy::indexer::{IndexWriterOptions, UserOperation};
 use tantivy::schema::{
     Field, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
@@ -15,12 +13,13 @@ use tantivy::schema::{
 use tantivy::{Index, IndexWriter, TantivyDocument, Term, doc};
 
 use super::digest::{ChunkTerms, Digest, file_stem};
+use super::directory::UnmappedDirectory;
 use super::model::Model;
 use super::words;
 use crate::search::sources::Source;
 
 /// Rises with any change to the schema, the record, the chunks or the terms.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 const TOKENIZER: &str = "spaced";
 const WRITER_BYTES: usize = 24 << 20;
@@ -60,8 +59,7 @@ pub fn open(folder: &Path) -> Result<Index> {
     }
     schema.add_text_field("path", STRING);
     schema.add_bytes_field("record", STORED);
-    let index = Index::open_or_create(MmapDirectory::open(folder)?, schema.build())?;
-    ensure!(index.validate_checksum()?.is_empty(), "a checksum does not match");
+    let index = Index::open_or_create(UnmappedDirectory::open(folder)?, schema.build())?;
     index.tokenizers().register(TOKENIZER, words::Spaced::default());
     Ok(index)
 }

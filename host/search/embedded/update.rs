@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use foldhash::HashMap;
 use rayon::prelude::*;
 use tantivy::Index;
@@ -14,7 +14,7 @@ use super::model::Model;
 use super::snapshot::Snapshot;
 use super::stored::{self, Writer};
 use crate::search::Job;
-use crate::search::sources::{Scan, Source};
+use crate::search::sources::{Scan, Source, UNREAD};
 use crate::threads::in_parallel;
 use crate::{home, text};
 
@@ -52,6 +52,18 @@ impl Indexed {
         if !self.has_model(model.as_ref()) {
             *self = Self { model, ..Self::default() };
         }
+        let has_trusted_the_files = !self.snapshot.files.is_empty();
+        match self.try_update(job, scan, anew) {
+            // A fresh start checks the files, and rebuilds the index if they are damaged.
+            Err(_) if has_trusted_the_files && job.workspace.check_still_wanted().is_ok() => {
+                self.snapshot = Arc::default();
+                self.try_update(job, scan, anew)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn try_update(&mut self, job: &Job, scan: &Scan, anew: bool) -> Result<()> {
         let seen = self.snapshot.commit.clone();
         let mut work = self.differences(job, scan, anew)?;
         if work.is_empty() && !seen.is_empty() {
@@ -90,6 +102,9 @@ impl Indexed {
 
     fn read(&mut self, folder: &Path) -> Result<Index> {
         let index = stored::open(folder)?;
+        if self.snapshot.files.is_empty() {
+            ensure!(index.validate_checksum()?.is_empty(), "a checksum does not match");
+        }
         if self.snapshot.commit != Snapshot::commit_of(&index)? {
             self.catch_up(&index)?;
         }
@@ -135,6 +150,7 @@ impl Indexed {
         for (path, &stamp) in &scan.files {
             match (known.remove(&**path).filter(|_| !anew), stamp) {
                 (None, _) => changed.push(&**path),
+                (Some(file), _) if file.hash == UNREAD => doubtful.push((&**path, None, UNREAD)),
                 (Some(file), Some(stamp))
                     if file.stamp == Some(stamp)
                         || self.confirmed.get(path) == Some(&(stamp, file.hash)) => {}

@@ -94,7 +94,8 @@ impl Semble {
     }
 
     async fn ask(&self, request: &Value, untrusted: &[PathBuf], caller: &Caller) -> Result<Reply> {
-        let program = crate::program::find(&self.python, "search.python", untrusted)?;
+        let program = crate::program::Program::find(&self.python, untrusted)
+            .map_err(|error| anyhow!("{error}: install it elsewhere, or change search.python"))?;
         let exchange = async {
             let mut idle = self.process.lock().await;
             let mut last_words = String::new();
@@ -109,13 +110,13 @@ impl Semble {
                         *idle = Some(process);
                         return Ok(reply);
                     }
-                    Some(Err(failure)) => bail!(self.explain(failure, &program)),
+                    Some(Err(failure)) => bail!(self.explain(failure, &program.path)),
                     None => last_words = process.child.last_words().await,
                 }
             }
             bail!(
                 "the Semble worker ended without an answer. {} must be Python 3.10 or later{last_words}",
-                program.display()
+                program.path.display()
             )
         };
         let answer =

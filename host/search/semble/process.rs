@@ -1,6 +1,4 @@
 //! The Python process. It ends when its input does, so it cannot outlive the host.
-#![expect(clippy::disallowed_methods, reason = "the one place that starts Python")]
-
 use std::path::Path;
 
 use anyhow::Result;
@@ -10,7 +8,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{ChildStdin, ChildStdout};
 
 use crate::home;
-use crate::program::Child;
+use crate::program::{Child, Program};
 
 pub struct Process {
     pub child: Child,
@@ -34,11 +32,11 @@ pub struct Failure {
 
 impl Process {
     /// `folder` is its working directory, which Python imports from, and Semble's cache.
-    pub fn start(program: &Path, model: &str, folder: &Path) -> Result<Self> {
+    pub fn start(program: &Program, model: &str, folder: &Path) -> Result<Self> {
         home::use_folder(folder)?;
-        let mut command = std::process::Command::new(program);
         // -E ignores PYTHONPATH, which may lead into the workspace.
-        command.args(["-E", "-c", include_str!("worker.py"), model]).current_dir(folder);
+        let mut command = program.command(&["-E", "-c", include_str!("worker.py"), model])?;
+        command.current_dir(folder);
         command.env("SEMBLE_CACHE_LOCATION", folder).env("SEMBLE_INDEX_WORKERS", "0");
         let (child, (replies, requests)) = Child::start(command)?;
         Ok(Self { child, requests, replies: BufReader::new(replies).lines() })

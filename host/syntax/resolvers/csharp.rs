@@ -41,7 +41,8 @@ impl Resolver for CSharp {
                 .map(String::as_str)
                 .filter(|path| path.ends_with(".cs"))
                 .collect();
-            let parse = |path, bytes: Option<Vec<u8>>| Some((path, parse::facts(path, &bytes?)));
+            let parse =
+                |path, bytes: Result<Vec<u8>, _>| Some((path, parse::facts(path, &bytes.ok()?)));
             let mut index = Index::default();
             // It fails only if the call is cancelled, or the folder has gone.
             let parsed = in_parallel(|| project.files.source.read_each(&paths, parse));

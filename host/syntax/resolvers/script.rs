@@ -49,7 +49,21 @@ impl Resolver for Script {
 
     fn problem(&self, project: &Project, path: &str) -> Option<String> {
         let error = index(project).configured.find_tsconfig(Path::new("/").join(path)).err()?;
-        Some(format!("its tsconfig was not applied: {}", crate::text::excerpt(&error.to_string())))
+        Some(format!("its tsconfig was not applied: {}", crate::text::excerpt(&in_words(&error))))
+    }
+}
+
+/// The library's own message shows some errors in Rust's debug form.
+fn in_words(error: &ResolveError) -> String {
+    let shown = |path: &Path| path.to_string_lossy().trim_start_matches('/').to_owned();
+    match error {
+        ResolveError::TsconfigLoadFailed { source, .. } => in_words(source),
+        ResolveError::Json(error) => {
+            format!("{} is not valid JSON: {}", shown(&error.path), error.message)
+        }
+        ResolveError::TsconfigNotFound(path) => format!("{} does not exist", shown(path)),
+        ResolveError::TsconfigCircularExtend(_) => "it extends itself".into(),
+        other => other.to_string(),
     }
 }
 

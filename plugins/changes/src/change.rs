@@ -3,13 +3,13 @@
 use serde::Serialize;
 use toolpen_sdk::git::{self, Content, FileChange, Repository, Scope, Status};
 use toolpen_sdk::markdown::one_line;
-use toolpen_sdk::workspace::{self, Kind, file_name};
-use toolpen_sdk::{Error, Result, bail, diff};
+use toolpen_sdk::workspace::{self, Kind, Skipped, file_name};
+use toolpen_sdk::{Error, Result, bail, diff, skipped};
 
 use crate::filter;
 use crate::guidance::Guidance;
 use crate::lines::{self, Line, Sign};
-use crate::secrets::{PRIVATE_KEY, Scanner};
+use crate::secrets::{Masked, PRIVATE_KEY, Scanner};
 
 pub const NO_CHANGES: &str = "There are no changes to review.";
 
@@ -42,8 +42,10 @@ pub struct File {
     pub secrets: Vec<(u32, &'static str)>,
 }
 
-/// Why the filter leaves a file out.
+/// Why a file is left out.
 pub enum Dropped {
+    /// It is scanned for credentials, and then its content is forgotten.
+    SecretsFile,
     Glob(String),
     FormattingOnly,
 }
@@ -66,6 +68,13 @@ impl Change {
         let repository = open(repository_path)?;
         let changes = repository.diff(scope)?;
         let mut guidance = Guidance::load(changes.base.as_deref().map(|base| (&repository, base)))?;
+        if changes.outside_roots > 0 && changes.files.is_empty() {
+            bail!(
+                "every changed file ({}) lies outside the roots, so none can be shown. Use the \
+                 top of the repository as the root",
+                changes.outside_roots
+            );
+        }
         if changes.outside_roots > 0 {
             guidance.warnings.push(format!(
                 "{} more changed files lie outside the roots, and are not shown",
@@ -75,8 +84,12 @@ impl Change {
         let uncommitted =
             if matches!(scope, Scope::Staged) { Target::Index } else { Target::WorkTree };
         let target = changes.target.map_or(uncommitted, Target::Commit);
-        let files =
-            changes.files.into_iter().map(|file| File::new(file, &guidance, true)).collect();
+        let folder = repository.folder();
+        let files = changes
+            .files
+            .into_iter()
+            .map(|file| File::new(file, &folder, &guidance, true))
+            .collect();
         Ok(Self { repository: Some(repository), base: changes.base, target, files, guidance })
     }
 
@@ -93,8 +106,12 @@ impl Change {
             let entry =
                 workspace::stat(&workspace::resolve(repository_path.unwrap_or_default(), path))?;
             if entry.kind != Kind::Folder {
+                if workspace::is_secrets_file(&entry.location.path) {
+                    // The host's refusal says how to allow it.
+                    workspace::read_text(&entry.location.path)?;
+                }
                 // A file that is asked for by name is wanted, whatever the filter says.
-                files.push(File::new(whole_file(entry.location.path, None), &guidance, false));
+                files.push(File::new(whole_file(entry.location.path, None), "", &guidance, false));
                 continue;
             }
             let listing = workspace::walk(&entry.location.path, &[], false)?;
@@ -104,6 +121,7 @@ impl Change {
             for (path, problem) in listed.chain(unlisted) {
                 files.push(File::new(
                     whole_file(workspace::join(&listing.folder.path, &path), problem),
+                    "",
                     &guidance,
                     true,
                 ));
@@ -126,7 +144,9 @@ impl Change {
     /// Takes the filter back if it left nothing, for work that needs something to describe.
     pub fn or_unfiltered(mut self) -> Self {
         if self.included().next().is_none() {
-            self.files.iter_mut().for_each(|file| file.dropped = None);
+            for file in &mut self.files {
+                file.dropped = None;
+            }
         }
         self
     }
@@ -140,6 +160,7 @@ impl Change {
     pub fn stats(&self) -> Stats {
         let dropped = |file: &File| match file.dropped.as_ref()? {
             Dropped::Glob(_) => Some(file.path.clone()),
+            Dropped::SecretsFile => Some(format!("{} ({})", file.path, skipped::SECRETS_FILE)),
             Dropped::FormattingOnly => Some(format!("{} (formatting only)", file.path)),
         };
         let large = |file: &File| {
@@ -185,11 +206,9 @@ impl Change {
     /// All that the patch does not show as it is.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.guidance.warnings.clone();
+        warnings.extend(skipped::lines(self.files.iter().filter_map(File::skipped)));
         for file in &self.files {
             let path = one_line(&file.path);
-            if let (Content::Skipped(reason), None) = (&file.content, &file.dropped) {
-                warnings.push(format!("{path} was skipped: {reason}"));
-            }
             warnings.extend(
                 file.secrets
                     .iter()
@@ -201,7 +220,8 @@ impl Change {
 }
 
 impl File {
-    fn new(change: FileChange, guidance: &Guidance, is_filtered: bool) -> Self {
+    /// The change's paths start at `folder`.
+    fn new(change: FileChange, folder: &str, guidance: &Guidance, is_filtered: bool) -> Self {
         let FileChange { path, old_path, status, header, content } = change;
         let mut file =
             Self { path, old_path, status, header, content, dropped: None, secrets: Vec::new() };
@@ -211,7 +231,8 @@ impl File {
                 filter.ignore_formatting_only == Some(true)
                     && filter::is_formatting_only(&file.path, file.lines())
             };
-            let glob = filter.glob_for(&file.path).map(|glob| Dropped::Glob(glob.into()));
+            let glob =
+                filter.glob_for(&file.path, file.hunks()).map(|glob| Dropped::Glob(glob.into()));
             file.dropped = glob.or_else(|| is_formatting().then_some(Dropped::FormattingOnly));
         }
         if scanner.enabled {
@@ -225,7 +246,23 @@ impl File {
                 file.secrets.clear();
             }
         }
+        let is_secret =
+            |path: &String| workspace::is_secrets_file(&workspace::resolve(folder, path));
+        if is_secret(&file.path) || file.old_path.as_ref().is_some_and(is_secret) {
+            file.content = Content::Skipped(skipped::SECRETS_FILE.into());
+            file.dropped = Some(Dropped::SecretsFile);
+        }
         file
+    }
+
+    /// Some if the file's content is missing for another reason than the filter.
+    fn skipped(&self) -> Option<Skipped> {
+        match (&self.content, &self.dropped) {
+            (Content::Skipped(reason), None | Some(Dropped::SecretsFile)) => {
+                Some(Skipped { path: self.path.clone(), reason: reason.clone() })
+            }
+            _ => None,
+        }
     }
 
     pub fn hunks(&self) -> &str {
@@ -251,14 +288,14 @@ impl File {
     fn mask_secrets(&mut self) {
         let hunks = self.hunks();
         let (mut scanner, mut masked, mut copied, mut secrets) =
-            (Scanner::default(), String::new(), 0, Vec::new());
+            (Scanner::for_file(&self.path), String::new(), 0, Vec::new());
         let mut key_goes_on_at = None;
         for line in self.lines() {
-            let Some((text, kind)) = scanner.mask(line.text) else { continue };
+            let Some(Masked { text, finding }) = scanner.mask(line.text) else { continue };
             let start = line.text.as_ptr().addr() - hunks.as_ptr().addr();
             masked.extend([&hunks[copied..start], &text]);
             copied = start + line.text.len();
-            if let (Some(kind), Sign::Added) = (kind, line.sign) {
+            if let (Some(kind), Sign::Added) = (finding, line.sign) {
                 // A key of many lines is one credential.
                 let continues_key = kind == PRIVATE_KEY
                     && key_goes_on_at == Some(line.number)
@@ -276,7 +313,7 @@ impl File {
 
 fn whole_file(path: String, problem: Option<String>) -> FileChange {
     let content =
-        problem.map(Content::Skipped).unwrap_or_else(|| match workspace::read_text(&path) {
+        problem.map(Content::Skipped).unwrap_or_else(|| match workspace::read_lines(&path, None) {
             Ok(file) => Content::Hunks(diff::hunks("", &file.text)),
             Err(workspace::Error::Binary(_)) => Content::Binary,
             Err(error) => Content::Skipped(Error::from(error).to_string()),

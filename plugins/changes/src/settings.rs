@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use toolpen_sdk::Result;
 
 pub const REPOSITORY_FILE: &str = ".ollama-review.yaml";
-pub const REPOSITORY_KEYS: [&str; 10] = [
+pub const REPOSITORY_KEYS: [&str; 12] = [
     "prompts",
     "commit_message",
     "frameworks",
@@ -15,6 +15,8 @@ pub const REPOSITORY_KEYS: [&str; 10] = [
     "ignore_formatting_only",
     "context_gathering",
     "ignore_context_paths",
+    "secret_scanner",
+    "exclude_patterns",
 ];
 
 #[derive(Deserialize)]
@@ -41,7 +43,7 @@ pub struct Prompts {
     pub commit_message: Option<String>,
 }
 
-/// The lists add to the built-in ones.
+/// The lists add to the built-in ones. A glob that starts with `!` keeps the files that it matches.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct DiffFilter {
@@ -121,6 +123,8 @@ pub struct RepositorySettings {
     frameworks: Option<Vec<String>>,
     diff_filter: DiffFilter,
     context_gathering: ContextGathering,
+    /// Only its `exclude_patterns` count: a repository cannot turn masking off.
+    secret_scanner: SecretScanner,
 }
 
 impl Default for Settings {
@@ -178,7 +182,14 @@ impl Settings {
     }
 
     pub fn apply(&mut self, repository: RepositorySettings) {
-        let RepositorySettings { prompts, frameworks, diff_filter, context_gathering } = repository;
+        let RepositorySettings {
+            prompts,
+            frameworks,
+            diff_filter,
+            context_gathering,
+            secret_scanner,
+        } = repository;
+        self.secret_scanner.exclude_patterns.extend(secret_scanner.exclude_patterns);
         self.context_gathering.ignore_context_paths.extend(context_gathering.ignore_context_paths);
         let given =
             |template: Option<String>| template.filter(|template| !template.trim().is_empty());

@@ -6,8 +6,15 @@ use serde_json::{Map, Value};
 use crate::secrets::mask_text;
 
 /// Where one value stands for a list of one.
-const LISTS: [&str; 6] =
-    ["frameworks", "ignore_paths", "ignore_patterns", "ignore_context_paths", "rules", "tags"];
+const LISTS: [&str; 7] = [
+    "exclude_patterns",
+    "frameworks",
+    "ignore_paths",
+    "ignore_patterns",
+    "ignore_context_paths",
+    "rules",
+    "tags",
+];
 
 /// Keys may be in any letter case, and empty values count as absent. The texts go into prompts, so
 /// credentials in them are masked.

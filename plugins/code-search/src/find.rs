@@ -7,7 +7,7 @@ use toolpen_sdk::search::{self, Found, Hit, Passage, Seed};
 use toolpen_sdk::user::{self, Level};
 use toolpen_sdk::{Json, Result, bail};
 
-use crate::{registry, repository};
+use crate::{add_note, registry, repository};
 
 /// Find source code by what it does, or a definition by its name. The index is made on first use
 /// and follows edits. For exact text, or docs and config files, use search_text.
@@ -86,9 +86,7 @@ impl Options {
         }
         let mut result = json!({ "repositoryPath": path, key: asked });
         result["results"] = hits.into_iter().map(describe).collect();
-        if let Some(note) = note {
-            result["note"] = note.into();
-        }
+        add_note(&mut result, note, search::last_skipped());
         Ok(Json(result))
     }
 }

@@ -5,10 +5,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolpen_sdk::search::{self, Readiness, Summary};
-use toolpen_sdk::workspace::skipped_note;
 use toolpen_sdk::{Json, Result};
 
-use crate::{registry, repository};
+use crate::{add_note, registry, repository};
 
 /// Rebuild a folder's search index, and say what was left out. Searches do not need this first.
 #[derive(Deserialize, JsonSchema)]
@@ -39,11 +38,7 @@ pub fn index_codebase(arguments: IndexCodebase) -> Result<Json<Value>> {
         "indexedAt": registry::format(end),
         "durationMs": (end - start).num_milliseconds().max(0) as u64,
     });
-    let notes: Vec<_> =
-        note.into_iter().chain(skipped_note("Left out", skipped.into_iter())).collect();
-    if !notes.is_empty() {
-        result["note"] = notes.concat().trim().into();
-    }
+    add_note(&mut result, note, skipped);
     Ok(Json(result))
 }
 

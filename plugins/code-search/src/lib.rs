@@ -5,8 +5,10 @@ mod indexes;
 mod registry;
 mod resolve;
 
+use serde_json::Value;
 use toolpen_sdk::Effect::Reads;
 use toolpen_sdk::Plugin;
+use toolpen_sdk::workspace::Skipped;
 
 toolpen_sdk::plugin!(
     Plugin::default()
@@ -23,4 +25,12 @@ toolpen_sdk::plugin!(
 fn repository(path: Option<&str>) -> toolpen_sdk::Result<String> {
     let path = path.filter(|path| !path.trim().is_empty());
     Ok(toolpen_sdk::search::locate(path.unwrap_or("."))?)
+}
+
+/// Gives a result its `note`, if the engine has one or has skipped something.
+fn add_note(result: &mut Value, note: Option<String>, skipped: Vec<Skipped>) {
+    let lines: Vec<_> = note.into_iter().chain(toolpen_sdk::skipped::lines(skipped)).collect();
+    if !lines.is_empty() {
+        result["note"] = lines.join("\n").into();
+    }
 }

@@ -1,6 +1,6 @@
 //! The tools that follow imports.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 
 use changes::context::test_files::{self, Test};
@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use toolpen_sdk::markdown::one_line;
 use toolpen_sdk::syntax::{Dependency, Project};
-use toolpen_sdk::workspace::{self, Kind};
-use toolpen_sdk::{Json, Result, bail, page};
+use toolpen_sdk::workspace::{self, Kind, Skipped};
+use toolpen_sdk::{Json, Result, bail, page, skipped};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -62,6 +62,13 @@ impl Subject {
     fn shown(&self, path: &str) -> String {
         workspace::join(&self.prefix, path)
     }
+
+    /// Names each file once, however many steps of a search skipped it.
+    fn skipped_note(&self, skipped: Vec<Skipped>) -> Option<String> {
+        let reasons: BTreeMap<_, _> =
+            skipped.into_iter().map(|file| (self.shown(&file.path), file.reason)).collect();
+        skipped::note(reasons.into_iter().map(|(path, reason)| Skipped { path, reason }))
+    }
 }
 
 pub fn resolve_imports(ResolveImports(file): ResolveImports) -> Result<Json<Value>> {
@@ -85,7 +92,7 @@ pub fn resolve_imports(ResolveImports(file): ResolveImports) -> Result<Json<Valu
 
 pub fn find_related_tests(FindRelatedTests(file): FindRelatedTests) -> Result<Json<Value>> {
     let subject = Subject::open(&file.file_path)?;
-    let found = subject.project.importers(std::slice::from_ref(&subject.path))?;
+    let found = subject.project.find_importers(std::slice::from_ref(&subject.path))?;
     let importers: Vec<_> = found.edges.into_iter().map(|edge| edge.importer).collect();
     let describe = |test: Test| {
         let reason = match (test.is_named, test.imports_it) {
@@ -106,17 +113,21 @@ pub fn find_related_tests(FindRelatedTests(file): FindRelatedTests) -> Result<Js
     )
     .into_iter()
     .map(describe);
-    Ok(Json(json!({ "tests": own.into_iter().chain(others).collect::<Value>() })))
+    let mut result = json!({ "tests": own.into_iter().chain(others).collect::<Value>() });
+    if let Some(note) = subject.skipped_note(found.skipped) {
+        result["note"] = format!("There may be more tests.\n{note}").into();
+    }
+    Ok(Json(result))
 }
 
 pub fn get_impacted_files(arguments: GetImpactedFiles) -> Result<String> {
     let subject = Subject::open(&arguments.file_path)?;
     let mut seen = BTreeSet::from([subject.path.clone()]);
-    let (mut frontier, mut lines, mut unparsed) =
-        (vec![subject.path.clone()], Vec::new(), BTreeSet::new());
+    let mut frontier = vec![subject.path.clone()];
+    let (mut lines, mut skipped) = (Vec::new(), Vec::new());
     for step in 1..=arguments.depth.map_or(1, NonZeroU32::get) {
-        let found = subject.project.importers(&frontier)?;
-        unparsed.extend(found.unparsed);
+        let found = subject.project.find_importers(&frontier)?;
+        skipped.extend(found.skipped);
         let edges: Vec<_> =
             found.edges.into_iter().filter(|edge| seen.insert(edge.importer.clone())).collect();
         lines.extend(edges.iter().map(|edge| {
@@ -137,7 +148,13 @@ pub fn get_impacted_files(arguments: GetImpactedFiles) -> Result<String> {
     let list = lines.get(arguments.offset..).unwrap_or_default().concat();
     let shown = page::first(&list);
     let mut result = match lines.len() {
-        0 => format!("No file imports {}.", one_line(&path)),
+        0 if skipped.is_empty() => {
+            format!("No file imports {}.", one_line(&path))
+        }
+        0 => format!(
+            "It is not known whether any file imports {}. Try search_text.",
+            one_line(&path)
+        ),
         count => format!(
             "{count} file{} impacted by {}:\n{}",
             if count == 1 { " is" } else { "s are" },
@@ -151,10 +168,6 @@ pub fn get_impacted_files(arguments: GetImpactedFiles) -> Result<String> {
             arguments.offset + page::count_lines(shown)
         );
     }
-    let unparsed = unparsed.iter().map(|path| workspace::Skipped {
-        path: subject.shown(path),
-        reason: "too large, or unreadable".into(),
-    });
-    result.extend(workspace::skipped_note("Not checked", unparsed).map(|note| format!("\n{note}")));
+    result.extend(subject.skipped_note(skipped).map(|note| format!("\n\n{note}")));
     Ok(result)
 }

@@ -16,7 +16,7 @@ pub struct GetFileOutline {
 }
 
 pub fn get_file_outline(arguments: GetFileOutline) -> Result<String> {
-    let file = workspace::read_text(&arguments.file_path)?;
+    let file = workspace::read_lines(&arguments.file_path, None)?;
     let path = one_line(&file.location.path);
     let outline = syntax::outline_of(&file.location.path, &file.text);
     let caveat = outline

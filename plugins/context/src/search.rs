@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toolpen_sdk::markdown::one_line;
 use toolpen_sdk::workspace::{self, Query};
-use toolpen_sdk::{Result, bail, user};
+use toolpen_sdk::{Result, bail, skipped, user};
 
 /// Find the lines that match, as path:line:text, sorted. Binary and git-ignored files are left out.
 #[derive(Deserialize, JsonSchema)]
@@ -60,12 +60,13 @@ pub fn search_text(arguments: SearchText) -> Result<String> {
         bail!("offset is {}, but there are {total} matches", arguments.offset);
     }
     if lines.is_empty() {
-        lines.push(format!("No matches.{}", likely_mistake(&query, &places)));
+        let headline =
+            if skipped.is_empty() { "No matches." } else { "No matches in what was searched." };
+        lines.push(format!("{headline}{}", likely_mistake(&query, &places)));
     }
-    lines.extend(
-        workspace::skipped_note("Not searched", skipped.into_iter())
-            .filter(|_| arguments.offset == 0),
-    );
+    if arguments.offset == 0 {
+        lines.extend(skipped::note(skipped).map(|note| format!("\n{note}")));
+    }
     lines.extend((next < total).then(|| {
         format!("\n{} of {total} matches were left out. Continue with offset={next}.", total - next)
     }));

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toolpen_sdk::Result;
 use toolpen_sdk::markdown::one_line;
-use toolpen_sdk::workspace::{self, Expected};
+use toolpen_sdk::workspace::{self, Expected, Written};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -57,6 +57,7 @@ pub fn update_file(UpdateFile(new): UpdateFile) -> Result<String> {
 fn write(new: NewContent, without_hash: Expected) -> Result<String> {
     let hash = new.expected_sha256.filter(|hash| !hash.is_empty());
     let expected = hash.map_or(without_hash, Expected::Sha256);
+    let names = workspace::link_count(&new.file_path).unwrap_or(1);
     // Content that brings its own byte-order mark must not get the file's as well.
     let written = if new.content.starts_with('\u{feff}') {
         workspace::write(&new.file_path, new.content.as_bytes(), &expected)?
@@ -65,7 +66,18 @@ fn write(new: NewContent, without_hash: Expected) -> Result<String> {
     };
     let verb = if written.created { "Created" } else { "Updated" };
     let path = one_line(&written.location.path);
-    Ok(format!("{verb} {path} ({} bytes).\n**SHA-256:** {}", written.size, written.sha256))
+    Ok(format!("{verb} {path} ({} bytes).\n{}", written.size, receipt(&written, names)))
+}
+
+/// What every result of a write says. `names` is how many hard links the file had before it.
+pub fn receipt(written: &Written, names: u64) -> String {
+    let mut receipt = format!("**SHA-256:** {}", written.sha256);
+    if names > 1 {
+        receipt += &format!(
+            "\n**Note:** the file had {names} names (hard links), and only this one has the new content."
+        );
+    }
+    receipt
 }
 
 pub fn move_file(arguments: MoveFile) -> Result<String> {

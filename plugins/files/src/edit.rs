@@ -3,12 +3,16 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toolpen_sdk::markdown::{fence, one_line};
-use toolpen_sdk::workspace::{self, Encoding, Expected, TextFile, Written};
+use toolpen_sdk::workspace::{self, Encoding, TextFile};
 use toolpen_sdk::{Result, bail, page};
 
+use crate::change::receipt;
 use crate::splice::{self, Edit};
 
 const MOST_EDITS: usize = 1000;
+
+/// It gives each byte a character of its own, so every byte survives an edit.
+const BYTE_FOR_BYTE: &str = "windows-1252";
 
 /// Replace exact text in a file and get the diff. Edits apply in order, all or none. LF and CRLF
 /// match each other, and the file keeps its own.
@@ -23,16 +27,18 @@ pub struct EditFile {
     dry_run: bool,
     /// From get_file_content: the edit is refused if the file has changed since.
     expected_sha256: Option<String>,
+    /// Such as windows-1252 or gbk, as for get_file_content.
+    encoding: Option<String>,
 }
 
 pub fn edit_file(arguments: EditFile) -> Result<String> {
-    let EditFile { file_path, edits, dry_run, expected_sha256 } = arguments;
+    let EditFile { file_path, edits, dry_run, expected_sha256, encoding } = arguments;
     if !(1..=MOST_EDITS).contains(&edits.len()) {
         bail!("edits holds {} edits, but must hold from 1 to {MOST_EDITS}", edits.len());
     }
     let expected_sha256 = expected_sha256.filter(|hash| !hash.is_empty());
     loop {
-        let file = read(&file_path, &edits)?;
+        let (file, encoding) = read(&file_path, encoding.as_deref(), &edits)?;
         let path = one_line(&file.location.path);
         if let Some(hash) = &expected_sha256
             && !hash.eq_ignore_ascii_case(&file.sha256)
@@ -44,45 +50,48 @@ pub fn edit_file(arguments: EditFile) -> Result<String> {
         if edited == file.text {
             return Ok(format!("The edits leave {path} as it is."));
         }
-        let headline = if dry_run {
-            format!("Dry run: {path} was not changed.")
-        } else {
-            match write(&file_path, &file, &edited) {
-                // Someone else wrote first. Their change stays, and ours is made on top of it.
-                Err(workspace::Error::Conflict(_)) => continue,
-                written => format!("Edited {path}.\n**SHA-256:** {}", written?.sha256),
+        let diff = diff(&path, &file.text, &edited);
+        if dry_run {
+            return Ok(format!("Dry run: {path} was not changed.\n\n{diff}"));
+        }
+        let names = workspace::link_count(&file_path)?;
+        match workspace::write_lines(&file_path, &edited, encoding, &file.sha256) {
+            // Someone else wrote first. Their change stays, and ours is made on top of it.
+            Err(workspace::Error::Conflict(_)) => continue,
+            written => {
+                return Ok(format!("Edited {path}.\n{}\n\n{diff}", receipt(&written?, names)));
             }
-        };
-        return Ok(format!("{headline}\n\n{}", diff(&path, &file.text, &edited)));
+        }
     }
 }
 
-/// A file in an unknown encoding is held one byte a character, so that every byte survives.
-fn read(path: &str, edits: &[Edit]) -> Result<TextFile> {
-    let file = workspace::read_text(path)?;
+/// The file, and the encoding to write it back in. One whose encoding nobody has named can still
+/// take an edit that is the same in all of them.
+fn read<'a>(
+    path: &str,
+    encoding: Option<&'a str>,
+    edits: &[Edit],
+) -> Result<(TextFile, Option<&'a str>)> {
+    let encoding = encoding.filter(|label| !label.trim().is_empty());
+    let file = workspace::read_lines(path, encoding)?;
     if file.encoding != Encoding::Unknown {
-        return Ok(file);
+        return Ok((file, encoding));
+    }
+    let shown = one_line(&file.location.path);
+    if let Some(label) = encoding {
+        bail!(
+            "{shown} is not valid {}, and was not changed: give its real encoding",
+            one_line(label)
+        );
     }
     let raw = workspace::read(path)?;
     if !edits.iter().all(|edit| edit.is_safe_for(&raw.bytes)) || raw.bytes.contains(&0) {
         bail!(
-            "{} is not valid UTF-8, and this edit could damage it. Keep old_text and new_text \
-             to ASCII and start old_text at a space or a line, or convert the file to UTF-8 first",
-            one_line(&file.location.path)
+            "{shown} is not valid UTF-8, and this edit could damage it. Give its encoding, such \
+             as windows-1252 or gbk"
         );
     }
-    let text = raw.bytes.into_iter().map(char::from).collect();
-    Ok(TextFile { text, sha256: raw.sha256, ..file })
-}
-
-fn write(path: &str, file: &TextFile, edited: &str) -> Result<Written, workspace::Error> {
-    let unchanged = Expected::Sha256(file.sha256.clone());
-    if file.encoding == Encoding::Unknown {
-        let bytes: Vec<u8> = edited.chars().map(|byte| byte as u8).collect();
-        workspace::write(path, &bytes, &unchanged)
-    } else {
-        workspace::write_text(path, edited, &unchanged)
-    }
+    Ok((workspace::read_lines(path, Some(BYTE_FOR_BYTE))?, Some(BYTE_FOR_BYTE)))
 }
 
 fn diff(path: &str, old: &str, new: &str) -> String {

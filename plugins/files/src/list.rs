@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toolpen_sdk::markdown::one_line;
 use toolpen_sdk::workspace::{self, Listing, Skipped};
-use toolpen_sdk::{Result, bail, user};
+use toolpen_sdk::{Result, bail, skipped, user};
 
 /// List the files at any depth, sorted, one path a line. Files that git ignores are left out.
 #[derive(Deserialize, JsonSchema)]
@@ -100,5 +100,5 @@ fn skipped_note(listings: &[Listing]) -> Option<String> {
         };
         listing.skipped.iter().map(in_folder)
     });
-    workspace::skipped_note("Not listed", skipped)
+    skipped::note(skipped).map(|note| format!("\n{note}"))
 }

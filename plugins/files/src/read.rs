@@ -1,12 +1,12 @@
 //! `get_file_content`.
 
-use std::num::NonZeroUsize;
+use std::num::NonZeroU64;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toolpen_sdk::markdown::{fence, one_line};
-use toolpen_sdk::workspace::{self, Encoding};
-use toolpen_sdk::{Result, bail, page};
+use toolpen_sdk::workspace::{self, Encoding, PageRange};
+use toolpen_sdk::{Result, bail, page, user};
 
 use crate::language;
 
@@ -18,50 +18,51 @@ pub struct GetFileContent {
     /// Absolute, or relative to the first root.
     file_path: String,
     /// The first line to read, from 1.
-    start_line: Option<NonZeroUsize>,
+    start_line: Option<NonZeroU64>,
     /// The last line to read.
-    end_line: Option<NonZeroUsize>,
+    end_line: Option<NonZeroU64>,
     /// Characters to skip from there, to continue inside a very long line.
-    offset: Option<usize>,
+    offset: Option<u64>,
+    /// Such as windows-1252 or gbk. Default: UTF-8, or what a byte-order mark names.
+    encoding: Option<String>,
 }
 
 pub fn get_file_content(arguments: GetFileContent) -> Result<String> {
-    let file = workspace::read_text(&arguments.file_path)?;
+    let start = arguments.start_line.map_or(1, NonZeroU64::get);
+    let end = arguments.end_line.map_or(u64::MAX, NonZeroU64::get);
+    let offset = arguments.offset.unwrap_or(0);
+    let range =
+        PageRange { start_line: start, end_line: end, offset, most_chars: user::page_size() };
+    let file = workspace::read_page(&arguments.file_path, arguments.encoding.as_deref(), range)?;
     let path = one_line(&file.location.path);
-    let total = page::count_lines(&file.text);
-    let start = arguments.start_line.map_or(1, NonZeroUsize::get);
-    let end = arguments.end_line.map_or(usize::MAX, NonZeroUsize::get);
+    let total = file.lines;
     if start > total.max(1) {
         bail!("start_line is {start}, but {path} has {total} lines");
     }
     if end < start {
         bail!("end_line {end} is before start_line {start}");
     }
-    let end = end.min(total);
-
-    let from_start = &file.text[length_of_lines(&file.text, start - 1)..];
-    let range = if end < total {
-        &from_start[..length_of_lines(from_start, end + 1 - start)]
-    } else {
-        from_start
-    };
-    let offset = arguments.offset.unwrap_or(0);
-    let (passed, wanted) = range.split_at(page::first_chars(range, offset).len());
-    if offset > 0 && (wanted.is_empty() || passed.contains('\n')) {
+    if offset > 0 && file.text.is_empty() {
         bail!("offset {offset} is past the end of line {start}");
     }
-    let shown = page::first(wanted);
+    let end = end.min(total);
+    let shown = if file.is_cut { page::whole_lines(&file.text) } else { &file.text };
 
     let language = language::of(&file.location.path);
-    let mut result = format!(
-        "## {path}\n\n**Language:** {language} | **Lines:** {total}\n**SHA-256:** {}\n",
-        file.sha256
-    );
-    if file.encoding == Encoding::Unknown {
-        result += "**Encoding:** not valid UTF-8; each undecodable byte is shown as U+FFFD\n";
+    let mut result = format!("## {path}\n\n**Language:** {language} | **Lines:** {total}\n");
+    if let Some(sha256) = &file.sha256 {
+        result += &format!("**SHA-256:** {sha256}\n");
     }
-    let is_cut = shown.len() < wanted.len();
-    let last = if is_cut { start + page::count_lines(shown) - 1 } else { end };
+    if file.encoding == Encoding::Unknown {
+        let tried = arguments.encoding.as_deref().unwrap_or("UTF-8");
+        result += &format!(
+            "**Encoding:** not valid {}; each undecodable byte is shown as U+FFFD. \
+             Give the file's encoding to read it\n",
+            one_line(tried)
+        );
+    }
+    let is_cut = file.is_cut;
+    let last = if is_cut { start + page::count_lines(shown) as u64 - 1 } else { end };
     if start > 1 || last < total {
         result += &format!("**Showing:** lines {start}-{last}\n");
     }
@@ -72,15 +73,11 @@ pub fn get_file_content(arguments: GetFileContent) -> Result<String> {
         result +=
             &format!("\n\nLines {next}-{end} were left out. Continue with start_line={next}.");
     } else if is_cut {
-        let next = offset + shown.chars().count();
+        let next = offset + shown.chars().count() as u64;
         result += &format!(
             "\n\nLine {last} is longer than a page, and the rest was left out. \
              Continue with start_line={last} and offset={next}."
         );
     }
     Ok(result)
-}
-
-fn length_of_lines(text: &str, count: usize) -> usize {
-    text.split_inclusive('\n').take(count).map(str::len).sum()
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use toolpen_sdk::markdown::one_line;
 use toolpen_sdk::models::{self, Message, Reply, Request, Role};
 use toolpen_sdk::workspace::{self, Encoding, Root, TextFile};
-use toolpen_sdk::{Error, Json, Result, bail, page, user};
+use toolpen_sdk::{Error, Json, Result, bail, page, skipped, user};
 
 use crate::mask::{self, File};
 use crate::prompt::{self, DATA};
@@ -26,7 +26,7 @@ pub struct QueryWithFiles {
     /// May hold {{data}} (the content, appended if absent), {{file_name}} and {{file_path}}.
     prompt_template: String,
     /// One file's path, or a mask with * ? or ** and no braces: docs/*.md takes docs and all its
-    /// subfolders. Default: every file. A mask skips binary and git-ignored files.
+    /// subfolders. Default: every file. A mask skips binary, secrets and git-ignored files.
     file_path: Option<String>,
     /// Send the content as a message of its own, after the prompt.
     #[serde(default)]
@@ -62,7 +62,7 @@ struct Run<'a> {
     roots: &'a [Root],
     template: &'a str,
     separate_data: bool,
-    skip_binary: bool,
+    is_mask: bool,
     most: usize,
     base: Request,
     waiting: std::vec::IntoIter<File>,
@@ -88,7 +88,7 @@ pub fn query_ollama_with_files(arguments: QueryWithFiles) -> Result<Json<Value>>
         roots: &roots,
         template: &arguments.prompt_template,
         separate_data: arguments.send_data_as_user_message,
-        skip_binary: mask::has_wildcards(mask),
+        is_mask: mask::has_wildcards(mask),
         most: if arguments.max_files == 0 { usize::MAX } else { arguments.max_files },
         base,
         waiting: matches.files.into_iter(),
@@ -123,8 +123,12 @@ impl Run<'_> {
                     self.results.push(result);
                     return Some((id as u32, request));
                 }
-                Err(workspace::Error::Binary(_)) if self.skip_binary => {
+                Err(workspace::Error::Binary(_)) if self.is_mask => {
                     self.skipped.push((file, "binary".into()));
+                }
+                // The walk has left out all that it can tell by name. This is a private key.
+                Err(workspace::Error::Denied(_)) if self.is_mask => {
+                    self.skipped.push((file, skipped::SECRETS_FILE.into()));
                 }
                 Err(error) => {
                     result.error = Some(Error::from(error).to_string());
@@ -182,7 +186,23 @@ impl Run<'_> {
 
     fn into_report(self, mask: &str) -> Result<Value> {
         if self.results.is_empty() {
-            bail!("every file that matches {mask} is binary");
+            bail!(
+                "no file that matches {mask} can be sent.\n{}",
+                mask::skipped_note(&self.skipped)
+            );
+        }
+        if self.results.iter().all(|result| result.status != "ok") {
+            let FileResult { file, error, response, .. } = &self.results[0];
+            let problem = error
+                .as_ref()
+                .or(response.as_ref())
+                .map_or("", |text| text.trim_start_matches("Error: "));
+            match self.results.len() {
+                1 => bail!("{} failed: {problem}", one_line(file)),
+                count => {
+                    bail!("all {count} files failed. The first, {}: {problem}", one_line(file))
+                }
+            }
         }
         let root = |root: &Root| json!({ "Name": root.name, "Path": root.path });
         let mut report = json!({

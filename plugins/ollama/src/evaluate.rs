@@ -75,6 +75,12 @@ pub fn evaluate_prompt(
     if reports.iter().all(|report| report.get("error").is_some()) {
         bail!("no model could be run: {}", reports[0]["error"].as_str().unwrap_or_default());
     }
+    let results = || reports.iter().filter_map(|report| report["results"].as_array()).flatten();
+    if let Some(error) = results().next().and_then(|first| first["error"].as_str())
+        && results().all(|result| result.get("error").is_some())
+    {
+        bail!("every run failed. The first: {error}");
+    }
     Ok(Json(json!({ "models": reports })))
 }
 

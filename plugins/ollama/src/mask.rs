@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use toolpen_sdk::workspace::{self, Error, Kind, Root, join};
-use toolpen_sdk::{Result, bail};
+use toolpen_sdk::workspace::{self, Error, Kind, Root, Skipped, join};
+use toolpen_sdk::{Result, bail, skipped};
 
 pub struct File {
     pub root: usize,
@@ -22,6 +22,14 @@ impl File {
     pub fn absolute(&self, roots: &[Root]) -> String {
         join(&roots[self.root].path, &self.relative)
     }
+}
+
+pub fn skipped_note(files: &[(File, String)]) -> String {
+    let entry = |(file, reason): &(File, String)| Skipped {
+        path: file.relative.clone(),
+        reason: reason.clone(),
+    };
+    skipped::note(files.iter().map(entry)).unwrap_or_default()
 }
 
 pub fn has_wildcards(mask: &str) -> bool {
@@ -72,7 +80,7 @@ fn find_by_wildcards(mask: &str, roots: &[Root]) -> Result<Matches> {
             .extend(skipped.map(|skipped| (file(&skipped.path), skipped.reason.clone())));
         ignored += listing.ignored;
     }
-    if matches.files.is_empty() {
+    if matches.files.is_empty() && matches.skipped.is_empty() {
         let roots: Vec<_> = roots.iter().map(|root| root.path.as_str()).collect();
         let hint = if ignored > 0 {
             ". Files that git ignores are taken only by their exact path"

@@ -15,6 +15,8 @@ toolpen_sdk::plugin!(
     spin_if_told()
         .tool("probe", Effect::Reads, probe)
         .tool("probe_reach", Effect::Destroys, reach::reach)
+        .tool("probe_reach_reading", Effect::Reads, reach::reach)
+        .tool("probe_reach_adding", Effect::Adds, reach::reach)
         .tool("probe_rich", Effect::Reads, rich_result)
         .resource("probe://note", "note", "A fixed note", "text/plain", || Ok("noted".into()))
         .prompt("probe_greeting", greeting)

@@ -21,6 +21,10 @@ pub struct Reach {
 enum Capability {
     Read,
     Write,
+    WriteThenFail,
+    WriteThenPanic,
+    Delete,
+    Commit,
     MoveToDocs,
     Walk,
     Grep,
@@ -43,6 +47,14 @@ pub fn reach(Reach { with, target }: Reach) -> Result<String> {
     Ok(match with {
         Read => workspace::read_text(&target)?.text,
         Write => workspace::write_text(&target, "written", &Expected::Anything)?.sha256,
+        WriteThenFail | WriteThenPanic => {
+            workspace::write_text("new/file", "written", &Expected::Anything)?;
+            workspace::write_text(&target, "written", &Expected::Anything)?;
+            assert!(matches!(with, WriteThenFail), "the probe gave up");
+            toolpen_sdk::bail!("the probe failed after writing");
+        }
+        Delete => workspace::delete(&target)?.path,
+        Commit => toolpen_sdk::git::commit(&Repository::open(None)?, &target)?,
         MoveToDocs => shown(&workspace::move_file(&target, "docs/moved", true)?),
         Walk => shown(&workspace::walk(&target, &[], true)?),
         Grep => shown(&workspace::grep(&workspace::Query {

@@ -39,7 +39,29 @@ impl Severity {
             .map(|(level, _)| level)
     }
 
-    /// The level that the text names outright.
+    /// The level that a finding gives itself: after the word "severity", or as a label of its own
+    /// in its first line, such as `**Low**`, `[high]` or `Minor:`.
+    pub fn stated_in(text: &str) -> Option<Self> {
+        let lower = text.to_lowercase();
+        let after_label = lower.split("severity").skip(1).find_map(|rest| {
+            let rest = rest.trim_start_matches(['*', '_', ' ']).strip_prefix([':', '=', '|'])?;
+            Self::named_in(rest.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())?)
+        });
+        let mut labels = lower
+            .lines()
+            .next()?
+            .split(['*', '[', ']', '(', ')', ':', '|', '—'])
+            .flat_map(|part| part.split(" - "));
+        let as_label = labels.find_map(|label| {
+            let words = label.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+            let words: Vec<_> =
+                words.filter(|word| !is_in("severity priority risk issue", word)).collect();
+            if let [only] = words[..] { Self::named_in(only) } else { None }
+        });
+        after_label.or(as_label)
+    }
+
+    /// The worst level that the text names anywhere.
     pub fn named_in(text: &str) -> Option<Self> {
         Self::by_words(
             text,
@@ -57,6 +79,11 @@ impl Severity {
 const PROBLEMS: &str = "issue issues problem problems concern concerns finding findings bug bugs defect defects \
     error errors vulnerability vulnerabilities risk risks";
 const FOUND: &str = "found detected identified noted observed";
+const LINKING_WORDS: &str = "is are was were has have been or and";
+const CONTRASTS: &str = "but except besides other although though however yet so because when if";
+
+/// "No error found" may mean that code fails to report one. After "for" comes what is lacking it.
+const LACKS_AFTER: &str = "for on after before around";
 
 /// The words of a heading or an all-clear. Any other word means that something is being said.
 const EMPTY_WORDS: &str = "no none n/a lgtm looks good fine all i we there are is were was have has been see any \
@@ -66,7 +93,6 @@ const EMPTY_WORDS: &str = "no none n/a lgtm looks good fine all i we there are i
 /// Whether the text only says that nothing is wrong, as in "No security issues found".
 /// When in doubt it says no, since a dropped finding costs more than an idle one.
 pub fn reports_nothing(text: &str) -> bool {
-    let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
     let is_empty_word = |word: &&str| {
         [PROBLEMS, FOUND, EMPTY_WORDS].iter().any(|list| is_in(list, word))
             || word.parse::<u32>().is_ok()
@@ -80,15 +106,27 @@ pub fn reports_nothing(text: &str) -> bool {
         // "No SQL injection risks were found in the parser" may name anything in between and after.
         let is_all_clear = words.first() == Some(&"no")
             && words.len() <= 12
-            && !words.contains(&"but")
-            && words
-                .iter()
-                .position(|word| is_in(PROBLEMS, word))
-                .is_some_and(|at| words[at..].iter().take(4).any(|word| is_in(FOUND, word)));
+            && !words.iter().any(|word| is_in(CONTRASTS, word))
+            && names_problems_as_not_found(&words[1..]);
         if !is_all_clear && !words.iter().all(is_empty_word) {
             return false;
         }
         has_denial |= words.iter().any(|word| is_in("no none n/a lgtm good fine", word));
     }
     has_denial
+}
+
+/// Whether what was not found is problems. In "error handling found", it is the handling.
+fn names_problems_as_not_found(words: &[&str]) -> bool {
+    let Some(verb) = words.iter().position(|word| is_in(FOUND, word)) else { return false };
+    let Some(subject) = words[..verb].iter().rfind(|word| !is_in(LINKING_WORDS, word)) else {
+        return false;
+    };
+    let lacks_an_error = subject.starts_with("error")
+        && words.get(verb + 1).is_some_and(|word| is_in(LACKS_AFTER, word));
+    is_in(PROBLEMS, subject) && !lacks_an_error
+}
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
 }

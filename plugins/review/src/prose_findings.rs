@@ -93,7 +93,9 @@ fn finding(lines: &[&str], files: &[&str]) -> Option<Finding> {
         })
     };
     Some(Finding {
-        severity: Severity::by_words(&message, SEVERITY_WORDS).unwrap_or(Severity::Info),
+        severity: Severity::stated_in(&message)
+            .or_else(|| Severity::by_words(&message, SEVERITY_WORDS))
+            .unwrap_or(Severity::Info),
         file: place.map(|(file, _)| file.into()),
         line: place.and_then(|(_, line)| line).or_else(named_line),
         quote: None,

@@ -44,7 +44,7 @@ impl Score {
     /// Counts the lines of a review in prose that mark a severity.
     pub fn of_text(review: &str) -> Self {
         Self::of(review.lines().filter(|line| !reports_nothing(line)).filter_map(|line| {
-            let level = Severity::named_in(line)?;
+            let level = Severity::stated_in(line).or_else(|| Severity::named_in(line))?;
             let is_marked = line.contains("**")
                 || line.contains(BADGES[level as usize])
                 || line.to_lowercase().contains("severity");

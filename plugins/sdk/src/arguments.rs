@@ -27,33 +27,12 @@ pub(crate) fn parse<A: DeserializeOwned + JsonSchema>(json: &str) -> Result<A> {
     })
 }
 
-/// The user's table `[plugins.<name>]`. A key that `T` does not have is a mistake.
-pub fn settings<T: DeserializeOwned>(name: &str) -> Result<T> {
-    let table: Value =
-        serde_json::from_str(&crate::bindings::toolpen::plugin::settings::get(name)?)?;
-    let mut unknown = None;
-    let mut note = |path: serde_ignored::Path| unknown = Some(format!("{path} is not a setting"));
-    let settings =
-        serde_path_to_error::deserialize(serde_ignored::Deserializer::new(table, &mut note));
-    let checked = settings
-        .map_err(|error| in_plain_words(&error))
-        .and_then(|settings| unknown.map_or(Ok(settings), Err));
-    checked.map_err(|problem| {
-        format!("a mistake under [plugins.{name}] in config.toml: {problem}").into()
-    })
-}
-
-/// Reads a JSON value. An error names the key at fault.
-pub fn from_value<T: DeserializeOwned>(value: Value) -> Result<T> {
-    serde_path_to_error::deserialize(value).map_err(|error| in_plain_words(&error).into())
-}
-
 /// serde names Rust's types.
-fn in_plain_words(error: &dyn std::fmt::Display) -> String {
+pub(crate) fn in_plain_words(error: &dyn std::fmt::Display) -> String {
     let error = error.to_string();
     let Some((found, expected)) = error.rsplit_once(", expected ") else { return error };
     let expected = match expected {
-        "a nonzero usize" | "a nonzero u32" => "a whole number from 1",
+        "a nonzero usize" | "a nonzero u32" | "a nonzero u64" => "a whole number from 1",
         "usize" | "u32" | "u64" => "a whole number from 0",
         "f64" => "a number",
         "a sequence" => "a list",

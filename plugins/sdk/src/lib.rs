@@ -12,6 +12,8 @@ pub mod models;
 mod output;
 pub mod page;
 mod plugin;
+mod settings;
+pub mod skipped;
 pub mod template;
 pub mod workspace;
 
@@ -25,7 +27,7 @@ pub mod bindings {
     });
 }
 
-pub use arguments::{NoArguments, from_value, settings};
+pub use arguments::NoArguments;
 pub use bindings::exports::toolpen::plugin::provider::{Content, Effect, Media, Output};
 pub use bindings::toolpen::plugin::settings::server as server_settings;
 pub use bindings::toolpen::plugin::{diff, external, search, store, syntax, user};
@@ -34,3 +36,4 @@ pub use output::{IntoOutput, Json};
 #[doc(hidden)]
 pub use plugin::Definition;
 pub use plugin::Plugin;
+pub use settings::{from_value, settings};

@@ -14,11 +14,15 @@ pub fn fence(language: &str, text: &str) -> String {
     [&fence, language, "\n", text, end, &fence].concat()
 }
 
-/// A name that fits on one line: as it is, or as a JSON string if it holds control characters.
+/// A name that fits on one line and reads as it is stored. If it holds control characters, or
+/// marks that reverse the direction of text, it is given as a JSON string.
 pub fn one_line(name: &str) -> Cow<'_, str> {
-    if name.contains(char::is_control) {
-        serde_json::Value::from(name).to_string().into()
-    } else {
-        name.into()
+    let is_direction_mark =
+        |c: char| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !name.contains(|c: char| c.is_control() || is_direction_mark(c)) {
+        return name.into();
     }
+    let escape =
+        |c: char| if is_direction_mark(c) { format!("\\u{:04x}", c as u32) } else { c.into() };
+    serde_json::Value::from(name).to_string().chars().map(escape).collect::<String>().into()
 }

@@ -6,10 +6,12 @@ use crate::user;
 /// is longer than a page.
 pub fn first(text: &str) -> &str {
     let page = first_chars(text, user::page_size() as usize);
-    match page.rfind('\n') {
-        Some(end) if page.len() < text.len() => &page[..=end],
-        _ => page,
-    }
+    if page.len() < text.len() { whole_lines(page) } else { page }
+}
+
+/// A text that was cut, without its unfinished last line, unless that is its only one.
+pub fn whole_lines(text: &str) -> &str {
+    text.rfind('\n').map_or(text, |end| &text[..=end])
 }
 
 /// At most `count` characters from the start of `text`.

@@ -2,7 +2,7 @@
 
 pub use crate::bindings::toolpen::plugin::workspace::*;
 pub use crate::bindings::toolpen::plugin::workspace_write::{
-    Expected, Written, delete, move_ as move_file, write, write_text,
+    Expected, Written, delete, move_ as move_file, write, write_lines, write_text,
 };
 
 /// `name` below `folder`, which may be empty for a root.
@@ -36,22 +36,4 @@ pub fn glob(pattern: &str) -> Option<String> {
         path if path.contains('/') => Some(path.trim_start_matches("./").to_owned()),
         name => Some(format!("**/{name}")),
     }
-}
-
-/// A closing paragraph that names the first few paths and counts the rest. None if there are none.
-pub fn skipped_note(label: &str, mut skipped: impl Iterator<Item = Skipped>) -> Option<String> {
-    const NAMED: usize = 10;
-    let name = |skipped: Skipped| {
-        format!(
-            "{} ({})",
-            crate::markdown::one_line(&skipped.path),
-            crate::markdown::one_line(&skipped.reason)
-        )
-    };
-    let named: Vec<_> = skipped.by_ref().take(NAMED).map(name).collect();
-    let more = match skipped.count() {
-        0 => String::new(),
-        count => format!(" and {count} more"),
-    };
-    (!named.is_empty()).then(|| format!("\n{label}: {}{more}.", named.join(", ")))
 }

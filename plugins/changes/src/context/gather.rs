@@ -233,7 +233,7 @@ impl<'a> Gatherer<'a> {
             .ignore_context_paths
             .iter()
             .any(|glob| filter::matches(glob, &path.to_lowercase()));
-        self.knows(path) && !is_ignored && settings.diff_filter.glob_for(path).is_none()
+        self.knows(path) && !is_ignored && settings.diff_filter.glob_for(path, "").is_none()
     }
 }
 

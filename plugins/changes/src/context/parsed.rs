@@ -8,7 +8,7 @@ use toolpen_sdk::syntax::{self, Definition};
 
 use crate::change::File;
 use crate::lines::Sign;
-use crate::secrets::mask_text;
+use crate::secrets::mask_file;
 
 /// A longer definition is abridged to its head and the parts that matter.
 const LONGEST_WHOLE: u32 = 160;
@@ -61,7 +61,7 @@ impl Parsed {
                 kept.push("[lines left out]");
             }
         }
-        mask_text(&kept.join("\n")) + "\n"
+        mask_file(&self.path, &kept.join("\n")) + "\n"
     }
 
     fn slice(&self, lines: Lines) -> impl Iterator<Item = &str> {

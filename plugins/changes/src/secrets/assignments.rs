@@ -1,129 +1,189 @@
 //! Values that are credentials because of the name that they are given.
 
-use heck::ToSnakeCase;
-
-use super::{Found, is_random, is_stand_in};
+use super::names::Name;
+use super::origin::Syntax;
+use super::values::{self, Tie};
+use super::{Found, Word, is_in_word, names, start_of};
 
 const KIND: &str = "a hard-coded credential";
 
-const PASSWORD_WORDS: [&str; 5] = ["password", "passwd", "passphrase", "pwd", "pass"];
-const SECRET_WORDS: [&str; 6] = ["secret", "token", "apikey", "auth", "bearer", "basic"];
-const KEY_KINDS: [&str; 11] = [
-    "api",
-    "access",
-    "secret",
-    "private",
-    "account",
-    "encryption",
-    "app",
-    "signing",
-    "master",
-    "license",
-    "client",
-];
+pub const QUOTES: [char; 3] = ['"', '\'', '`'];
+const BLANKS: [char; 2] = [' ', '\t'];
 
-/// A name that ends so is about a credential, and holds none.
-const DESCRIBING_WORDS: [&str; 14] = [
-    "type", "url", "uri", "name", "id", "file", "path", "field", "label", "header", "endpoint",
-    "hash", "pattern", "address",
-];
+/// The longest come first. `:-` gives a shell variable's default, and `||` and `??` one in code.
+const OPERATORS: [&str; 9] = [":=", "=>", "?=", ":-", "||", "??", "?:", "=", ":"];
 
-/// How far a value may stand from its name, and how much of it is judged. Both keep the scan linear.
+/// What stands between a name and its value where each has a field of its own.
+const VALUE_LABELS: [&str; 6] =
+    ["value", "Value", "default", "ParameterValue", "<value", "<string"];
+
+/// How many characters of other code may stand between a name and a quoted value.
 const LONGEST_GAP: usize = 32;
-const JUDGED_LENGTH: usize = 128;
 
-const QUOTES: [char; 3] = ['"', '\'', '`'];
-
-/// The value in `rest`, if the word `name` before it names a credential.
-pub fn value(name: &str, rest: &str) -> Option<Found> {
-    let is_password = names_password(name)?;
-    // The name may be in quotes itself.
-    let after_name = rest.strip_prefix(QUOTES).unwrap_or(rest).trim_start_matches(']');
-    let spaced = after_name.trim_start_matches([' ', '\t']);
-    let operator = [":=", "=>", "==", "::", "=", ":", ">"]
-        .into_iter()
-        .find(|operator| spaced.starts_with(operator));
-    let is_assigned = matches!(operator, Some(":=" | "=>" | "=" | ":"));
-    let direct = spaced[operator.map_or(0, str::len)..].trim_start_matches([' ', '\t']);
-
-    let found = |value: &str, length: usize| {
-        (rest.len() - value.len()..rest.len() - value.len() + length, KIND)
+pub fn find(word: &Word) -> Option<Found> {
+    let name = name_of(word)?;
+    let judged = |(value, tie)| {
+        let is_prose = word.origin.syntax == Syntax::Prose;
+        let tie = if is_prose && tie == Tie::Setting { Tie::Adjacent } else { tie };
+        Some(word.found(value, KIND, values::judge(name, value, tie, word.origin)?))
     };
-    if !direct.starts_with(QUOTES) && (operator.is_some() || direct.len() < rest.len()) {
-        let ends_it = |c: char| c.is_whitespace() || QUOTES.contains(&c) || ";,<".contains(c);
-        let judged = start_of(direct).split(ends_it).next().unwrap_or_default();
-        // Without quotes, what looks like code is code. A weak password must end its line, as in a config file.
-        let is_code = judged.contains(['(', ')', '[', ']'])
-            || judged.contains("::")
-            || (judged.contains('.') && !judged.split('.').any(is_random));
-        let is_weak = is_password
-            && is_assigned
-            && !after_name.starts_with(" = ")
-            && direct[judged.len()..].trim().is_empty()
-            && is_chosen(judged);
-        if !is_code
-            && !is_stand_in(judged)
-            && (is_weak || (is_random(judged) && operator != Some("::")))
-        {
-            return Some(found(direct, direct.find(ends_it).unwrap_or(direct.len())));
-        }
-    }
-
-    // A type, a prefix or a call may stand before the quote, and then only a random value counts.
-    let gap = direct
-        .char_indices()
-        .take(LONGEST_GAP)
-        .take_while(|(_, c)| *c != ';')
-        .find(|(_, c)| QUOTES.contains(c));
-    let (at, quote) = gap?;
-    let value = &direct[at + 1..];
-    let judged = start_of(value).split(quote).next().unwrap_or_default();
-    let is_secret = is_random(judged) || (at == 0 && is_assigned && is_chosen(judged));
-    let is_prose = judged.contains(char::is_whitespace);
-    (is_secret && !is_prose && !is_stand_in(judged))
-        .then(|| found(value, value.find(quote).unwrap_or(value.len())))
+    value_after(word).and_then(judged).or_else(|| distant_literal(word.after).and_then(judged))
 }
 
-/// None unless the word names a credential. Then, whether that is a password, which people choose.
-fn names_password(name: &str) -> Option<bool> {
-    // In `token.length`, what is assigned is not the token.
-    let last = name.rsplit('.').next()?;
-    if name.len() > 80 || !may_name_credential(last) {
+fn name_of(word: &Word) -> Option<Name> {
+    let name = Name::of(word.text)?;
+    // As in `checksum/secret` and `actions/create-token`, the whole path decides.
+    if let Some(before) = word.before.strip_suffix('/') {
+        let parent = before.rsplit(|c| !is_in_word(c)).next()?;
+        Name::of(&format!("{parent}_{}", word.text))?;
+    }
+    let is_code = word.origin.syntax == Syntax::Code;
+    match word.text {
+        "key" | "Key" if is_code || !word.after.trim_start().starts_with('=') => None,
+        "pass" if is_code && !word.after.starts_with(':') => Some(Name::Vague),
+        _ => Some(name),
+    }
+}
+
+fn value_after<'a>(word: &Word<'a>) -> Option<(&'a str, Tie)> {
+    let unescaped = word.after.strip_prefix('\\').unwrap_or(word.after);
+    let is_name_quoted = unescaped.starts_with(QUOTES);
+    let after_name = unescaped.strip_prefix(QUOTES).unwrap_or(word.after);
+    let after_name = after_name.strip_prefix([']', ')']).unwrap_or(after_name);
+    let rest = after_value_label(after_name).unwrap_or(after_name).trim_start_matches(BLANKS);
+
+    if let Some(content) = rest.strip_prefix('>') {
+        let content = content.strip_prefix("<![CDATA[").unwrap_or(content);
+        let length = start_of(content).find("]]>").or(start_of(content).find("</"))?;
+        return Some((content[..length].trim(), Tie::Setting));
+    }
+    if rest.starts_with("==") || rest.starts_with("::") {
         return None;
     }
-    let name = name.to_snake_case();
-    let words: Vec<_> = name.split('_').collect();
-    let is_password =
-        words.iter().any(|word| PASSWORD_WORDS.contains(word) || word.ends_with("password"));
-    let is_key = words.windows(2).any(|pair| pair[1] == "key" && KEY_KINDS.contains(&pair[0]));
-    let is_secret = is_password || is_key || words.iter().any(|word| SECRET_WORDS.contains(word));
-    (is_secret && !DESCRIBING_WORDS.contains(words.last()?)).then_some(is_password)
+    if let Some(operator) = OPERATORS.iter().find(|operator| rest.starts_with(**operator)) {
+        return assigned(word, &rest[operator.len()..]);
+    }
+    if let Some(argument) = rest.strip_prefix('(') {
+        let method = word.text.rsplit('.').next()?.to_lowercase();
+        let is_setter = ["set", "with", "password"].iter().any(|start| method.starts_with(start));
+        return Some((
+            quoted(argument.trim_start())?,
+            if is_setter { Tie::Adjacent } else { Tie::Distant },
+        ));
+    }
+    if is_name_quoted {
+        return Some((quoted(rest.strip_prefix(',').unwrap_or(rest).trim_start())?, Tie::Adjacent));
+    }
+    if !after_name.starts_with(BLANKS) {
+        return None;
+    }
+    match quoted(rest).or_else(|| quoted(after_type(rest)?)) {
+        Some(value) => Some((value, Tie::Adjacent)),
+        None if word.origin.syntax == Syntax::Code && !is_in_string(word) => None,
+        None => Some((unquoted(rest, &[])?, Tie::Adjacent)),
+    }
 }
 
-/// Rules out most words quickly, by three letters of each word in the lists above.
-pub fn may_name_credential(name: &str) -> bool {
-    let name = name.as_bytes();
-    (2..name.len()).any(|end| {
-        matches!(
-            &[name[end - 2] | 32, name[end - 1] | 32, name[end] | 32],
-            b"pas" | b"pwd" | b"ecr" | b"oke" | b"key" | b"uth" | b"bea" | b"sic"
-        )
-    })
+/// From `" value="…"` or `</key> <string>…`, the operator and what follows it.
+fn after_value_label(after_name: &str) -> Option<&str> {
+    let rest = after_name
+        .strip_prefix("</key>")
+        .or(after_name.strip_prefix("</name>"))
+        .unwrap_or(after_name);
+    let label = rest.trim_start_matches([' ', '\t', ',', '{', '"']);
+    let after_label = VALUE_LABELS.iter().find_map(|known| label.strip_prefix(known))?;
+    Some(after_label.strip_prefix('"').unwrap_or(after_label))
 }
 
-/// Whether it looks like a password that a person made up, and not like a name or a version.
-fn is_chosen(value: &str) -> bool {
-    let is_word = |part: &str| part.len() <= 4 || part.chars().all(char::is_alphabetic);
-    let is_name = value.contains(['-', '_', '.', '/', ':'])
-        && value.split(['-', '_', '.', '/', ':']).all(is_word);
-    let is_spiced = value.contains(|c: char| c.is_ascii_digit() || "!@#$%^&*".contains(c));
-    value.len() >= 8
-        && value.contains(char::is_alphabetic)
-        && is_spiced
-        && !is_name
-        && !value.contains(['{', '\\', '%'])
+/// The value in what follows an operator.
+fn assigned<'a>(word: &Word, after_operator: &'a str) -> Option<(&'a str, Tie)> {
+    let is_code = word.origin.syntax == Syntax::Code;
+    let rest = after_operator.trim_start_matches(BLANKS);
+    // In YAML, these marks say that the value is on the next line.
+    let rest =
+        ["| ", "|- ", "> ", ">- "].iter().find_map(|mark| rest.strip_prefix(mark)).unwrap_or(rest);
+    let is_tight = word.after.starts_with('=') && rest.len() == after_operator.len();
+    if let Some(value) = quoted(rest).or_else(|| quoted(after_type(rest)?)) {
+        return Some((value, if is_code { Tie::Literal } else { Tie::Setting }));
+    }
+    if is_code && !(is_tight && is_in_string(word)) {
+        return None;
+    }
+
+    let ends: &[char] = match word.before.chars().next_back() {
+        Some('?' | '&') => &['&', '<', ')', '#'],
+        Some('{') => &['}'],
+        _ if is_tight && word.before.contains('=') => &[';'],
+        _ => &[],
+    };
+    let value = unquoted(rest, ends)?;
+    let following = rest[value.len()..].trim_start();
+    let is_statement = !is_tight && matches!(following.trim_end(), "," | ";");
+    let is_whole = is_tight
+        || following.is_empty()
+        || following.starts_with(['#', ';', ',', '}', '"', '\'', '\\']);
+    if is_statement {
+        return None;
+    }
+    Some((value, if is_whole { Tie::Setting } else { Tie::Adjacent }))
 }
 
-fn start_of(text: &str) -> &str {
-    &text[..text.floor_char_boundary(JUDGED_LENGTH)]
+/// What follows the `=` in `&str = "…"`.
+fn after_type(text: &str) -> Option<&str> {
+    let (annotation, value) = start_of(text).split_once(" = ")?;
+    let is_type = !annotation.contains([',', '(', ';', '"', ' ']) || annotation.starts_with("&'");
+    is_type.then(|| &text[start_of(text).len() - value.len()..])
+}
+
+/// Whether the word seems to stand inside a string, such as a connection string or a command.
+fn is_in_string(word: &Word) -> bool {
+    word.before.contains(QUOTES) && !word.before.trim_end().ends_with([',', '(', '$', '.'])
+}
+
+fn distant_literal(after: &str) -> Option<(&str, Tie)> {
+    let after = after.strip_prefix(QUOTES).unwrap_or(after);
+    let mut gap = after.char_indices().take(LONGEST_GAP).take_while(|(_, c)| !";,".contains(*c));
+    let (at, _) = gap.find(|(_, c)| QUOTES.contains(c))?;
+    Some((quoted(&after[at..])?, Tie::Distant))
+}
+
+/// The content of the string that `text` starts with, which may itself stand in a string.
+pub fn quoted(text: &str) -> Option<&str> {
+    let text = text.strip_prefix(['b', 'r', 'u', 'N', '@']).unwrap_or(text);
+    let closing =
+        ["\"", "'", "`", "\\\"", "&quot;"].into_iter().find(|quote| text.starts_with(quote))?;
+    let content = &text[closing.len()..];
+    Some(&content[..content.find(closing).unwrap_or(content.len())])
+}
+
+/// The value that `text` starts with, up to a space, a quote or one of `ends`. None if it is code.
+pub fn unquoted<'a>(text: &'a str, ends: &[char]) -> Option<&'a str> {
+    let is_end = |c: char| c.is_whitespace() || QUOTES.contains(&c) || ends.contains(&c);
+    let start = start_of(text).split(is_end).next()?;
+    let is_cut = start.len() == start_of(text).len();
+    let value = if is_cut && values::is_random(start) { text.split(is_end).next()? } else { start };
+    let value = value.trim_end_matches([',', ';', '\\']);
+    let is_call = value.contains(['(', '[', '<']) && value.ends_with([')', ']', '>', '(', '[']);
+    (!is_call && !value.contains("::")).then_some(value)
+}
+
+/// Whether the line may name a credential whose value is still to come.
+pub fn is_unfinished(line: &str) -> bool {
+    let line = line.trim_end();
+    let is_open = line.ends_with(['=', ':', '(', '|', '>', '-']);
+    let label = line.trim_start_matches(['-', ' ', '"']);
+    let is_label =
+        ["name", "Name", "key", "ParameterKey", "variable "].iter().any(|it| label.starts_with(it));
+    (is_open || is_label) && names::may_be_in(line)
+}
+
+/// The fields of a Terraform variable that may come before its default.
+pub fn stands_between(line: &str) -> bool {
+    ["type ", "description ", "sensitive "].iter().any(|field| line.starts_with(field))
+}
+
+pub fn may_finish(earlier: &str, line: &str) -> bool {
+    let is_block = [": | ", ": |- ", ": > ", ": >- "].iter().any(|mark| earlier.ends_with(mark));
+    let is_lone_string = quoted(line).is_some_and(|value| !line[value.len()..].contains(':'));
+    is_block || is_lone_string || after_value_label(line).is_some()
 }

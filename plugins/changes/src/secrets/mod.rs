@@ -1,80 +1,149 @@
-//! Finds credentials in text by their shape, and masks them.
+//! Finds credentials in text by their shape and their surroundings, and masks them.
+//!
+//! Masking a harmless value costs little, and a false finding blocks a commit. So what only may be
+//! a credential is masked, and what surely is one is a finding as well.
 
 mod assignments;
+mod commands;
+mod names;
+mod origin;
 mod private_keys;
 mod tokens;
+mod urls;
+mod values;
 
 use std::ops::Range;
 
+use self::origin::Origin;
 use self::private_keys::KeyTracker;
 pub use self::private_keys::PRIVATE_KEY;
 
 const MASK: &str = "[REDACTED]";
 
-/// Where a credential stands, and what it is.
-type Found = (Range<usize>, &'static str);
+/// The comments with which other scanners are told that a line is fine.
+const ALLOW_MARKS: [&str; 2] = ["gitleaks:allow", "pragma: allowlist secret"];
 
-/// Reads a text line by line, since a private key spans several.
-#[derive(Default)]
+/// How far from a word its surroundings are read. It keeps the scan linear on a very long line.
+const REACH: usize = 256;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Certainty {
+    Possible,
+    Sure,
+}
+
+/// A credential in a line.
+struct Found {
+    range: Range<usize>,
+    /// Completes "This line adds …".
+    kind: &'static str,
+    certainty: Certainty,
+}
+
+/// One word of a line, which may be a credential or say that one follows.
+struct Word<'a> {
+    line: &'a str,
+    before: &'a str,
+    text: &'a str,
+    after: &'a str,
+    origin: Origin,
+}
+
+pub struct Masked {
+    pub text: String,
+    /// What the line surely holds, if it does.
+    pub finding: Option<&'static str>,
+}
+
+/// Reads a file line by line. It remembers what came before, since a private key spans many lines
+/// and a value may stand below its name.
 pub struct Scanner {
+    origin: Origin,
     keys: KeyTracker,
-    /// The end of the last line, if that stopped short of its value.
+    /// An earlier line that named something and gave no value.
     unfinished: String,
 }
 
 impl Scanner {
-    /// The line with its credentials masked, and what the first of them is. None if it has none.
-    /// A line that only looks like the middle of a key is masked without a name.
-    pub fn mask(&mut self, line: &str) -> Option<(String, Option<&'static str>)> {
-        let wrapped = self.wrapped_value(line).map(|(range, kind)| (range, Some(kind)));
+    pub fn for_file(path: &str) -> Self {
+        Self { origin: Origin::of(path), keys: KeyTracker::default(), unfinished: String::new() }
+    }
+
+    /// None if the line holds nothing to mask.
+    pub fn mask(&mut self, line: &str) -> Option<Masked> {
+        let wrapped = self.wrapped_value(line);
         if wrapped.is_none() && !self.keys.is_in_key() && is_plain(line) {
             return None;
         }
-        let Some((key, kind)) = self.keys.find(line).or(wrapped) else {
-            return mask_words(line).map(|(masked, kind)| (masked, Some(kind)));
-        };
-        let line = [&line[..key.start], MASK, &line[key.end..]].concat();
-        Some((mask_words(&line).map_or(line, |(masked, _)| masked), kind))
-    }
-
-    /// Formatters move a long value to the line after its name.
-    fn wrapped_value(&mut self, line: &str) -> Option<Found> {
-        const LONGEST_NAME: usize = 60;
-        let (before, value, end) =
-            (std::mem::take(&mut self.unfinished), line.trim_start(), line.trim_end());
-        if end.ends_with(['=', ':', '(']) {
-            self.unfinished =
-                end[end.ceil_char_boundary(end.len().saturating_sub(LONGEST_NAME))..].into();
+        let origin = self.origin.at_line(line);
+        let key = self.keys.find(line).map(|key| origin.doubt(key));
+        let mut credentials = Vec::new();
+        let mut from = 0;
+        if let Some(known) = key.or(wrapped) {
+            credentials.extend(all_in(&line[..known.range.start], 0, origin));
+            from = known.range.end;
+            credentials.push(known);
         }
-        if before.is_empty() || !value.starts_with(['"', '\'']) {
+        credentials.extend(all_in(line, from, origin));
+        if credentials.is_empty() {
             return None;
         }
-        let (range, kind) = next_secret(&[&before, value].concat(), 0)?;
-        let in_line = |at: usize| Some(at.checked_sub(before.len())? + line.len() - value.len());
-        Some((in_line(range.start)?..in_line(range.end)?, kind))
+
+        let (mut text, mut copied) = (String::new(), 0);
+        for Found { range, .. } in &credentials {
+            text.extend([&line[copied..range.start], MASK]);
+            copied = range.end;
+        }
+        let is_allowed = ALLOW_MARKS.iter().any(|mark| line.contains(mark));
+        let sure = credentials.iter().find(|found| found.certainty == Certainty::Sure);
+        let finding = if is_allowed { None } else { sure.map(|found| found.kind) };
+        Some(Masked { text: text + &line[copied..], finding })
+    }
+
+    /// A value whose name stands on an earlier line. The two are judged as one line.
+    fn wrapped_value(&mut self, line: &str) -> Option<Found> {
+        let (earlier, value) = (std::mem::take(&mut self.unfinished), line.trim_start());
+        if !earlier.is_empty() && assignments::stands_between(value) {
+            self.unfinished = earlier;
+            return None;
+        }
+        if assignments::is_unfinished(value) {
+            self.unfinished = format!("{} ", end_of(value.trim_end()));
+        }
+        if earlier.is_empty() || !assignments::may_finish(&earlier, value) {
+            return None;
+        }
+        let joined = [&earlier, value].concat();
+        let found =
+            all_in(&joined, 0, self.origin).find(|found| found.range.start >= earlier.len())?;
+        let in_line = |at: usize| at - earlier.len() + (line.len() - value.len());
+        Some(Found { range: in_line(found.range.start)..in_line(found.range.end), ..found })
     }
 }
 
+/// For a text that is no file, such as a commit message or a model's reply.
 pub fn mask_text(text: &str) -> String {
-    let mut scanner = Scanner::default();
-    let lines = text
-        .split('\n')
-        .map(|line| scanner.mask(line).map_or(line.to_owned(), |(masked, _)| masked));
-    lines.collect::<Vec<_>>().join("\n")
+    mask_file("", text)
 }
 
-/// Rules out most lines at a glance. Every token and key is a long run of characters, or follows a
-/// mark or a name.
+pub fn mask_file(path: &str, text: &str) -> String {
+    let mut scanner = Scanner::for_file(path);
+    let mask = |line: &str| scanner.mask(line).map_or(line.to_owned(), |masked| masked.text);
+    text.split('\n').map(mask).collect::<Vec<_>>().join("\n")
+}
+
+/// Rules out most lines at a glance. Every credential is a long run of characters, or stands near
+/// a name, a flag or the marks of a URL.
 fn is_plain(line: &str) -> bool {
     let (mut run, mut last) = (0, 0);
     for &byte in line.as_bytes() {
         run = if IN_A_RUN[byte as usize] { run + 1 } else { 0 };
-        if run == tokens::SHORTEST || matches!((last, byte), (b':', b'/') | (b'-', b'-')) {
+        if run == tokens::SHORTEST || matches!((last, byte), (_, b'@') | (b' ', b'-')) {
             return false;
         }
         last = byte;
     }
-    !assignments::may_name_credential(line)
+    !names::may_be_in(line)
 }
 
 /// By byte: whether it can be part of a token, a URL or Base64.
@@ -88,69 +157,53 @@ const IN_A_RUN: [bool; 256] = {
     table
 };
 
-fn mask_words(line: &str) -> Option<(String, &'static str)> {
-    let (mut masked, mut copied, mut first) = (String::new(), 0, None);
-    while let Some((range, kind)) = next_secret(line, copied) {
-        masked.extend([&line[copied..range.start], MASK]);
-        copied = range.end;
-        first = first.or(Some(kind));
-    }
-    first.map(|kind| (masked + &line[copied..], kind))
-}
-
-/// Each word may be a credential, or say that one follows.
-fn next_secret(line: &str, from: usize) -> Option<Found> {
-    let is_word = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.');
-    let shifted = |by: usize| move |(range, kind): Found| (by + range.start..by + range.end, kind);
+/// The credentials from the byte `from` on, in order and apart from each other.
+fn all_in(line: &str, from: usize, origin: Origin) -> impl Iterator<Item = Found> {
     let mut start = from;
-    while start < line.len() {
-        let end = start + line.as_bytes()[start..].iter().take_while(is_word).count();
-        if end > start {
-            let (word, rest) = (&line[start..end], &line[end..]);
-            let follows = || tokens::in_url(word, rest).or_else(|| assignments::value(word, rest));
-            if let Some(found) =
-                tokens::in_word(word).map(shifted(start)).or_else(|| follows().map(shifted(end)))
+    std::iter::from_fn(move || {
+        while start < line.len() {
+            let rest = &line.as_bytes()[start..];
+            let end = start + rest.iter().take_while(|&&byte| is_in_word(byte.into())).count();
+            if end > start
+                && let Some(found) = Word::at(line, start..end, origin).credential()
             {
+                start = found.range.end;
                 return Some(found);
             }
+            start = end + 1;
         }
-        start = end + 1;
+        None
+    })
+}
+
+fn is_in_word(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '-' | '.')
+}
+
+impl<'a> Word<'a> {
+    fn at(line: &'a str, range: Range<usize>, origin: Origin) -> Self {
+        let (before, after) = (end_of(&line[..range.start]), &line[range.end..]);
+        Self { line, before, text: &line[range], after, origin }
     }
-    None
+
+    fn credential(&self) -> Option<Found> {
+        tokens::find(self)
+            .or_else(|| urls::find(self))
+            .or_else(|| commands::find(self))
+            .or_else(|| assignments::find(self))
+    }
+
+    /// `part` is a slice of the line.
+    fn found(&self, part: &str, kind: &'static str, certainty: Certainty) -> Found {
+        let start = part.as_ptr().addr() - self.line.as_ptr().addr();
+        Found { range: start..start + part.len(), kind, certainty }
+    }
 }
 
-/// Whether the text switches between digits, capitals and small letters as often as a generated
-/// key does. Names switch only between words.
-fn is_random(text: &str) -> bool {
-    let class = |byte: u8| {
-        [byte.is_ascii_digit(), byte.is_ascii_uppercase(), byte.is_ascii_lowercase()]
-            .iter()
-            .position(|&is| is)
-    };
-    let is_switch = |pair: &&[u8]| matches!((class(pair[0]), class(pair[1])), (Some(from), Some(to)) if from != to && (from, to) != (1, 2));
-    let switches = text.as_bytes().windows(2).filter(is_switch).count();
-    let digits = text.bytes().filter(u8::is_ascii_digit).count();
-    text.len() >= 16 && switches * if digits > 1 { 6 } else { 4 } > text.len()
+fn start_of(text: &str) -> &str {
+    &text[..text.floor_char_boundary(REACH)]
 }
 
-/// Whether the text is a variable, a template or a sample, in place of a real value.
-fn is_stand_in(text: &str) -> bool {
-    const WORDS: [&str; 11] = [
-        "example",
-        "changeme",
-        "change_me",
-        "placeholder",
-        "your",
-        "xxxx",
-        "dummy",
-        "redacted",
-        "****",
-        "sample",
-        "fake",
-    ];
-    let lower = text.to_lowercase();
-    let is_variable = text.starts_with(['$', '%', '<', '{', '[']) && !is_random(text);
-    is_variable
-        || ["${", "{{", "://"].iter().any(|mark| text.contains(mark))
-        || (!is_random(text) && WORDS.iter().any(|word| lower.contains(word)))
+fn end_of(text: &str) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(REACH))..]
 }

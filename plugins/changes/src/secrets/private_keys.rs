@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use super::values::is_random;
+use super::{Certainty, Found};
+
 pub const PRIVATE_KEY: &str = "a private key";
 
 const BEGIN: &str = "-----BEGIN ";
@@ -23,15 +26,16 @@ impl KeyTracker {
         !matches!(self, Self::Outside)
     }
 
-    /// The part of the line that is key, and its name if that is certain.
-    pub fn find(&mut self, line: &str) -> Option<(Range<usize>, Option<&'static str>)> {
+    /// The part of the line that is key.
+    pub(super) fn find(&mut self, line: &str) -> Option<Found> {
+        let key = |range, certainty| Found { range, kind: PRIVATE_KEY, certainty };
         if let Some(start) = after_header(line) {
             let end = line[start..].find(END).map(|length| start + length);
             *self = if end.is_some() { Self::Outside } else { Self::AfterHeader };
             // Code that only looks for the header holds no key.
             let inside = start..end.unwrap_or(line.len());
             return (longest_run(&line[inside.clone()]).len() >= SHORTEST_LINE)
-                .then_some((inside, Some(PRIVATE_KEY)));
+                .then_some(key(inside, Certainty::Sure));
         }
         if matches!(self, Self::Outside) && line.len() < 64 {
             return None;
@@ -54,7 +58,7 @@ impl KeyTracker {
                     let text = &line[run.clone()];
                     let is_mixed =
                         text.contains(char::is_uppercase) && text.contains(char::is_lowercase);
-                    return (is_mixed && super::is_random(text)).then_some((run, None));
+                    return (is_mixed && is_random(text)).then_some(key(run, Certainty::Possible));
                 }
                 Self::AfterHeader => run.len() >= SHORTEST_LINE,
                 Self::InBody => true,
@@ -70,7 +74,7 @@ impl KeyTracker {
             Self::AfterHeader if is_preamble => Self::AfterHeader,
             _ => Self::Outside,
         };
-        is_body.then_some((run, Some(PRIVATE_KEY)))
+        is_body.then_some(key(run, Certainty::Sure))
     }
 }
 

@@ -1,9 +1,10 @@
-//! Credentials that say what they are: the tokens of known services, and secrets in URLs.
+//! The tokens of known services, which say what they are.
 
-use super::{Found, is_random, is_stand_in};
+use super::values::{is_random, is_stand_in, is_throwaway};
+use super::{Certainty, Found, Word, is_in_word, start_of};
 
 /// A token's prefix, the least that follows it, and what it is.
-const TOKENS: [(&str, usize, &str); 26] = [
+const TOKENS: &[(&str, usize, &str)] = &[
     ("AKIA", 16, "an AWS access key"),
     ("ASIA", 16, "an AWS access key"),
     ("ghp_", 30, "a GitHub token"),
@@ -29,20 +30,34 @@ const TOKENS: [(&str, usize, &str); 26] = [
     ("dop_v1_", 40, "a DigitalOcean token"),
     ("shpat_", 30, "a Shopify token"),
     ("SG.", 50, "a SendGrid key"),
-    ("eyJ", 40, "a JSON Web Token"),
+    ("hvs.", 24, "a Vault token"),
+    ("glrt-", 20, "a GitLab token"),
+    ("dckr_pat_", 20, "a Docker token"),
+    ("AGE-SECRET-KEY-", 50, "an age key"),
+    ("eyJ", 40, JSON_WEB_TOKEN),
 ];
+
+const JSON_WEB_TOKEN: &str = "a JSON Web Token";
 
 pub const SHORTEST: usize = 20;
 
-const SAMPLE_PASSWORDS: [&str; 5] = ["pass", "password", "passwd", "secret", "test"];
+pub fn find(word: &Word) -> Option<Found> {
+    let (token, kind) = with_known_prefix(word.text).or_else(|| of_telegram(word))?;
+    let judged = start_of(token);
+    if is_stand_in(judged) {
+        return None;
+    }
+    // A service's token works wherever it is written. Anyone can make a web token for a test.
+    let is_made_up = is_throwaway(judged) || (word.origin.is_sample && kind == JSON_WEB_TOKEN);
+    Some(word.found(token, kind, if is_made_up { Certainty::Possible } else { Certainty::Sure }))
+}
 
-pub fn in_word(word: &str) -> Option<Found> {
+fn with_known_prefix(word: &str) -> Option<(&str, &'static str)> {
     if word.len() < SHORTEST {
         return None;
     }
-    let mut starts =
-        std::iter::once(0).chain(word.match_indices(['.', '-', '_']).take(4).map(|(at, _)| at + 1));
-    starts.find_map(|at| {
+    let after_separators = word.match_indices(['.', '-', '_']).take(4).map(|(at, _)| at + 1);
+    std::iter::once(0).chain(after_separators).find_map(|at| {
         let token = word[at..].trim_end_matches('.');
         let (prefix, least, kind) = TOKENS.iter().find(|(prefix, ..)| token.starts_with(prefix))?;
         let body = &token[prefix.len()..];
@@ -55,27 +70,22 @@ pub fn in_word(word: &str) -> Option<Found> {
             // Not a long name that happens to start the same way.
             _ => body.split(['-', '_', '.']).any(|part| part.len() >= 16) || is_random(body),
         };
-        (body.len() >= *least && has_its_shape).then_some((at..word.len(), *kind))
+        (body.len() >= *least && has_its_shape).then_some((token, *kind))
     })
 }
 
-/// `rest` follows `word`, which may be a URL's scheme or its host.
-pub fn in_url(word: &str, rest: &str) -> Option<Found> {
-    let ends_url = |c: char| c.is_whitespace() || "\"'`".contains(c);
-    if word == "hooks.slack.com" && rest.starts_with("/services/") {
-        let path = rest.split(ends_url).next()?;
-        return (path.len() >= 40 && !is_stand_in(path))
-            .then_some((1..path.len(), "a Slack webhook"));
+/// The number of a bot, a colon, and 35 characters that start with `AA`.
+fn of_telegram<'a>(word: &Word<'a>) -> Option<(&'a str, &'static str)> {
+    const SECRET_LENGTH: usize = 35;
+    if !word.after.starts_with(":AA") {
+        return None;
     }
-    let authority = rest.strip_prefix("://")?.split(|c| ends_url(c) || c == '/').next()?;
-    let (credentials, _) = authority.rsplit_once('@')?;
-    let (secret, is_secret) = match credentials.split_once(':') {
-        Some((_, password)) => (
-            password,
-            password.len() >= 4 && !SAMPLE_PASSWORDS.contains(&&*password.to_lowercase()),
-        ),
-        None => (credentials, is_random(credentials)),
-    };
-    let end = "://".len() + credentials.len();
-    (is_secret && !is_stand_in(secret)).then_some((end - secret.len()..end, "a password in a URL"))
+    let number = word.text.trim_start_matches("bot");
+    let secret = start_of(&word.after[1..]).split(|c| !is_in_word(c)).next()?;
+    let end = word.line.len() - word.after.len() + ":".len() + secret.len();
+    let is_token =
+        number.len() >= 8 && number.parse::<u64>().is_ok() && secret.len() == SECRET_LENGTH;
+    is_token.then(|| {
+        (&word.line[end - secret.len() - ":".len() - number.len()..end], "a Telegram token")
+    })
 }

@@ -37,9 +37,9 @@ pub struct Outcome<'a> {
     pub claims: Result<Vec<Claim>, String>,
 }
 
-pub struct Reviewer<'a> {
+pub struct Reviewer<'a, 'm> {
     change: &'a Change,
-    model: &'a Model,
+    model: &'m Model,
     instructions: String,
     schema: Value,
     most_findings: usize,
@@ -56,10 +56,10 @@ enum Failure {
     Final(String),
 }
 
-impl<'a> Reviewer<'a> {
+impl<'a, 'm> Reviewer<'a, 'm> {
     pub fn new(
         change: &'a Change,
-        model: &'a Model,
+        model: &'m Model,
         profile: &str,
         consulted: &Consulted,
         warnings: &mut Vec<String>,
@@ -73,11 +73,12 @@ impl<'a> Reviewer<'a> {
         // The message comes first: asked for a quote first, a small model copies the top line.
         // The limits make even a model that rambles close its JSON within the room for the reply.
         let text = |most: u32| json!({ "type": "string", "maxLength": most });
+        let filled = |most: u32| json!({ "type": "string", "minLength": 1, "maxLength": most });
         let finding = json!({
             "type": "object",
             "properties": {
-                "message": text(300),
-                "quote": text(160),
+                "message": filled(300),
+                "quote": filled(160),
                 "severity": { "enum": ["critical", "high", "medium", "low", "info"] },
                 "suggestion": text(200),
             },
@@ -210,6 +211,19 @@ impl<'a> Reviewer<'a> {
             hash.chain_update(text.len().to_le_bytes()).chain_update(text)
         });
         hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+impl Outcome<'_> {
+    /// One failure for each file that the model should have read.
+    pub fn all_failed(change: &Change, problem: &str) -> Vec<Self> {
+        let files = change.files.iter().enumerate();
+        let unread = files.filter(|(_, file)| file.dropped.is_none() && !file.hunks().is_empty());
+        let failure = |(file, _)| Self {
+            part: Part { file, lines: Vec::new(), splits: 0 },
+            claims: Err(problem.into()),
+        };
+        unread.map(failure).collect()
     }
 }
 

@@ -98,7 +98,8 @@ pub fn locate(claim: &Claim, part: &Part, change: &Change) -> Finding {
             .find_in(&file.lines().collect::<Vec<_>>())
             .map(|line| (file.path.clone(), place(file, &line), quoted(line.text)))
     };
-    let named = change.included().find(|file| Some(&file.path) == claim.file.as_ref());
+    let named =
+        claim.file.as_ref().and_then(|path| change.included().find(|file| file.path == *path));
     let in_part = claim
         .find_in(&part.lines)
         .map(|line| (own.path.clone(), place(own, &line), quoted(line.text)));

@@ -6,10 +6,10 @@ mod locate;
 
 use changes::change::{Change, Dropped, File};
 use changes::lines::Sign;
-use changes::model::ModelArguments;
+use changes::model::{Model, ModelArguments};
 use serde::Serialize;
 use toolpen_sdk::git::Content;
-use toolpen_sdk::{Result, bail};
+use toolpen_sdk::{Result, bail, skipped};
 
 use self::ask::{Outcome, Reviewer};
 use self::consult::Consulted;
@@ -25,7 +25,8 @@ pub struct Report {
     coverage: Vec<Coverage>,
     /// Whether everything that should have been reviewed was.
     complete: bool,
-    /// None unless the review is complete and found something to judge.
+    /// None unless the review is complete and found something to judge. Also None where 100 would
+    /// hide unverified findings.
     score: Option<u32>,
     model: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -48,21 +49,25 @@ pub fn review(change: &Change, model: ModelArguments, profile: Option<&str>) -> 
     let profile = profiles::choose(profile, settings)?;
     let mut warnings = change.guidance.warnings.clone();
     warnings.extend(change.how_to_find_it().map(Into::into));
-    let needs_model = change.included().any(|file| !file.hunks().is_empty());
-    let model = needs_model.then(|| model.choose(settings)).transpose()?;
-    let consulted = model
-        .as_ref()
-        .map(|model| Consulted::about(change, model, &mut warnings))
-        .unwrap_or_default();
-    let mut outcomes = match &model {
-        Some(model) => {
-            Reviewer::new(change, model, &profile.text, &consulted, &mut warnings)?.review_all()?
-        }
-        None => Vec::new(),
-    };
-    outcomes.sort_by_key(|outcome| outcome.part.file);
-
     let mut findings: Vec<_> = change.files.iter().flat_map(credentials).collect();
+
+    let needs_model = change.included().any(|file| !file.hunks().is_empty());
+    let (mut chosen, mut consulted, mut outcomes) = (None, Consulted::default(), Vec::new());
+    if needs_model {
+        let asked = model.choose(settings).and_then(|model| {
+            let model: &Model = chosen.insert(model);
+            consulted = Consulted::about(change, model, &mut warnings);
+            Reviewer::new(change, model, &profile.text, &consulted, &mut warnings)?.review_all()
+        });
+        outcomes = match asked {
+            Ok(outcomes) => outcomes,
+            // A credential is worth reporting even if the model is out of reach.
+            Err(error) if !findings.is_empty() => Outcome::all_failed(change, &error.to_string()),
+            Err(error) => return Err(error),
+        };
+    }
+    let model = chosen;
+    outcomes.sort_by_key(|outcome| outcome.part.file);
     if let Some(Outcome { claims: Err(problem), .. }) = outcomes.first()
         && outcomes.iter().all(|outcome| outcome.claims.is_err())
         && findings.is_empty()
@@ -92,6 +97,7 @@ pub fn review(change: &Change, model: ModelArguments, profile: Option<&str>) -> 
     let complete = !coverage.iter().any(|file| file.is_gap);
     let has_verdict = complete && (model.is_some() || !findings.is_empty());
     let score = has_verdict.then(|| Score::of(findings.iter().map(|finding| finding.severity)));
+    let score = score.filter(|score| score.score < 100 || unverified.is_empty());
     if let (Some(score), Some(model)) = (&score, &model)
         && let Err(error) = history::record(change, &model.name, &profile.profile.name, score)
     {
@@ -149,6 +155,9 @@ impl Coverage {
         let failures: Vec<_> =
             outcomes.iter().filter_map(|outcome| outcome.claims.as_ref().err()).collect();
         let (status, reason, is_gap) = match (&file.dropped, &file.content, &failures[..]) {
+            (Some(Dropped::SecretsFile), ..) => {
+                ("skipped", Some(skipped::SECRETS_FILE.into()), false)
+            }
             (Some(Dropped::Glob(glob)), ..) => {
                 ("skipped", Some(format!("filtered by {glob}")), false)
             }

@@ -1,10 +1,18 @@
 //! Between stored bytes and text.
 
+mod display;
+mod lines;
+mod stream;
+
 use std::borrow::Cow;
+use std::io::{self, Read, Write};
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 use sha2::{Digest, Sha256};
 
+pub use self::display::{excerpt, masked, printable};
+pub use self::lines::{Lines, after_lines};
+pub use self::stream::TextStream;
 use crate::wit::workspace::Encoding;
 
 /// How much of a file's start tells whether it is binary. Git looks as far.
@@ -37,42 +45,45 @@ pub fn encode(text: &str, encoding: Encoding) -> Cow<'_, [u8]> {
 
 pub fn is_binary(bytes: &[u8]) -> bool {
     let start = &bytes[..bytes.len().min(SNIFFED_BYTES)];
+    if memchr::memchr(0, start).is_none() {
+        return false;
+    }
     // UTF-16 is full of zero bytes, so only a zero character counts.
-    start.contains(&0)
-        && (marked_encoding(start) == Encoding::Utf8 || decode(start).0.contains('\0'))
+    let text = decode(start).0;
+    text.contains('\0') && !has_only_stray_nuls(&text)
+}
+
+/// A NUL in a comment or a string does not make source code binary, though git thinks so.
+fn has_only_stray_nuls(start: &str) -> bool {
+    const MOST_NULS: usize = 8;
+    const BYTES_A_NUL: usize = 16;
+    // The last character may have been cut in two.
+    let start = start.strip_suffix(char::REPLACEMENT_CHARACTER).unwrap_or(start);
+    let is_odd = |c: char| {
+        c == char::REPLACEMENT_CHARACTER || (c.is_control() && !"\0\t\n\r\x0c\x1b".contains(c))
+    };
+    let nuls = start.matches('\0').count();
+    nuls <= MOST_NULS && nuls * BYTES_A_NUL <= start.len() && !start.contains(is_odd)
 }
 
 pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-/// The start of a text that came from elsewhere, short enough for a message.
-pub fn excerpt(text: &str) -> Cow<'_, str> {
-    match text.trim().char_indices().nth(1000) {
-        Some((end, _)) => format!("{}...", &text.trim()[..end]).into(),
-        None => text.trim().into(),
+/// Copies exactly `size` bytes, and returns their SHA-256.
+pub fn copy_hashed(mut from: impl Read, size: u64, to: &mut impl Write) -> io::Result<String> {
+    let mut hash = Sha256::new();
+    let mut buffer = vec![0; size.min(256 << 10) as usize];
+    let mut left = size;
+    while left > 0 {
+        let length = left.min(buffer.len() as u64);
+        let block = &mut buffer[..length as usize];
+        from.read_exact(block)?;
+        hash.update(&*block);
+        to.write_all(block)?;
+        left -= length;
     }
-}
-
-/// Hides each secret, also as JSON would spell it.
-pub fn masked<'a>(text: &str, secrets: impl Iterator<Item = &'a str>) -> String {
-    secrets.filter(|secret| !secret.is_empty()).fold(text.to_owned(), |text, secret| {
-        let in_json = serde_json::Value::from(secret).to_string();
-        text.replace(secret, "******").replace(&in_json[1..in_json.len() - 1], "******")
-    })
-}
-
-/// Spells out the characters with which a text could steer a terminal.
-pub fn printable(text: &str) -> String {
-    let mut printable = String::with_capacity(text.len());
-    for character in text.replace("\r\n", "\n").chars() {
-        match character {
-            '\n' | '\t' => printable.push(character),
-            control if control.is_control() => printable.extend(control.escape_default()),
-            _ => printable.push(character),
-        }
-    }
-    printable
+    Ok(hex::encode(hash.finalize()))
 }
 
 /// 32 hex digits that nobody can guess.

@@ -1,0 +1,119 @@
+//! Which names are read-only, because editors, agents or shells run them without being asked.
+//!
+//! New tools appear all the time, and nearly all keep their settings under a hidden name. So every
+//! hidden name is protected, unless it is known to be harmless.
+
+use std::path::Path;
+
+use super::spelling::{fits_any, fold};
+use crate::repo::Layout;
+
+/// Hidden names that hold data, or what runs only when somebody builds, lints or pushes.
+const HARMLESS: &str = "
+    .*ignore .gitattributes .gitkeep .keep .mailmap .git-blame-ignore-revs .gitmessage .editorconfig .*.md .*.txt
+    .env .env.* .env-* .*.example .*.sample .*.template .*-version .nvmrc .tool-versions
+    .ollama-review .ollama-review.* .ollama-review-knowledge.*
+    .github .gitlab .gitlab-ci* .gitea .forgejo .circleci .buildkite .ci .woodpecker* .drone.* .travis* .cirrus.*
+    .appveyor.* .azure-pipelines* .semaphore .tekton .teamcity .readthedocs.* .codecov.* .coveragerc .coveralls.*
+    .goreleaser.* .releaserc* .release-please* .renovaterc* .dependabot .mergify.* .changeset .changes .bumpversion.*
+    .prettierrc* .eslintrc* .stylelintrc* .oxlintrc* .babelrc* .swcrc .browserslistrc .postcssrc* .mocharc* .nycrc*
+    .c8rc* .commitlintrc* .markdownlint* .yamllint* .hadolint.* .shellcheckrc .codespellrc .cspell.* .typos.toml
+    .vale.ini .flake8 .pylintrc .isort.cfg .ruff.toml .mypy.ini .rustfmt.toml .clippy.toml .taplo.toml .golangci.*
+    .clang-format .clang-tidy .rubocop* .rspec .yardopts .scalafmt.conf .swiftlint.* .swift-format .swiftformat
+    .stylua.toml .formatter.exs .credo.exs .php-cs-fixer* .gitleaks.toml .terraform.lock.hcl
+    .storybook .vitepress .vuepress .well-known .htaccess .nojekyll .docker .sqlx .snapshots .ebextensions .tmp";
+
+/// What runs on its own though its name is not hidden.
+const NOT_HIDDEN: [&str; 11] = [
+    "*.code-workspace",
+    "*.sublime-project",
+    "opencode.json*",
+    "crush.json",
+    "mise.toml",
+    "mise.*.toml",
+    "lefthook*.yml",
+    "lefthook*.yaml",
+    "lefthook*.toml",
+    "sitecustomize.py",
+    CACHE_MARKER,
+];
+
+/// A folder that holds this file is not searched for links, so no tool may make one.
+pub const CACHE_MARKER: &str = "cachedir.tag";
+
+/// The mark of a virtual environment, whose Python editors start.
+pub const PYTHON_MARKER: &str = "pyvenv.cfg";
+
+/// Folders that run on their own, inside one that is otherwise harmless.
+const SUBFOLDERS: [&str; 2] = [".github/hooks", "mise/conf.d"];
+
+// These stand in `workspace.writable` for places that are not known by one name.
+pub const GIT_HOOKS: &str = "git hooks";
+pub const GIT_SETTINGS: &str = "git settings";
+pub const PYTHON: &str = "python environments";
+
+pub struct Protection {
+    /// The entries of `workspace.writable`, folded.
+    lifted: Vec<String>,
+}
+
+impl Protection {
+    pub fn new(writable: &[String]) -> Self {
+        Self { lifted: writable.iter().map(|entry| tidy(entry)).collect() }
+    }
+
+    pub fn is_lifted(&self, label: &str) -> bool {
+        self.lifted.iter().any(|entry| entry == label)
+    }
+
+    /// The entry of `workspace.writable` that `path` needs, if a name below `top` protects it.
+    pub fn label_for(&self, top: &Path, path: &Path) -> Option<String> {
+        let depth = path.iter().count().saturating_sub(top.iter().count());
+        let (level, label) =
+            path.ancestors().take(depth).enumerate().find_map(|(level, place)| {
+                Some((level, label_of(place).filter(|label| !self.is_lifted(label))?))
+            })?;
+        // Agents keep linked worktrees in their own hidden folder. Each is a project like any other.
+        let mut folders_between = path.ancestors().take(level).skip(1);
+        if folders_between.any(|folder| Layout::of(folder).is_linked_worktree()) {
+            return None;
+        }
+        Some(label)
+    }
+}
+
+/// Judges the last name of `place`.
+fn label_of(place: &Path) -> Option<String> {
+    let name = fold(place.file_name()?);
+    if name.starts_with('.') && !fits_any(HARMLESS.split_whitespace(), &name) {
+        return Some(name.into());
+    }
+    if matches!(&*name, "site-packages" | "dist-packages" | PYTHON_MARKER) {
+        return Some(PYTHON.into());
+    }
+    let is_this_subfolder = |subfolder: &&str| {
+        let (outer, inner) = subfolder.split_once('/').expect("each has two names");
+        inner == name
+            && place.parent().and_then(Path::file_name).is_some_and(|up| fold(up) == outer)
+    };
+    let pattern = NOT_HIDDEN.into_iter().find(|pattern| fits_any([*pattern], &name));
+    pattern.or(SUBFOLDERS.into_iter().find(is_this_subfolder)).map(Into::into)
+}
+
+/// Checks an entry of `workspace.writable`.
+pub fn check_writable(entry: &str) -> Result<(), String> {
+    let entry = tidy(entry);
+    let labels = [&NOT_HIDDEN[..], &SUBFOLDERS, &[GIT_HOOKS, GIT_SETTINGS, PYTHON]].concat();
+    let is_hidden_name = entry.starts_with('.') && !entry.contains(['/', '*']) && entry != ".git";
+    if labels.contains(&&*entry) || is_hidden_name {
+        return Ok(());
+    }
+    Err(format!(
+        "must be a hidden name other than .git, such as .vscode, or one of: {}",
+        labels.join(", ")
+    ))
+}
+
+fn tidy(entry: &str) -> String {
+    fold(entry.trim_end_matches('/').as_ref()).into()
+}

@@ -1,0 +1,129 @@
+//! Secrets files: those that exist to hold credentials. No tool reads or changes one, unless the
+//! user's config allows it.
+
+use std::path::Path;
+
+use globset::{GlobBuilder, GlobSet};
+
+use super::spelling::{fits_any, fold};
+use crate::{file_kind, text};
+
+pub const REFUSAL: &str = "is a secrets file, which tools neither read nor change. The user can \
+    allow it by adding its name to `workspace.allow_secrets` in config.toml";
+
+const NAMES: [&str; 24] = [
+    ".env",
+    ".env.*",
+    ".env-*",
+    ".env_*",
+    ".dev.vars",
+    ".netrc",
+    "_netrc",
+    ".npmrc",
+    ".pypirc",
+    ".pgpass",
+    ".my.cnf",
+    ".git-credentials",
+    ".htpasswd",
+    ".dockercfg",
+    ".s3cfg",
+    ".boto",
+    ".vault-token",
+    ".authinfo",
+    "id_rsa*",
+    "id_dsa*",
+    "id_ecdsa*",
+    "id_ed25519*",
+    "client_secret*.json",
+    "credentials.json",
+];
+
+const EXTENSIONS: [&str; 11] =
+    ["env", "key", "pem", "p8", "p12", "pfx", "ppk", "jks", "keystore", "kdbx", "tfstate"];
+
+/// A hidden folder, and the secrets files directly in it.
+const IN_FOLDERS: [(&str, &str); 8] = [
+    (".aws", "credentials"),
+    (".cargo", "credentials*"),
+    (".docker", "config.json"),
+    (".gem", "credentials"),
+    (".gnupg", "*"),
+    (".kube", "config"),
+    (".ssh", "id_*"),
+    (".streamlit", "secrets.toml"),
+];
+
+/// A name that holds one of these words is that of a template, or of the public half of a key.
+const PUBLIC_WORDS: [&str; 11] = [
+    "example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema",
+    "pub", "public",
+];
+
+/// The same for a `.pem` file alone.
+const CERTIFICATE_WORDS: [&str; 8] =
+    ["ca", "cacert", "cert", "certs", "certificate", "crt", "chain", "fullchain"];
+
+pub struct SecretsFiles {
+    allowed: GlobSet,
+}
+
+impl SecretsFiles {
+    /// Each of the `allowed` globs is matched against the end of a path.
+    pub fn new(allowed: &[String]) -> Result<Self, globset::Error> {
+        let glob = |pattern: &String| {
+            let pattern =
+                format!("**/{}", pattern.trim_start_matches("./").trim_start_matches('/'));
+            GlobBuilder::new(&pattern).literal_separator(true).case_insensitive(true).build()
+        };
+        Ok(Self {
+            allowed: GlobSet::new(allowed.iter().map(glob).collect::<Result<Vec<_>, _>>()?)?,
+        })
+    }
+
+    pub fn has_name(&self, path: &Path) -> bool {
+        is_secret_name(path) && !self.allowed.is_match(path)
+    }
+
+    /// Whether a file that starts with these bytes is a private key, whatever its name.
+    pub fn has_content(&self, path: &Path, bytes: &[u8]) -> bool {
+        is_private_key(&bytes[..bytes.len().min(text::SNIFFED_BYTES)])
+            && !self.allowed.is_match(path)
+    }
+}
+
+fn is_secret_name(path: &Path) -> bool {
+    let name = fold(path.file_name().unwrap_or_default());
+    // A backup holds the same secrets.
+    let name = name.trim_end_matches('~');
+    let name = [".bak", ".backup", ".old", ".orig"]
+        .iter()
+        .find_map(|end| name.strip_suffix(end))
+        .unwrap_or(name);
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let is_in_secret_folder = || {
+        let folder = fold(path.parent().and_then(Path::file_name).unwrap_or_default());
+        IN_FOLDERS.iter().any(|(known, pattern)| *known == folder && fits_any([*pattern], name))
+    };
+    // A walk asks this of every file, and the first letter rules out nearly all.
+    let is_listed = name.starts_with(['.', '_', 'i', 'c']) && fits_any(NAMES, name);
+    if !is_listed && !EXTENSIONS.contains(&extension) && !is_in_secret_folder() {
+        return false;
+    }
+    let has_word = |words: &[&str]| name.split(['.', '-', '_']).any(|word| words.contains(&word));
+    let is_certificate =
+        extension == "pem" && has_word(&CERTIFICATE_WORDS) && !name.contains("key");
+    !has_word(&PUBLIC_WORDS) && !is_certificate && !file_kind::is_source(name.as_ref())
+}
+
+fn is_private_key(start: &[u8]) -> bool {
+    let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
+    let begins = |text: &str| start.starts_with(text.as_bytes());
+    let holds = |text: &str| memchr::memmem::find(start, text.as_bytes()).is_some();
+    let is_pem = begins("-----BEGIN ") || begins("Bag Attributes");
+    (is_pem && (holds("PRIVATE KEY-----") || holds("PRIVATE KEY BLOCK-----")))
+        || begins("PuTTY-User-Key-File-")
+        || begins("AGE-SECRET-KEY-")
+        || (begins("# created:") && holds("\nAGE-SECRET-KEY-"))
+        // The key of a cloud's service account.
+        || (begins("{") && holds(r#""private_key": "-----BEGIN "#))
+}

@@ -1,0 +1,209 @@
+//! Takes a record's steps back, the last first. Files are reached as the call reached them: through
+//! their root's handle, past the guard, and under their locks.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use cap_fs_ext::DirExt;
+
+use super::record::Record;
+use super::step::{Content, Spot, Step};
+use crate::config::Config;
+use crate::workspace::attributes::Attributes;
+use crate::workspace::resolve::{Lookup, Place};
+use crate::workspace::{Error, Guard, Roots, Workspace, system};
+
+pub struct Reverter {
+    pub config: Arc<Config>,
+    pub guard: Arc<Guard>,
+}
+
+/// How much of a step the files show.
+#[derive(PartialEq)]
+enum Progress {
+    /// It never happened, or somebody has taken it back.
+    None,
+    /// A move has made its copy, but not removed the original.
+    Copied,
+    Done,
+}
+
+impl Record {
+    /// Takes the whole call back, or nothing if a file has changed since.
+    pub fn undo(mut self, config: Arc<Config>) -> Result<()> {
+        ensure!(!self.is_in_use(), "that call is still running");
+        let reverter = Reverter { guard: Arc::new(Guard::new(&config)), config };
+        reverter.check(&self).context("nothing was undone")?;
+        reverter.revert_to(&mut self, 0)?;
+        self.delete()
+    }
+
+    /// Whether the call changed a file in these roots.
+    pub fn touches(&self, roots: &Roots) -> bool {
+        self.steps.iter().flat_map(Step::effects).any(|effect| roots.contains(&effect.spot.path))
+    }
+
+    /// Each step in words, with paths relative to `folder` where they lie in it.
+    pub fn describe(&self, folder: &Path) -> Vec<String> {
+        let shown = |spot: &Spot| {
+            spot.path.strip_prefix(folder).unwrap_or(&spot.path).display().to_string()
+        };
+        let describe = |step: &Step| {
+            let file = shown(&step.file);
+            match (&step.moved_from, &step.before, &step.after) {
+                (Some(from), None, _) => format!("moved {} to {file}", shown(from)),
+                (Some(from), Some(_), _) => format!("moved {} over {file}", shown(from)),
+                (None, None, _) => format!("created {file}"),
+                (None, Some(_), None) => format!("deleted {file}"),
+                (None, Some(_), Some(_)) => format!("changed {file}"),
+            }
+        };
+        self.steps.iter().map(describe).collect()
+    }
+}
+
+impl Reverter {
+    /// Goes through the steps without changing anything.
+    fn check(&self, record: &Record) -> Result<()> {
+        let mut files = HashMap::new();
+        for step in record.steps.iter().rev() {
+            let effects = step.effects();
+            let mut present = Vec::new();
+            for effect in &effects {
+                present.push(match files.remove(&effect.spot.path) {
+                    Some(content) => content,
+                    None => self.content_at(effect.spot)?,
+                });
+            }
+            progress(step, &present)?;
+            check_kept(record, step)?;
+            files.extend(effects.iter().map(|effect| (&effect.spot.path, effect.before.cloned())));
+        }
+        Ok(())
+    }
+
+    /// Leaves the record with its first `count` steps.
+    pub fn revert_to(&self, record: &mut Record, count: usize) -> Result<()> {
+        for index in (count..record.steps.len()).rev() {
+            let step = &record.steps[index];
+            self.revert(record, step)?;
+            self.remove_new_folders(step);
+            record.truncate(index)?;
+        }
+        record.truncate(count)
+    }
+
+    fn revert(&self, record: &Record, step: &Step) -> Result<()> {
+        let workspace = self.workspace(step.effects().iter().map(|effect| effect.spot))?;
+        let failed =
+            |error| anyhow::anyhow!("cannot put {} back: {error}", step.file.path.display());
+        let content = |place: &Place| Content::at(place).map_err(Error::plain);
+        let Some(source) = &step.moved_from else {
+            let ([mut place], _locks) =
+                workspace.lock_places([exactly(&step.file)]).map_err(Error::plain)?;
+            if progress(step, &[content(&place)?])? == Progress::Done {
+                restore(record, step, &mut place).map_err(failed)?;
+            }
+            return Ok(());
+        };
+        let locked = workspace.lock_places([exactly(&step.file), exactly(source)]);
+        let ([mut place, mut origin], _locks) = locked.map_err(Error::plain)?;
+        let present = [content(&place)?, content(&origin)?];
+        match progress(step, &present)? {
+            Progress::None => return Ok(()),
+            Progress::Copied => place.folder.remove_file(&place.name).map_err(failed)?,
+            Progress::Done => place.move_to(&mut origin, false).map_err(failed)?,
+        }
+        place.metadata = None;
+        restore(record, step, &mut place).map_err(failed)
+    }
+
+    /// Only those that are empty again.
+    fn remove_new_folders(&self, step: &Step) {
+        let Ok(workspace) = self.workspace([&step.file]) else { return };
+        for folder in step.file.path.ancestors().skip(1).take(step.new_folders) {
+            if let Ok(place) = workspace.resolve(&folder.to_string_lossy(), Lookup::EXACT_ENTRY)
+                && place.metadata.is_some()
+            {
+                let _ = place.folder.remove_dir(&place.name);
+            }
+        }
+    }
+
+    fn content_at(&self, spot: &Spot) -> Result<Option<Content>> {
+        let ([place], _locks) =
+            self.workspace([spot])?.lock_places([exactly(spot)]).map_err(Error::plain)?;
+        Content::at(&place).map_err(Error::plain)
+    }
+
+    /// One that is never cancelled.
+    fn workspace<'a>(&self, spots: impl IntoIterator<Item = &'a Spot>) -> Result<Workspace> {
+        let roots = Roots::of_folders(spots.into_iter().map(|spot| &*spot.root));
+        Ok(Workspace {
+            roots: Arc::new(roots.context("the call's root is no longer there")?),
+            reach: Arc::default(),
+            guard: self.guard.clone(),
+            config: self.config.clone(),
+            cancelled: Default::default(),
+        })
+    }
+}
+
+fn exactly(spot: &Spot) -> (&str, Lookup) {
+    (spot.path.to_str().expect("it was stored as JSON"), Lookup::EXACT_ENTRY)
+}
+
+/// `present` has what is now at the path of each of the step's effects.
+fn progress(step: &Step, present: &[Option<Content>]) -> Result<Progress> {
+    let effects = step.effects();
+    let is_before = |index: usize| Content::is_same(present[index].as_ref(), effects[index].before);
+    let is_after = |index: usize| Content::is_same(present[index].as_ref(), effects[index].after);
+    if (0..effects.len()).all(is_before) {
+        return Ok(Progress::None);
+    }
+    match (0..effects.len()).find(|&index| !is_after(index)) {
+        None => Ok(Progress::Done),
+        Some(1) if is_before(1) => Ok(Progress::Copied),
+        Some(index) => bail!("{} has changed since", effects[index].spot.path.display()),
+    }
+}
+
+/// Records are not flushed to the disk, so a power cut can damage the newest.
+fn check_kept(record: &Record, step: &Step) -> Result<()> {
+    let Some((content, _)) = &step.before else { return Ok(()) };
+    let kept = record.kept(step).and_then(|kept| kept.copy_to(&mut io::sink())).ok();
+    ensure!(
+        Content::is_same(kept.as_ref(), Some(content)),
+        "the kept copy of {} is damaged",
+        step.file.path.display()
+    );
+    Ok(())
+}
+
+/// Makes `place` hold what it did before the step.
+fn restore(record: &Record, step: &Step, place: &mut Place) -> io::Result<()> {
+    if step.before.is_none() {
+        return match place.metadata {
+            Some(_) => place.folder.remove_file_or_symlink(&place.name),
+            None => Ok(()),
+        };
+    }
+    let mut kept = record.kept(step)?;
+    place.create_folders()?;
+    if kept.is_link {
+        let mut target = Vec::new();
+        kept.bytes.read_to_end(&mut target)?;
+        return system::make_link(&place.folder, &place.name, &target);
+    }
+    // A mode that was set since the call stays.
+    let attributes = match place.open_file() {
+        Ok((present, _)) => Attributes::of(&present)?,
+        Err(_) => kept.attributes,
+    };
+    let file = place.prepare(kept.bytes)?;
+    attributes.apply_to(file.as_file())?;
+    file.replace(&place.name)
+}

@@ -1,0 +1,112 @@
+//! What a name says about the value that it is given.
+
+use heck::ToSnakeCase;
+
+use super::origin::is_listed;
+
+const LONGEST: usize = 100;
+
+const PASSWORD_ENDINGS: [&str; 4] = ["password", "passwd", "passphrase", "requirepass"];
+const SHORT_PASSWORD_WORDS: &str = "pass pwd pw psk rootpw bindpw storepass keypass";
+const SECRET_WORDS: &str = "secret apikey secretkey accesskey authtoken masterauth";
+const VAGUE_WORDS: &str =
+    "token tokens secrets passwords auth authorization bearer basic credential credentials salt";
+
+/// Before `key` or `token`, these make it a secret one.
+const SECRET_KINDS: &str = "access account admin api app auth bearer bot client encryption license master private \
+    refresh secret shared signing";
+
+/// These may follow the word that matters, as in `DB_PASSWORD_PROD`.
+const QUALIFIERS: &str =
+    "prod production staging stage dev live old new value base b64 base64 plain data";
+
+/// A name that ends so is about a credential, and holds none.
+const DESCRIBING_WORDS: &str = "type url uri name id ids file path field label header endpoint pattern address arn \
+    regex prefix version ref";
+
+/// A name with one of these anywhere holds something that all may see, or refers to a secret.
+const PUBLIC_WORDS: &str = "public pub publishable site checksum digest fingerprint thumbprint hash hashed sha sha1 \
+    sha256 cache idempotency partition recv gpg page continuation websocket existing";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Name {
+    /// People choose it, so it may look like anything.
+    Password,
+    /// Such as `client_secret` or `api_key`.
+    Secret,
+    /// Such as `token`, which means other things too.
+    Vague,
+    /// Such as `OPENAI_KEY`. Most keys only look something up.
+    Key,
+}
+
+impl Name {
+    /// None if the name does not suggest a credential.
+    pub fn of(text: &str) -> Option<Self> {
+        // In `token.length`, what is assigned is not the token.
+        let last_part = text.rsplit('.').next()?;
+        if text.len() > LONGEST || !(may_be_in(last_part) || is_listed(QUALIFIERS, last_part)) {
+            return None;
+        }
+        let snake_case = text.to_snake_case();
+        let mut words: Vec<_> = snake_case.split('_').collect();
+        if words.iter().any(|word| is_listed(PUBLIC_WORDS, word)) {
+            return None;
+        }
+        words
+            .iter_mut()
+            .for_each(|word| *word = word.trim_end_matches(|c: char| c.is_ascii_digit()));
+        while words.pop_if(|word| word.is_empty() || is_listed(QUALIFIERS, word)).is_some() {}
+        if is_listed(DESCRIBING_WORDS, words.last()?) {
+            return None;
+        }
+        let names_one_earlier = || {
+            (1..words.len())
+                .filter_map(|end| Self::by_ending(&words[..end]))
+                .any(|name| name != Self::Key)
+        };
+        Self::by_ending(&words).or_else(|| names_one_earlier().then_some(Self::Key))
+    }
+
+    fn by_ending(words: &[&str]) -> Option<Self> {
+        let (&last, earlier) = words.split_last()?;
+        let is_secret_kind = earlier.last().is_some_and(|kind| is_listed(SECRET_KINDS, kind));
+        if PASSWORD_ENDINGS.iter().any(|ending| last.ends_with(ending))
+            || is_listed(SHORT_PASSWORD_WORDS, last)
+        {
+            Some(Self::Password)
+        } else if is_listed(SECRET_WORDS, last)
+            || (matches!(last, "key" | "token") && is_secret_kind)
+        {
+            Some(Self::Secret)
+        } else if is_listed(VAGUE_WORDS, last) {
+            Some(Self::Vague)
+        } else if last == "key" {
+            Some(Self::Key)
+        } else {
+            None
+        }
+    }
+}
+
+/// Rules out most texts quickly, by a few letters of each word that can lead to a credential.
+pub fn may_be_in(text: &str) -> bool {
+    text.as_bytes().windows(3).any(|letters| {
+        matches!(
+            &[letters[0] | 32, letters[1] | 32, letters[2] | 32],
+            b"pas"
+                | b"psk"
+                | b"ecr"
+                | b"oke"
+                | b"key"
+                | b"uth"
+                | b"bea"
+                | b"sic"
+                | b"tia"
+                | b"alt"
+                | b"tif"
+                | [b'p', b'w', _]
+                | [_, b'p', b'w']
+        )
+    })
+}

@@ -1,0 +1,238 @@
+//! Whether a value is a credential, given its shape, its name and how closely the two are tied.
+
+use super::Certainty::{self, Possible, Sure};
+use super::names::Name;
+use super::origin::{Origin, is_listed};
+use super::start_of;
+
+/// A value that holds one of these stands in for a real one.
+const STAND_IN_PARTS: [&str; 15] = [
+    "example",
+    "changeme",
+    "change_me",
+    "change-me",
+    "placeholder",
+    "your",
+    "dummy",
+    "redacted",
+    "****",
+    "sample",
+    "fake",
+    "replace",
+    "...",
+    "…",
+    "://",
+];
+
+/// Whole values that say what a credential is, or that there is none.
+const KEYWORDS: &str = "true false null none nil undefined empty string text required optional prompt hidden \
+    todo write read inherit pass passwd password secret token";
+
+/// Passwords that everyone knows, without their digits.
+const COMMON_PASSWORDS: &str = "admin root postgres mysql guest user qwerty abc abcd letmein welcome hunter foo bar \
+    foobar secret pass changeit";
+
+const CREDENTIAL_PARTS: [&str; 7] = ["pass", "pwd", "secret", "token", "key", "auth", "credential"];
+const SENTENCE_WORDS: &str =
+    "a an and are be can for from in is must no not of on or the this to used with";
+
+const SYMBOLS: [char; 12] = ['!', '@', '#', '$', '%', '^', '&', '*', '+', '~', '?', '='];
+const SEPARATORS: [char; 5] = ['-', '_', '.', '/', ':'];
+
+/// How surely the value belongs to the name. The weakest comes first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Tie {
+    /// Other code stands between them: `key = String::from("…")`.
+    Distant,
+    /// They only stand side by side: `password …`.
+    Adjacent,
+    /// A string that code assigns, which may be a label or a field's name as well.
+    Literal,
+    /// A setting in a config file, a URL or a command.
+    Setting,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Generated,
+    /// Letters with digits or symbols: `Tr0ub4dor&3`.
+    Mixed,
+    /// Words in one letter case, with separators: `db-main-2`.
+    Joined,
+    /// Only letters, or only digits.
+    Word,
+    Phrase,
+}
+
+pub fn judge(name: Name, value: &str, tie: Tie, origin: Origin) -> Option<Certainty> {
+    let value = start_of(value);
+    if is_stand_in(value) {
+        return None;
+    }
+    let certainty = by_shape(name, value, tie)?;
+    match (origin.is_sample, is_throwaway(value)) {
+        (false, false) => Some(certainty),
+        (false, true) => Some(Possible),
+        (true, false) if certainty == Sure => Some(Possible),
+        (true, _) => None,
+    }
+}
+
+fn by_shape(name: Name, value: &str, tie: Tie) -> Option<Certainty> {
+    let length = value.chars().count();
+    let has_digit = value.contains(|c: char| c.is_ascii_digit());
+    let lower = value.to_lowercase();
+    let is_about_credentials = CREDENTIAL_PARTS.iter().any(|part| lower.contains(part));
+    let is_assigned = tie >= Tie::Literal;
+
+    match (Shape::of(value), name) {
+        (Shape::Generated, Name::Key) if length >= 24 && is_assigned => Some(Sure),
+        (_, Name::Key) => None,
+        (Shape::Generated, _) => Some(Sure),
+        _ if tie == Tie::Distant => None,
+
+        (Shape::Mixed, Name::Password) if length >= 6 && is_assigned => Some(Sure),
+        (Shape::Mixed, Name::Password) if length >= 8 && has_digit => Some(Sure),
+        (Shape::Mixed, Name::Secret) if length >= 8 && has_digit => Some(Sure),
+        (Shape::Mixed, Name::Vague)
+            if length >= 8 && is_assigned && has_digit && value.contains(SYMBOLS) =>
+        {
+            Some(Possible)
+        }
+        _ if !is_assigned => None,
+        (Shape::Phrase, Name::Password) if !is_about_credentials && is_passphrase(value) => {
+            Some(Possible)
+        }
+        (Shape::Phrase, _) => None,
+
+        // In code, `"new_password"` is the name of a field.
+        _ if tie == Tie::Literal && (is_about_credentials || length < 8) => None,
+        (Shape::Joined, Name::Password) if length >= 8 && has_digit && !is_about_credentials => {
+            Some(Sure)
+        }
+        (_, Name::Password) if length >= 4 => Some(Possible),
+        // In Kubernetes, `secret: shop-tls` names the place of a certificate.
+        (_, Name::Secret) if lower.contains("tls") || lower.contains("cert") => None,
+        (_, Name::Secret) if length >= 12 && tie == Tie::Setting => Some(Possible),
+        _ => None,
+    }
+}
+
+impl Shape {
+    fn of(value: &str) -> Self {
+        let has_both_cases =
+            value.contains(char::is_uppercase) && value.contains(char::is_lowercase);
+        let is_unmixed =
+            value.chars().all(char::is_alphabetic) || value.chars().all(char::is_numeric);
+        if value.contains(char::is_whitespace) {
+            Self::Phrase
+        } else if is_random(value) {
+            Self::Generated
+        } else if is_unmixed {
+            Self::Word
+        } else if value.contains(SYMBOLS) {
+            Self::Mixed
+        } else if value.contains(SEPARATORS)
+            && !(has_both_cases && value.contains(char::is_numeric))
+        {
+            Self::Joined
+        } else {
+            Self::Mixed
+        }
+    }
+}
+
+/// Whether the text switches between digits, capitals and small letters as often as a generated
+/// key does. A name switches only between its words.
+pub fn is_random(text: &str) -> bool {
+    let is_switch = |pair: &&[u8]| match (pair[0], pair[1]) {
+        (b'0'..=b'9', next) => next.is_ascii_alphabetic(),
+        (b'a'..=b'z', next) => next.is_ascii_digit() || next.is_ascii_uppercase(),
+        (b'A'..=b'Z', next) => next.is_ascii_digit(),
+        _ => false,
+    };
+    let switches = text.as_bytes().windows(2).filter(is_switch).count();
+    let digits = text.bytes().filter(u8::is_ascii_digit).count();
+    let is_hex = text.len() >= 24
+        && switches > 2
+        && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    let bytes_a_switch = if digits > 1 { 6 } else { 4 };
+    // About half of the letters in Base64 are capitals, and far fewer in a name.
+    let capitals = text.bytes().filter(u8::is_ascii_uppercase).count();
+    let is_evenly_cased =
+        text.len() >= 20 && switches >= 4 && (30..=75).contains(&(capitals * 100 / text.len()));
+    is_hex || is_evenly_cased || (text.len() >= 16 && switches * bytes_a_switch > text.len())
+}
+
+/// Whether the text is a variable, a template, a path or a sample, in place of a real value.
+pub fn is_stand_in(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    let is_version =
+        text.trim_start_matches(['^', '~', '=', '>', 'v']).split('.').take(2).all(is_number)
+            && text.contains('.');
+    let is_colour = text
+        .strip_prefix('#')
+        .is_some_and(|hex| hex.len() <= 8 && hex.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    let is_reference = [
+        "npm:",
+        "workspace:",
+        "file:",
+        "env:",
+        "arn:",
+        "urn:",
+        "ENC(",
+        "ENC[",
+        "./",
+        "../",
+        "~/",
+        "\\",
+        "^",
+    ]
+    .iter()
+    .any(|start| text.starts_with(start));
+    let is_path = text.starts_with('/') && (text.contains('.') || !is_random(text));
+    !text.contains(char::is_alphanumeric)
+        || is_listed(KEYWORDS, lower.trim_end_matches('?'))
+        || ["xxxx", "XXXX"].iter().any(|run| text.contains(run))
+        || STAND_IN_PARTS.iter().any(|part| lower.contains(part))
+        || is_template(text)
+        || is_version
+        || is_colour
+        || is_reference
+        || is_path
+}
+
+fn is_template(text: &str) -> bool {
+    // `$ecret!42` is a password, and `$DB_PASS2` a variable.
+    let is_variable = text.strip_prefix(['$', '%', '@', ':', '!', '*']).is_some_and(|name| {
+        let name = name.trim_end_matches(['%', '@']);
+        let has_both_cases = name.contains(char::is_uppercase) && name.contains(char::is_lowercase);
+        let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.:/->".contains(c));
+        is_name && !(has_both_cases && name.contains(char::is_numeric))
+    });
+    let is_bracketed = text.starts_with(['<', '{', '[', '(']) && !is_random(text);
+    let is_marked = text.starts_with("__") && text.ends_with("__");
+    is_variable
+        || is_bracketed
+        || is_marked
+        || ["${", "{{", "$(", "#{", "%(", "{}", "%s"].iter().any(|mark| text.contains(mark))
+}
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether someone typed it for a test or a local database, and it protects nothing.
+pub fn is_throwaway(value: &str) -> bool {
+    let lower = value.to_lowercase();
+    let letters: String = lower.chars().filter(|c| c.is_alphabetic()).collect();
+    is_listed(COMMON_PASSWORDS, &letters)
+        || ["password", "test", "mock", "12345", "abcde"].iter().any(|part| lower.contains(part))
+}
+
+fn is_passphrase(value: &str) -> bool {
+    let words: Vec<_> = value.split(' ').collect();
+    let is_plain =
+        |word: &&str| word.chars().all(char::is_lowercase) && !is_listed(SENTENCE_WORDS, word);
+    (3..=8).contains(&words.len()) && words.iter().all(is_plain)
+}

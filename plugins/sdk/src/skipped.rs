@@ -1,0 +1,43 @@
+//! The one wording for what an answer did not look at.
+
+use crate::markdown::one_line;
+use crate::workspace::Skipped;
+
+/// The reason that the host gives for a file such as `.env`.
+pub const SECRETS_FILE: &str = "a secrets file";
+
+const MOST_REASONS: usize = 10;
+const MOST_PATHS: usize = 5;
+
+/// A line for each reason, such as `Skipped 2 (a secrets file): .env, key.pem`. The lines are few
+/// and short, however much was skipped.
+pub fn lines(skipped: impl IntoIterator<Item = Skipped>) -> Vec<String> {
+    let mut groups: Vec<(String, Vec<String>)> = Vec::new();
+    let mut others = 0;
+    for Skipped { path, reason } in skipped {
+        if let Some((_, paths)) = groups.iter_mut().find(|(known, _)| *known == reason) {
+            paths.push(path);
+        } else if groups.len() < MOST_REASONS {
+            groups.push((reason, vec![path]));
+        } else {
+            others += 1;
+        }
+    }
+    let mut lines: Vec<_> = groups.iter().map(|(reason, paths)| line(reason, paths)).collect();
+    if others > 0 {
+        lines.push(format!("Skipped {others} more for other reasons"));
+    }
+    lines
+}
+
+/// The same lines as one text. None if nothing was skipped.
+pub fn note(skipped: impl IntoIterator<Item = Skipped>) -> Option<String> {
+    let lines = lines(skipped);
+    (!lines.is_empty()).then(|| lines.join("\n"))
+}
+
+fn line(reason: &str, paths: &[String]) -> String {
+    let named: Vec<_> = paths.iter().take(MOST_PATHS).map(|path| one_line(path)).collect();
+    let more = if paths.len() > MOST_PATHS { ", …" } else { "" };
+    format!("Skipped {} ({}): {}{more}", paths.len(), one_line(reason), named.join(", "))
+}
