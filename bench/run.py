@@ -26,9 +26,11 @@ from contenders import (
     mock_ollama,
     python_program,
 )
+from credentials import credential_findings, credential_masking
 from every_tool import every_tool
 from faults import faults
 from http_load import http_load
+from large_inputs import large_log, large_review
 from measure import medians, megabytes, report
 
 # One for each built-in plugin.
@@ -254,7 +256,7 @@ def plugins(root: Path) -> None:
         "start to tool list with 50 plugins",
         medians({it: partial(until_tool_list, it) for it in homes}, 20, 5),
     )
-    assert counts["toolpen"] - counts["no plugins"] == 150
+    assert counts["toolpen"] - counts["no plugins"] == 50 * 5
 
 
 BENCHMARKS: list[Callable[[Path], None]] = [
@@ -266,6 +268,10 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     diffs,
     context,
     plugins,
+    large_review,
+    large_log,
+    credential_findings,
+    credential_masking,
     http_load,
     search_quality,
     search_speed,
