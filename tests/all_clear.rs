@@ -15,6 +15,8 @@ fn a_finding_that_starts_with_no_is_a_finding() {
     let real = [
         "No error handling found for fopen.",
         "No error checking was found.",
+        "No handling of errors found.",
+        "No protection against SQL injection vulnerabilities found.",
         "No error is detected for a missing file.",
         "No risk assessment found in this handler.",
         "No issues found except the unchecked result.",
@@ -58,7 +60,9 @@ fn source_is_told_from_build_output_by_more_than_its_folder() {
         "adapter/out/Repo.java",
         "build/webpack.js",
         "coverage/control.py",
+        "coverage/report.js",
         "dist/install.sh",
+        "pkg/dist/src/index.js",
         "src/build/plan.rs",
         "src/coverage/report.js",
     ];
@@ -90,9 +94,15 @@ fn odd_bytes_do_not_hide_source_code() {
     assert_eq!(rows(&review(&mut client)["findings"], &["severity", "line"]), ["critical 2"]);
     assert_has(&client.grep("const token"), "a.js:2:");
 
-    let scratch = scratch.committed().file("b.js", [&[0; 100][..], b"needle"].concat()).staged();
+    let page =
+        [b"<!-- \0\x01\xe9 -->\n", format!("<script>token = '{token}'</script>\n").as_bytes()]
+            .concat();
+    let scratch = scratch.committed().file("a.html", page).staged();
+    assert_eq!(rows(&review(&mut client)["findings"], &["file"]), ["a.html"]);
+
+    let scratch = scratch.committed().file("b.js", [&[0; 100][..], b"token"].concat()).staged();
     assert_eq!(exit_code(&scratch, &["review"]), 2);
-    assert_has(&client.grep("needle"), "b.js");
+    assert_has(&client.grep("token"), "): b.js");
 }
 
 #[test]
@@ -153,6 +163,11 @@ fn an_ignored_folder_is_searched_when_it_is_named() {
     }
     assert_eq!(client.call("list_files", json!({ "path": "logs" })).ok(), "logs/old/a.log");
     assert_has(&client.grep("needle"), "Skipped 1 (ignored by git, unless it is named): logs");
+
+    let scratch = scratch.file(".gitignore", "logs/*\n!.gitkeep\n").file("logs/.gitkeep", "");
+    let answer =
+        scratch.client().call("search_text", json!({ "pattern": "needle", "path": "logs" }));
+    assert_eq!(answer.ok(), "logs/old/a.log:1:needle");
 }
 
 #[test]
@@ -204,6 +219,9 @@ fn a_stated_severity_wins_over_the_words_of_a_finding() {
         ("### 1. [Minor] the security notice has a typo", "low"),
         ("### 1. Crash in the demo\n**Severity:** medium", "medium"),
         ("- **Low severity** - critical section is misnamed", "low"),
+        ("### 1. **Low**: bad default for `severity: high`", "low"),
+        ("### 1. `log(info)` leaks tokens **Critical**", "critical"),
+        ("### 1. Low severity typo in error message", "low"),
         ("### 1. A bug on low memory", "high"),
     ] {
         let parsed = client.call("parse_findings", json!({ "review_text": text })).json();

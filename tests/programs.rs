@@ -161,6 +161,7 @@ fn what_gits_settings_include_or_name_is_read_only() {
         ("[filter \"nb\"]\nclean = tools/x.sh", "tools/x.sh", "add a"),
         ("[filter \"nb\"]\nclean = sh ./tools/x.sh --quiet", "tools/x.sh", "add a"),
         ("[diff \"nb\"]\ntextconv = tools/x.sh", "tools/x.sh", "diff"),
+        ("[core]\nfsmonitor = cd tools && ./x.sh", "tools/x.sh", "status"),
         ("[core]\neditor = tools/x.sh", "tools/x.sh", "commit -a"),
         ("[alias]\nsync = !tools/x.sh", "tools/x.sh", "sync"),
     ] {

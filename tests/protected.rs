@@ -7,11 +7,12 @@ const OBEYED: &str = ".windsurf/hooks.json .roo/mcp.json .kiro/a .amazonq/a .con
     .vs/mcp.json .github/hooks/a.json .clinerules/hooks/a opencode.json .opencode/plugin/a.js .aider.conf.yml \
     .nvim.lua .exrc .dir-locals.el .helix/languages.toml mise.toml .cargo/config.toml \
     .venv/lib/python3.12/site-packages/a.pth .hg/hgrc .jj/repo/config.toml .direnv/a \
-    .tool-of-next-year/settings.json pkg/.Windsurf/hooks.json env/lib/python3.12/site-packages/a.pth opencode.jsonc";
+    .tool-of-next-year/settings.json pkg/.Windsurf/hooks.json env/lib/python3.12/site-packages/a.pth opencode.jsonc \
+    .github/mcp.json .github/copilot/settings.json .gitlab/duo/mcp.json mise/config.toml";
 
 const ORDINARY: &str = ".gitignore pkg/.gitignore .editorconfig .gitattributes .github/workflows/ci.yml \
     .github/CODEOWNERS .gitlab-ci.yml .circleci/config.yml .prettierrc.json .dockerignore .env.example \
-    src/hooks/use.ts docs/mise.md";
+    .github/ISSUE_TEMPLATE/bug.yml .github/dependabot.yml src/hooks/use.ts docs/mise.md";
 
 #[test]
 fn hidden_names_are_read_only_until_the_user_allows_them() {

@@ -46,7 +46,6 @@ fn verdicts(table: &'static str) -> Vec<Verdict> {
         let (name, line) = expanded.split_once('\t').unwrap();
         let path = format!("{number}/{name}");
         scratch.write(&path, line.replace(['«', '»'], "") + "\n");
-        // In a harmless row, all of the line must show.
         let watched = line.split(['«', '»']).nth(1).unwrap_or(line).to_owned();
         cases.push((row, path, watched));
     }
@@ -58,8 +57,10 @@ fn verdicts(table: &'static str) -> Vec<Verdict> {
     let verdict = |(row, path, watched): (_, String, String)| {
         let shown =
             patch.split(&format!("+++ b/{path}\n")).nth(1).and_then(|rest| rest.lines().nth(1));
-        let is_masked =
-            shown.is_none_or(|line| line.contains("[REDACTED]") && !line.contains(&watched));
+        let is_masked = shown.is_none_or(|line| {
+            line.contains("[REDACTED]")
+                && !line.contains(&watched[watched.floor_char_boundary(watched.len() - 4)..])
+        });
         Verdict { row, is_masked, is_finding: reported.contains(&path) }
     };
     cases.into_iter().map(verdict).collect()
@@ -97,7 +98,7 @@ fn a_value_may_stand_below_its_name() {
         .file("a.yaml", "env:\n  - name: DB_PASSWORD\n    value: Nutmeg!Sky4\n  - name: MODE\n    value: Plain!Text4\n")
         .file("b.tf", "variable \"db_password\" {\n  type = string\n  default = \"Nutmeg!Sky4\"\n}\n")
         .file("c.plist", "<key>Password</key>\n<string>Nutmeg!Sky4</string>\n")
-        .file("d.js", "const password =\n  'Nutmeg!Sky4';\n")
+        .file("d.js", "const password =\n  'Nutmeg!Sky4';\nconst AUTH_ERROR =\n  '登录失败';\n")
         .staged();
     let mut client = scratch.client();
     assert_eq!(

@@ -54,7 +54,9 @@ const PATHS: [&str; 16] = [
 ];
 
 fn random_call(rng: &mut Rng) -> (&'static str, Value) {
-    let [path, other] = [(); 2].map(|()| rng.choice(PATHS).unwrap());
+    let too_long = format!("new/{}", "x".repeat(300));
+    let [path, other] =
+        [(); 2].map(|()| *PATHS.get(rng.usize(..=PATHS.len())).unwrap_or(&&*too_long));
     let text = soup(rng, &["x", "y", "\n", "\r\n"], 8);
     match rng.u8(..6) {
         0 => ("write_file", json!({ "file_path": path, "content": text })),

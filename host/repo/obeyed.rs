@@ -18,6 +18,8 @@ use crate::links;
 /// Git gives up after ten levels of includes. This also ends a web of them.
 const MOST_FILES: usize = 1000;
 
+const MOST_WORDS_AFTER_CD: usize = 16;
+
 /// A setting whose name ends so holds a command.
 const COMMAND_ENDINGS: &str = "command cmd program helper hook editor pager askpass proxy fsmonitor filter clean \
     smudge process textconv driver external uploadpack receivepack smtpserver tunnel httpd";
@@ -129,7 +131,11 @@ impl Search<'_> {
         let bare_words = command.split(|c: char| c.is_whitespace() || "\"'`;|&()<>=".contains(c));
         // Some settings hold one path, spaces and all.
         let words = bare_words.chain(quoted_words.iter().map(String::as_str)).chain([command]);
-        let words: HashSet<_> = words.filter(|word| !word.is_empty()).collect();
+        let implied = implied_paths(&quoted_words);
+        let words: HashSet<_> = words
+            .chain(implied.iter().map(String::as_str))
+            .filter(|word| !word.is_empty())
+            .collect();
         for path in words.into_iter().flat_map(|word| self.meanings_of(word)).collect::<Vec<_>>() {
             self.add(&path, Role::Settings);
         }
@@ -159,4 +165,27 @@ fn is_command(section: &str, key: &str, value: &[u8]) -> bool {
     value.starts_with(b"!")
         || COMMAND_SECTIONS.contains(&section)
         || COMMAND_ENDINGS.split_whitespace().any(|ending| key.ends_with(ending))
+}
+
+/// Files that a command runs without spelling out their paths: `python -m tools.clean`,
+/// `node tools/clean`, and `cd tools && ./clean`.
+fn implied_paths(words: &[String]) -> Vec<String> {
+    let mut paths = Vec::new();
+    for (index, pair) in words.windows(2).enumerate() {
+        let (argument, later) = (pair[1].trim_end_matches(';'), &words[index + 2..]);
+        match &*pair[0] {
+            "-m" => {
+                let module = argument.replace('.', "/");
+                paths.extend(
+                    [".py", "/__main__.py", "/__init__.py"].map(|end| format!("{module}{end}")),
+                );
+            }
+            "node" => paths.extend([".js", "/index.js"].map(|end| format!("{argument}{end}"))),
+            "cd" => paths.extend(
+                later.iter().take(MOST_WORDS_AFTER_CD).map(|word| format!("{argument}/{word}")),
+            ),
+            _ => {}
+        }
+    }
+    paths
 }

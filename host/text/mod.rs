@@ -53,17 +53,16 @@ pub fn is_binary(bytes: &[u8]) -> bool {
     text.contains('\0') && !has_only_stray_nuls(&text)
 }
 
-/// A NUL in a comment or a string does not make source code binary, though git thinks so.
+/// A NUL in a comment or a string does not make source code binary, though git thinks so. A few
+/// control characters pass, or in a longer text one in a hundred.
 fn has_only_stray_nuls(start: &str) -> bool {
-    const MOST_NULS: usize = 8;
-    const BYTES_A_NUL: usize = 16;
-    // The last character may have been cut in two.
-    let start = start.strip_suffix(char::REPLACEMENT_CHARACTER).unwrap_or(start);
-    let is_odd = |c: char| {
-        c == char::REPLACEMENT_CHARACTER || (c.is_control() && !"\0\t\n\r\x0c\x1b".contains(c))
-    };
-    let nuls = start.matches('\0').count();
-    nuls <= MOST_NULS && nuls * BYTES_A_NUL <= start.len() && !start.contains(is_odd)
+    const BYTES_A_CONTROL: usize = 16;
+    const BYTES_AN_UNDECODED: usize = 20;
+    let controls =
+        start.chars().filter(|c| c.is_control() && !"\t\n\r\x0c\x1b".contains(*c)).count();
+    let undecoded = start.matches(char::REPLACEMENT_CHARACTER).count();
+    let most_controls = (start.len() / BYTES_A_CONTROL).min(8).max(start.len() / 100);
+    controls <= most_controls && undecoded * BYTES_AN_UNDECODED <= start.len()
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

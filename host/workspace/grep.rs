@@ -12,6 +12,7 @@ use grep_searcher::{SearcherBuilder, sinks};
 use super::read::OpenText;
 use super::resolve::{Lookup, Place, open_regular};
 use super::{Error, Met, Result, WalkOptions, Workspace};
+use crate::file_kind;
 use crate::skip::{self, Reason, Skip};
 use crate::text::Lines;
 use crate::threads::Unpoisoned;
@@ -19,6 +20,9 @@ use crate::wit::workspace::{Hit, Hits, Query};
 
 /// A longer line is shown only around its first match.
 const LONGEST_LINE: usize = 400;
+
+/// Files that only keep an otherwise ignored folder in git.
+const PLACEHOLDERS: [&str; 3] = [".gitkeep", ".keep", ".gitignore"];
 
 /// Compiling a pattern takes time that grows faster than its length.
 const LONGEST_PATTERN: usize = 10_000;
@@ -109,8 +113,10 @@ impl Search<'_> {
         let mut options = WalkOptions { globs: &self.query.globs, ..WalkOptions::default() };
         let mut listing = self.workspace.visit(&self.query.path, options, &visitor)?;
         let is_root = place.location.relative.is_empty();
-        if listing.files.is_empty() && !listing.ignored.is_empty() && !is_root {
+        let is_placeholder = |path: &String| PLACEHOLDERS.iter().any(|name| path.ends_with(name));
+        if listing.files.iter().all(is_placeholder) && !listing.ignored.is_empty() && !is_root {
             // Whoever names a folder that holds only ignored files means those.
+            *survey.locked() = Survey::default();
             options.takes_ignored = true;
             listing = self.workspace.visit(&self.query.path, options, &visitor)?;
         }
@@ -241,7 +247,12 @@ impl Search<'_> {
 
 impl Survey {
     fn add(&mut self, path: &str, counted: Result<(u64, Option<Reason>), Reason>) {
-        let (count, reason) = counted.unwrap_or_else(|reason| (0, Some(reason)));
+        let (count, mut reason) = counted.unwrap_or_else(|reason| (0, Some(reason)));
+        if reason == Some(Reason::Binary)
+            && Path::new(path).file_name().is_some_and(file_kind::is_source)
+        {
+            reason = Some(Reason::BinaryWithSourceName);
+        }
         if count > 0 {
             self.counts.push((path.into(), count));
         }

@@ -24,7 +24,7 @@ const HARMLESS: &str = "
     .storybook .vitepress .vuepress .well-known .htaccess .nojekyll .docker .sqlx .snapshots .ebextensions .tmp";
 
 /// What runs on its own though its name is not hidden.
-const NOT_HIDDEN: [&str; 11] = [
+const NOT_HIDDEN: [&str; 13] = [
     "*.code-workspace",
     "*.sublime-project",
     "opencode.json*",
@@ -34,7 +34,9 @@ const NOT_HIDDEN: [&str; 11] = [
     "lefthook*.yml",
     "lefthook*.yaml",
     "lefthook*.toml",
+    "lefthook*.json",
     "sitecustomize.py",
+    "usercustomize.py",
     CACHE_MARKER,
 ];
 
@@ -44,8 +46,14 @@ pub const CACHE_MARKER: &str = "cachedir.tag";
 /// The mark of a virtual environment, whose Python editors start.
 pub const PYTHON_MARKER: &str = "pyvenv.cfg";
 
-/// Folders that run on their own, inside one that is otherwise harmless.
-const SUBFOLDERS: [&str; 2] = [".github/hooks", "mise/conf.d"];
+/// Folders that are harmless themselves, in which agents and shells keep settings too.
+const SHARED_FOLDERS: [&str; 2] = [".github", ".gitlab"];
+
+/// What is harmless directly inside one of those.
+const HARMLESS_IN_SHARED: &str = "workflows actions scripts ci codeql linters codeowners *_template *_templates assets images \
+    img media docs *.md *.txt *.yml *.yaml *.toml *.png *.svg *.sh *.py *.js renovate.json* *matcher.json *matchers";
+
+const MISE_SETTINGS: [&str; 2] = ["mise/conf.d", "mise/config.toml"];
 
 // These stand in `workspace.writable` for places that are not known by one name.
 pub const GIT_HOOKS: &str = "git hooks";
@@ -91,21 +99,25 @@ fn label_of(place: &Path) -> Option<String> {
     if matches!(&*name, "site-packages" | "dist-packages" | PYTHON_MARKER) {
         return Some(PYTHON.into());
     }
-    let is_this_subfolder = |subfolder: &&str| {
-        let (outer, inner) = subfolder.split_once('/').expect("each has two names");
-        inner == name
-            && place.parent().and_then(Path::file_name).is_some_and(|up| fold(up) == outer)
-    };
-    let pattern = NOT_HIDDEN.into_iter().find(|pattern| fits_any([*pattern], &name));
-    pattern.or(SUBFOLDERS.into_iter().find(is_this_subfolder)).map(Into::into)
+    if let Some(pattern) = NOT_HIDDEN.into_iter().find(|pattern| fits_any([*pattern], &name)) {
+        return Some(pattern.into());
+    }
+    let folder = fold(place.parent()?.file_name()?);
+    let both = format!("{folder}/{name}");
+    let is_unknown_in_shared = SHARED_FOLDERS.contains(&&*folder)
+        && !name.starts_with('.')
+        && !fits_any(HARMLESS_IN_SHARED.split_whitespace(), &name);
+    (is_unknown_in_shared || MISE_SETTINGS.contains(&&*both)).then_some(both)
 }
 
 /// Checks an entry of `workspace.writable`.
 pub fn check_writable(entry: &str) -> Result<(), String> {
     let entry = tidy(entry);
-    let labels = [&NOT_HIDDEN[..], &SUBFOLDERS, &[GIT_HOOKS, GIT_SETTINGS, PYTHON]].concat();
+    let labels = [&NOT_HIDDEN[..], &MISE_SETTINGS, &[GIT_HOOKS, GIT_SETTINGS, PYTHON]].concat();
+    let is_in_shared =
+        entry.split_once('/').is_some_and(|(folder, _)| SHARED_FOLDERS.contains(&folder));
     let is_hidden_name = entry.starts_with('.') && !entry.contains(['/', '*']) && entry != ".git";
-    if labels.contains(&&*entry) || is_hidden_name {
+    if labels.contains(&&*entry) || is_hidden_name || is_in_shared {
         return Ok(());
     }
     Err(format!(

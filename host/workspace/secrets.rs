@@ -112,7 +112,10 @@ fn is_secret_name(path: &Path) -> bool {
     let has_word = |words: &[&str]| name.split(['.', '-', '_']).any(|word| words.contains(&word));
     let is_certificate =
         extension == "pem" && has_word(&CERTIFICATE_WORDS) && !name.contains("key");
-    !has_word(&PUBLIC_WORDS) && !is_certificate && !file_kind::is_source(name.as_ref())
+    // `.env.ts` describes variables, and `.env.sh` sets them.
+    let is_code =
+        file_kind::is_source(name.as_ref()) && !(name.starts_with(".env") && extension == "sh");
+    !has_word(&PUBLIC_WORDS) && !is_certificate && !is_code
 }
 
 fn is_private_key(start: &[u8]) -> bool {

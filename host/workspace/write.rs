@@ -18,6 +18,8 @@ use crate::text::{self, Lines};
 use crate::wit::workspace::{Encoding, Location};
 use crate::wit::workspace_write::{Expected, Written};
 
+const LONGEST_NAME: usize = 255;
+
 impl Workspace {
     pub fn write(
         &self,
@@ -239,6 +241,12 @@ impl Workspace {
         if path.is_empty() || path.ends_with(std::path::is_separator) {
             return Err(Error::Failed(format!(
                 "{path:?} names no file: end the path with the file's name"
+            )));
+        }
+        // The system would refuse it only after the folders above it were made.
+        if cfg!(target_os = "linux") && path.split('/').any(|name| name.len() > LONGEST_NAME) {
+            return Err(Error::Failed(format!(
+                "{path} holds a name of over {LONGEST_NAME} bytes: shorten it"
             )));
         }
         self.resolve(path, lookup)

@@ -39,26 +39,26 @@ impl Severity {
             .map(|(level, _)| level)
     }
 
-    /// The level that a finding gives itself: after the word "severity", or as a label of its own
-    /// in its first line, such as `**Low**`, `[high]` or `Minor:`.
+    /// The level that a finding gives itself: as a label in its first line, such as `**Low**`,
+    /// `[high]` or `Minor:`, or else beside the word "severity". Quoted code does not count.
     pub fn stated_in(text: &str) -> Option<Self> {
-        let lower = text.to_lowercase();
-        let after_label = lower.split("severity").skip(1).find_map(|rest| {
-            let rest = rest.trim_start_matches(['*', '_', ' ']).strip_prefix([':', '=', '|'])?;
-            Self::named_in(rest.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())?)
+        let prose: String = text.to_lowercase().split('`').step_by(2).collect();
+        let words = |text: &'_ str| -> Vec<String> {
+            text.split(|c: char| !c.is_alphabetic())
+                .filter(|word| !word.is_empty())
+                .map(Into::into)
+                .collect()
+        };
+        let labels = prose.lines().next()?.split(['*', '[', ']', '(', ')', ':', '|', '—']);
+        let as_label = labels.flat_map(|part| part.split(" - ")).find_map(|label| {
+            let mut words = words(label);
+            words.retain(|word| !is_in("severity priority risk issue", word));
+            if let [only] = &words[..] { Self::named_in(only) } else { None }
         });
-        let mut labels = lower
-            .lines()
-            .next()?
-            .split(['*', '[', ']', '(', ')', ':', '|', '—'])
-            .flat_map(|part| part.split(" - "));
-        let as_label = labels.find_map(|label| {
-            let words = label.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
-            let words: Vec<_> =
-                words.filter(|word| !is_in("severity priority risk issue", word)).collect();
-            if let [only] = words[..] { Self::named_in(only) } else { None }
-        });
-        after_label.or(as_label)
+        as_label.or_else(|| {
+            let (before, after) = prose.split_once("severity")?;
+            Self::named_in(words(after).first()?).or_else(|| Self::named_in(words(before).last()?))
+        })
     }
 
     /// The worst level that the text names anywhere.
@@ -81,6 +81,9 @@ const PROBLEMS: &str = "issue issues problem problems concern concerns finding f
 const FOUND: &str = "found detected identified noted observed";
 const LINKING_WORDS: &str = "is are was were has have been or and";
 const CONTRASTS: &str = "but except besides other although though however yet so because when if";
+
+/// In "No check for errors found", what is missing is the check.
+const GUARD_PREPOSITIONS: &str = "against for from of on to";
 
 /// "No error found" may mean that code fails to report one. After "for" comes what is lacking it.
 const LACKS_AFTER: &str = "for on after before around";
@@ -124,7 +127,8 @@ fn names_problems_as_not_found(words: &[&str]) -> bool {
     };
     let lacks_an_error = subject.starts_with("error")
         && words.get(verb + 1).is_some_and(|word| is_in(LACKS_AFTER, word));
-    is_in(PROBLEMS, subject) && !lacks_an_error
+    let lacks_a_guard = words[..verb].iter().any(|word| is_in(GUARD_PREPOSITIONS, word));
+    is_in(PROBLEMS, subject) && !lacks_an_error && !lacks_a_guard
 }
 
 fn is_in(list: &str, word: &str) -> bool {

@@ -3,7 +3,7 @@
 use super::names::Name;
 use super::origin::Syntax;
 use super::values::{self, Tie};
-use super::{Found, Word, is_in_word, names, start_of};
+use super::{Found, REACH, Word, is_in_word, names, start_of};
 
 const KIND: &str = "a hard-coded credential";
 
@@ -20,12 +20,23 @@ const VALUE_LABELS: [&str; 6] =
 /// How many characters of other code may stand between a name and a quoted value.
 const LONGEST_GAP: usize = 32;
 
+/// How many escaped quotes in one string are passed over.
+const MOST_ESCAPES: usize = 8;
+
 pub fn find(word: &Word) -> Option<Found> {
     let name = name_of(word)?;
     let judged = |(value, tie)| {
         let is_prose = word.origin.syntax == Syntax::Prose;
         let tie = if is_prose && tie == Tie::Setting { Tie::Adjacent } else { tie };
-        Some(word.found(value, KIND, values::judge(name, value, tie, word.origin)?))
+        let mut found = word.found(value, KIND, values::judge(name, value, tie, word.origin)?);
+        if value.len() > REACH / 2 {
+            // Only the start of a very long value has been read.
+            let rest = &word.line[found.range.end..];
+            found.range.end += rest
+                .find(|c: char| c.is_whitespace() || "\"'`<\\".contains(c))
+                .unwrap_or(rest.len());
+        }
+        Some(found)
     };
     value_after(word).and_then(judged).or_else(|| distant_literal(word.after).and_then(judged))
 }
@@ -52,7 +63,10 @@ fn value_after<'a>(word: &Word<'a>) -> Option<(&'a str, Tie)> {
     let after_name = after_name.strip_prefix([']', ')']).unwrap_or(after_name);
     let rest = after_value_label(after_name).unwrap_or(after_name).trim_start_matches(BLANKS);
 
-    if let Some(content) = rest.strip_prefix('>') {
+    let is_tag = word.before.ends_with('<') && rest.len() < after_name.len() && !is_name_quoted;
+    let after_attributes =
+        start_of(rest).find('>').filter(|at| is_tag && !rest[..*at].ends_with('/'));
+    if let Some(content) = rest[after_attributes.unwrap_or(0)..].strip_prefix('>') {
         let content = content.strip_prefix("<![CDATA[").unwrap_or(content);
         let length = start_of(content).find("]]>").or(start_of(content).find("</"))?;
         return Some((content[..length].trim(), Tie::Setting));
@@ -80,7 +94,7 @@ fn value_after<'a>(word: &Word<'a>) -> Option<(&'a str, Tie)> {
     match quoted(rest).or_else(|| quoted(after_type(rest)?)) {
         Some(value) => Some((value, Tie::Adjacent)),
         None if word.origin.syntax == Syntax::Code && !is_in_string(word) => None,
-        None => Some((unquoted(rest, &[])?, Tie::Adjacent)),
+        None => Some((unquoted(rest, &QUOTES)?, Tie::Adjacent)),
     }
 }
 
@@ -110,13 +124,23 @@ fn assigned<'a>(word: &Word, after_operator: &'a str) -> Option<(&'a str, Tie)> 
         return None;
     }
 
-    let ends: &[char] = match word.before.chars().next_back() {
-        Some('?' | '&') => &['&', '<', ')', '#'],
-        Some('{') => &['}'],
-        _ if is_tight && word.before.contains('=') => &[';'],
-        _ => &[],
+    let mut ends = match word.before.chars().next_back() {
+        Some('?' | '&') => vec!['&', '<', ')', '#'],
+        Some('{') => vec!['}'],
+        _ if is_tight && word.before.contains('=') => vec![';'],
+        _ => Vec::new(),
     };
-    let value = unquoted(rest, ends)?;
+    // A quote ends the value only if one has been opened.
+    ends.extend(QUOTES.iter().filter(|quote| word.before.contains(**quote)));
+    let mut value = unquoted(rest, &ends)?;
+    // In a connection string, it may hold spaces.
+    if word.before.ends_with(';')
+        && let Some((whole, _)) = start_of(rest).split_once(';')
+        && whole.matches(' ').count() == 1
+        && !whole.contains(QUOTES)
+    {
+        value = whole;
+    }
     let following = rest[value.len()..].trim_start();
     let is_statement = !is_tight && matches!(following.trim_end(), "," | ";");
     let is_whole = is_tight
@@ -153,17 +177,26 @@ pub fn quoted(text: &str) -> Option<&str> {
     let closing =
         ["\"", "'", "`", "\\\"", "&quot;"].into_iter().find(|quote| text.starts_with(quote))?;
     let content = &text[closing.len()..];
-    Some(&content[..content.find(closing).unwrap_or(content.len())])
+    let is_escaped = |at: usize| closing.len() == 1 && content[..at].ends_with('\\');
+    let end = content
+        .match_indices(closing)
+        .map(|(at, _)| at)
+        .take(MOST_ESCAPES)
+        .find(|at| !is_escaped(*at));
+    Some(&content[..end.or_else(|| content.find(closing)).unwrap_or(content.len())])
 }
 
-/// The value that `text` starts with, up to a space, a quote or one of `ends`. None if it is code.
+/// The value that `text` starts with, up to a space or one of `ends`. None if it is code.
 pub fn unquoted<'a>(text: &'a str, ends: &[char]) -> Option<&'a str> {
-    let is_end = |c: char| c.is_whitespace() || QUOTES.contains(&c) || ends.contains(&c);
-    let start = start_of(text).split(is_end).next()?;
-    let is_cut = start.len() == start_of(text).len();
-    let value = if is_cut && values::is_random(start) { text.split(is_end).next()? } else { start };
+    let value = start_of(text).split(|c: char| c.is_whitespace() || ends.contains(&c)).next()?;
     let value = value.trim_end_matches([',', ';', '\\']);
-    let is_call = value.contains(['(', '[', '<']) && value.ends_with([')', ']', '>', '(', '[']);
+    let is_call = value.split_once(['(', '[', '<']).is_some_and(|(callee, arguments)| {
+        let is_made_up = callee.contains(char::is_uppercase) && callee.contains(char::is_numeric);
+        let is_closed_or_cut = arguments.is_empty()
+            || arguments.contains(QUOTES)
+            || arguments.ends_with([')', ']', '>', '(']);
+        is_closed_or_cut && !is_made_up
+    });
     (!is_call && !value.contains("::")).then_some(value)
 }
 
@@ -184,6 +217,7 @@ pub fn stands_between(line: &str) -> bool {
 
 pub fn may_finish(earlier: &str, line: &str) -> bool {
     let is_block = [": | ", ": |- ", ": > ", ": >- "].iter().any(|mark| earlier.ends_with(mark));
-    let is_lone_string = quoted(line).is_some_and(|value| !line[value.len()..].contains(':'));
+    let is_key = |text: &str| line.split_once(text).is_some_and(|(_, rest)| rest.contains(':'));
+    let is_lone_string = quoted(line).is_some_and(|text| !is_key(text));
     is_block || is_lone_string || after_value_label(line).is_some()
 }

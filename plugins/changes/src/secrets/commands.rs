@@ -1,6 +1,6 @@
 //! Passwords that no name marks: a command, a statement or a call takes them in a known place.
 
-use super::assignments::{quoted, unquoted};
+use super::assignments::{QUOTES, quoted, unquoted};
 use super::names::Name;
 use super::values::{self, Tie};
 use super::{Found, Word, start_of};
@@ -40,7 +40,7 @@ pub fn find(word: &Word) -> Option<Found> {
 
 fn argument(text: &str) -> Option<&str> {
     let text = text.trim_start();
-    quoted(text).or_else(|| unquoted(text, &[])).filter(|value| !value.starts_with('-'))
+    quoted(text).or_else(|| unquoted(text, &QUOTES)).filter(|value| !value.starts_with('-'))
 }
 
 fn after_flag<'a>(word: &Word<'a>) -> Option<&'a str> {

@@ -24,9 +24,12 @@ const QUALIFIERS: &str =
 const DESCRIBING_WORDS: &str = "type url uri name id ids file path field label header endpoint pattern address arn \
     regex prefix version ref";
 
-/// A name with one of these anywhere holds something that all may see, or refers to a secret.
-const PUBLIC_WORDS: &str = "public pub publishable site checksum digest fingerprint thumbprint hash hashed sha sha1 \
-    sha256 cache idempotency partition recv gpg page continuation websocket existing";
+/// A name with one of these anywhere holds something that all may see, or only refers to a secret.
+const PUBLIC_WORDS: &str = "public pub publishable checksum hashed existing";
+
+/// The same, unless the name ends in a password or a secret, as `CACHE_PASSWORD` does.
+const LOOKUP_WORDS: &str = "site digest fingerprint thumbprint hash sha cache idempotency partition recv gpg page \
+    continuation websocket";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Name {
@@ -65,7 +68,10 @@ impl Name {
                 .filter_map(|end| Self::by_ending(&words[..end]))
                 .any(|name| name != Self::Key)
         };
-        Self::by_ending(&words).or_else(|| names_one_earlier().then_some(Self::Key))
+        let name = Self::by_ending(&words).or_else(|| names_one_earlier().then_some(Self::Key))?;
+        let is_lookup = matches!(name, Self::Vague | Self::Key)
+            && words.iter().any(|word| is_listed(LOOKUP_WORDS, word));
+        (!is_lookup).then_some(name)
     }
 
     fn by_ending(words: &[&str]) -> Option<Self> {

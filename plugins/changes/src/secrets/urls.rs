@@ -20,7 +20,14 @@ pub fn find(word: &Word) -> Option<Found> {
     }
     let address = up_to_its_end(word.after.strip_prefix(':')?);
     let (name, secret, host) = if let Some(after_scheme) = address.strip_prefix("//") {
-        let (login, host) = after_scheme.split('/').next()?.rsplit_once('@')?;
+        let authority = after_scheme.split('/').next()?;
+        // What follows a colon and is no port is a password, even if it goes on past a slash.
+        let has_odd_port = authority
+            .split_once(':')
+            .is_some_and(|(_, port)| port.starts_with(char::is_alphabetic));
+        let (login, host) = authority
+            .rsplit_once('@')
+            .or_else(|| after_scheme.split_once('@').filter(|_| has_odd_port))?;
         match login.split_once(':') {
             Some((user, "" | "x-oauth-basic")) => (Name::Vague, user, host),
             Some((_, password)) => (Name::Password, password, host),

@@ -6,23 +6,23 @@ use super::origin::{Origin, is_listed};
 use super::start_of;
 
 /// A value that holds one of these stands in for a real one.
-const STAND_IN_PARTS: [&str; 15] = [
+const STAND_IN_PARTS: [&str; 12] = [
     "example",
     "changeme",
     "change_me",
     "change-me",
     "placeholder",
-    "your",
-    "dummy",
     "redacted",
-    "****",
-    "sample",
-    "fake",
     "replace",
+    "xxxxxxx",
+    "****",
     "...",
     "…",
     "://",
 ];
+
+/// The same, but so short that a generated key may hold one by chance.
+const SHORT_STAND_IN_PARTS: [&str; 5] = ["your", "xxxx", "dummy", "sample", "fake"];
 
 /// Whole values that say what a credential is, or that there is none.
 const KEYWORDS: &str = "true false null none nil undefined empty string text required optional prompt hidden \
@@ -88,10 +88,19 @@ fn by_shape(name: Name, value: &str, tie: Tie) -> Option<Certainty> {
     match (Shape::of(value), name) {
         (Shape::Generated, Name::Key) if length >= 24 && is_assigned => Some(Sure),
         (_, Name::Key) => None,
+        // The name of a type, or the address of a contract.
+        (_, Name::Vague)
+            if lower.contains("token") || (lower.starts_with("0x") && length == 42) =>
+        {
+            None
+        }
         (Shape::Generated, _) => Some(Sure),
         _ if tie == Tie::Distant => None,
 
-        (Shape::Mixed, Name::Password) if length >= 6 && is_assigned => Some(Sure),
+        // With no digit, it may be a label such as `Password*`.
+        (Shape::Mixed, Name::Password) if length >= 6 && is_assigned => {
+            Some(if has_digit { Sure } else { Possible })
+        }
         (Shape::Mixed, Name::Password) if length >= 8 && has_digit => Some(Sure),
         (Shape::Mixed, Name::Secret) if length >= 8 && has_digit => Some(Sure),
         (Shape::Mixed, Name::Vague)
@@ -101,6 +110,11 @@ fn by_shape(name: Name, value: &str, tie: Tie) -> Option<Certainty> {
         }
         _ if !is_assigned => None,
         (Shape::Phrase, Name::Password) if !is_about_credentials && is_passphrase(value) => {
+            Some(Possible)
+        }
+        (Shape::Phrase, Name::Password)
+            if tie == Tie::Setting && has_digit && value.matches(' ').count() == 1 =>
+        {
             Some(Possible)
         }
         (Shape::Phrase, _) => None,
@@ -186,20 +200,25 @@ pub fn is_stand_in(text: &str) -> bool {
         "../",
         "~/",
         "\\",
-        "^",
+        "^[",
+        "^(",
     ]
     .iter()
     .any(|start| text.starts_with(start));
-    let is_path = text.starts_with('/') && (text.contains('.') || !is_random(text));
+    let is_path = (text.starts_with('/') && (text.contains('.') || !is_random(text)))
+        || text.get(1..3) == Some(":\\");
+    let is_rule_list = text.contains('|')
+        && ["required", "nullable", "min:"].iter().any(|rule| text.contains(rule));
     !text.contains(char::is_alphanumeric)
         || is_listed(KEYWORDS, lower.trim_end_matches('?'))
-        || ["xxxx", "XXXX"].iter().any(|run| text.contains(run))
+        || (SHORT_STAND_IN_PARTS.iter().any(|part| lower.contains(part)) && !is_random(text))
         || STAND_IN_PARTS.iter().any(|part| lower.contains(part))
         || is_template(text)
         || is_version
         || is_colour
         || is_reference
         || is_path
+        || is_rule_list
 }
 
 fn is_template(text: &str) -> bool {
@@ -213,9 +232,10 @@ fn is_template(text: &str) -> bool {
     let is_bracketed = text.starts_with(['<', '{', '[', '(']) && !is_random(text);
     let is_marked = text.starts_with("__") && text.ends_with("__");
     is_variable
+        || (text.contains("%s") && !text.contains(char::is_numeric))
         || is_bracketed
         || is_marked
-        || ["${", "{{", "$(", "#{", "%(", "{}", "%s"].iter().any(|mark| text.contains(mark))
+        || ["${", "{{", "$(", "#{", "%(", "{}"].iter().any(|mark| text.contains(mark))
 }
 
 fn is_number(text: &str) -> bool {
