@@ -87,14 +87,14 @@ pub fn to_wit(mut skips: Vec<Skip>) -> Vec<Skipped> {
 impl fmt::Display for Reason {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Ignored => write!(out, "ignored by git, unless it is named"),
+            Self::Ignored => write!(out, "ignored by git"),
             Self::SecretsFile => write!(out, "a secrets file"),
             Self::Binary => write!(out, "binary"),
             Self::BinaryWithSourceName => write!(
                 out,
                 "named like source code, but binary or UTF-16 without a byte-order mark"
             ),
-            Self::NotUtf8 => write!(out, "not UTF-8, so only its ASCII text was searched"),
+            Self::NotUtf8 => write!(out, "not UTF-8, so a match beyond ASCII may have been missed"),
             Self::NameNotUtf8 => write!(out, "under a name that is not valid UTF-8"),
             Self::NotRegular => write!(out, "not a regular file"),
             Self::LinkToFolder => write!(out, "a link to a folder"),

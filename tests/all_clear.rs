@@ -49,6 +49,7 @@ fn a_review_with_only_unverified_findings_does_not_read_as_clean() {
         let schema = &ollama.chats()[0].body["format"]["properties"]["findings"]["items"];
         assert_eq!(schema["properties"]["quote"]["minLength"], 1);
         assert_has(&scratch.run(&["review"]).ok(), "No score");
+        assert_has(&scratch.run(&["review", "--format", "sarif"]).ok(), "unverified: high a.c");
         assert_eq!(exit_code(&scratch, &["review", "--fail-on", "high"]), 2);
         assert_eq!(exit_code(&scratch, &["review", "--fail-on", "critical"]), 0);
     }
@@ -162,7 +163,7 @@ fn an_ignored_folder_is_searched_when_it_is_named() {
         );
     }
     assert_eq!(client.call("list_files", json!({ "path": "logs" })).ok(), "logs/old/a.log");
-    assert_has(&client.grep("needle"), "Skipped 1 (ignored by git, unless it is named): logs");
+    assert_has(&client.grep("needle"), "Skipped 1 (ignored by git): logs");
 
     let scratch = scratch.file(".gitignore", "logs/*\n!.gitkeep\n").file("logs/.gitkeep", "");
     let answer =

@@ -22,7 +22,7 @@ fn a_named_encoding_reads_and_edits_a_file() {
     for (encoding, before, old, new, after) in [
         ("windows-1252", &b"Gr\xf6\xdfe \x80\r\n"[..], "Größe", "Maße", &b"Ma\xdfe \x80\r\n"[..]),
         ("gbk", b"\xb4\xf3\xd0\xa1 = 1\n", "大小", "中", b"\xd6\xd0 = 1\n"),
-        ("shift_jis", b"\x95\x5c\n", "表", "あ", b"\x82\xa0\n"),
+        ("cp932", b"\x95\x5c\n", "表", "あ", b"\x82\xa0\n"),
     ] {
         let scratch = Scratch::new().file("a", before);
         let mut client = scratch.client();
@@ -59,4 +59,12 @@ fn a_lone_cr_ends_a_line() {
     assert_has(&client.call("get_file_outline", json!({ "file_path": "a.py" })).ok(), "3-4");
     client.edit("a.py", "two():\n    pass", "two():\n    return 2").ok();
     assert_eq!(scratch.text("a.py"), "def one():\r    pass\rdef two():\r    return 2\r");
+}
+
+#[test]
+fn without_an_encoding_nothing_is_guessed_and_a_conversion_is_named() {
+    let scratch = Scratch::new().file("a", b"# \xd6\xd0\nx = 1\n");
+    let mut client = scratch.client();
+    assert_has(&client.edit("a", "= 1", "= 2").ok(), " # \u{fffd}\u{fffd}\n");
+    assert_has(&client.write("a", "中").ok(), "was not UTF-8");
 }

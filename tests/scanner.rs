@@ -97,13 +97,14 @@ fn a_value_may_stand_below_its_name() {
     let scratch = reviewed_by(&ollama)
         .file("a.yaml", "env:\n  - name: DB_PASSWORD\n    value: Nutmeg!Sky4\n  - name: MODE\n    value: Plain!Text4\n")
         .file("b.tf", "variable \"db_password\" {\n  type = string\n  default = \"Nutmeg!Sky4\"\n}\n")
-        .file("c.plist", "<key>Password</key>\n<string>Nutmeg!Sky4</string>\n")
+        .file("b.yaml", "api_keys:\n  - none\n  - q7Zr2Lm9Xw4Tb6Nc1Vd8Kf3Hs5Jp\nsecrets:\n  - db_password2\n")
+.file("c.plist", "<key>Password</key>\n<string>Nutmeg!Sky4</string>\n")
         .file("d.js", "const password =\n  'Nutmeg!Sky4';\nconst AUTH_ERROR =\n  '登录失败';\n")
         .staged();
     let mut client = scratch.client();
     assert_eq!(
         rows(&review(&mut client)["findings"], &["file", "line"]),
-        ["a.yaml 3", "b.tf 3", "c.plist 2", "d.js 2"]
+        ["a.yaml 3", "b.tf 3", "b.yaml 3", "c.plist 2", "d.js 2"]
     );
     crate::support::assert_lacks(&client.staged_patch(), "Nutmeg");
 }

@@ -36,7 +36,7 @@ fn lines_are_found_in_every_text_file_that_a_listing_shows() {
     );
     assert_eq!(
         search(json!({ "pattern": "absent" })).ok(),
-        "No matches in what was searched.\n\nSkipped 1 (ignored by git, unless it is named): dist\nSkipped 1 (binary): image"
+        "No matches in what was searched.\n\nSkipped 1 (ignored by git): dist\nSkipped 1 (binary): image"
     );
     search(json!({ "pattern": "(", "regex": true })).fails_with("not a valid regex");
     search(json!({ "pattern": "" })).fails_with("not empty");

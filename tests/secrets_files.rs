@@ -103,4 +103,7 @@ fn the_user_can_allow_one() {
     let mut client = scratch.client();
     assert_has(&client.read("api/.env.test").ok(), CONTENT);
     client.read(".env").fails_with("secrets file");
+    client.delete("api/.env.test").ok();
+    scratch.run(&["undo", "--yes"]).ok();
+    client.write(".env.test", "A=1").ok();
 }

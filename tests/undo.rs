@@ -137,6 +137,18 @@ fn a_file_that_has_changed_since_is_left_alone() {
     scratch.write("a", "by hand");
     scratch.run(&["undo", "--yes"]).fails_with("has changed since");
     assert_eq!(scratch.text("a"), "by hand");
+    assert_eq!(scratch.run(&["undo", "--print", "a"]).ok(), "first");
+}
+
+#[test]
+fn a_later_call_on_the_same_file_is_undone_first() {
+    let scratch = Scratch::new();
+    let mut client = scratch.client();
+    client.write("a", "new").ok();
+    client.move_file("a", "b").ok();
+    let ids: Vec<_> = listed(&scratch).iter().map(|line| line[..8].to_owned()).collect();
+    scratch.run(&["undo", &ids[1], "--yes"]).fails_with(&ids[0]);
+    assert_eq!(listed(&scratch).len(), 2);
 }
 
 #[test]

@@ -310,6 +310,10 @@ pub struct Undo {
     #[arg(long)]
     pub list: bool,
 
+    /// Print what that file held before the call, and undo nothing
+    #[arg(long, value_name = "FILE", conflicts_with = "list")]
+    pub print: Option<PathBuf>,
+
     /// Undo without asking
     #[arg(long, short)]
     pub yes: bool,

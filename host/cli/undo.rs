@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::arguments::Undo;
 use super::terminal::{self, Terminal};
+use crate::repo;
 use crate::text::printable;
 use crate::workspace::Record;
 
@@ -25,13 +26,32 @@ pub fn run(terminal: &Terminal, undo: Undo) -> Result<()> {
         }
         return terminal::print(&lines.join("\n"));
     }
-    ensure!(!terminal.toolbox.runtime.read_only, "nothing may be undone with --read-only");
-    let record = match &undo.id {
-        Some(id) => records.find(|record| record.id() == id).with_context(|| {
-            format!("no call {id} is kept for {roots}: `toolpen undo --list` shows them")
-        })?,
-        None => records.next().with_context(|| format!("there is nothing to undo in {roots}"))?,
+    let mut later = Vec::new();
+    let record = loop {
+        match (records.next(), &undo.id) {
+            (Some(record), Some(id)) if record.id() != id => {
+                later.push((record.id().to_owned(), record.paths()))
+            }
+            (Some(record), _) => break record,
+            (None, Some(id)) => {
+                bail!("no call {id} is kept for {roots}: `toolpen undo --list` shows them")
+            }
+            (None, None) => bail!("there is nothing to undo in {roots}"),
+        }
     };
+    if let Some(path) = &undo.print {
+        return record.copy_old_content(
+            &repo::real(&std::path::absolute(path)?),
+            &mut std::io::stdout().lock(),
+        );
+    }
+    ensure!(!terminal.toolbox.runtime.read_only, "nothing may be undone with --read-only");
+    let paths = record.paths();
+    if let Some((id, _)) = later.iter().find(|(_, changed)| !changed.is_disjoint(&paths)) {
+        bail!(
+            "nothing was undone: a file has changed since, in the call {id}. Undo that one first"
+        );
+    }
     let line = describe(&record, folder);
     if !undo.yes {
         eprintln!("{line}");

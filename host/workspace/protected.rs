@@ -21,7 +21,8 @@ const HARMLESS: &str = "
     .vale.ini .flake8 .pylintrc .isort.cfg .ruff.toml .mypy.ini .rustfmt.toml .clippy.toml .taplo.toml .golangci.*
     .clang-format .clang-tidy .rubocop* .rspec .yardopts .scalafmt.conf .swiftlint.* .swift-format .swiftformat
     .stylua.toml .formatter.exs .credo.exs .php-cs-fixer* .gitleaks.toml .terraform.lock.hcl
-    .storybook .vitepress .vuepress .well-known .htaccess .nojekyll .docker .sqlx .snapshots .ebextensions .tmp";
+    .storybook .vitepress .vuepress .well-known .htaccess .nojekyll .docker .sqlx .snapshots .ebextensions .tmp
+    .ds_store .*.swp .coverage .*_cache .secrets.baseline .cz.*";
 
 /// What runs on its own though its name is not hidden.
 const NOT_HIDDEN: [&str; 13] = [

@@ -13,6 +13,10 @@ use crate::skip::Reason;
 use crate::text::{self, Lines, TextStream};
 use crate::wit::workspace::{Encoding, Entry, Kind, RawFile, TextFile};
 
+/// Those that the WHATWG's list of labels lacks.
+const WINDOWS_CODE_PAGES: [(&str, &str); 4] =
+    [("cp932", "shift_jis"), ("cp936", "gbk"), ("cp949", "euc-kr"), ("cp950", "big5")];
+
 /// An encoding that the caller has named.
 pub type Chosen = Option<&'static encoding_rs::Encoding>;
 
@@ -167,7 +171,7 @@ impl Place {
         let path = &self.location.path;
         match reason {
             Reason::Binary => Error::Binary(format!(
-                "{path} is not text: it is binary, or UTF-16 without a byte-order mark"
+                "{path} is not text: it is binary, or UTF-16 without a byte-order mark (the encoding utf-16le)"
             )),
             Reason::SecretsFile => Error::Denied(format!("{path} {}", super::secrets::REFUSAL)),
             Reason::TooLarge { .. } => Error::TooLarge(format!("{path} is {reason}")),
@@ -185,6 +189,10 @@ impl Read for Cancellable<'_> {
 
 pub(super) fn choose_encoding(label: Option<&str>) -> Result<Chosen> {
     let Some(label) = label.filter(|label| !label.trim().is_empty()) else { return Ok(None) };
+    let label = WINDOWS_CODE_PAGES
+        .iter()
+        .find(|(page, _)| label.eq_ignore_ascii_case(page))
+        .map_or(label, |(_, name)| name);
     // Python and Java write `latin-1`, `utf_16_le` and `euc_kr`.
     let spellings = [label.to_owned(), label.replace('_', "-"), label.replace(['-', '_'], "")];
     let known = spellings

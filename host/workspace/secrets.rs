@@ -81,7 +81,7 @@ impl SecretsFiles {
     }
 
     pub fn has_name(&self, path: &Path) -> bool {
-        is_secret_name(path) && !self.allowed.is_match(path)
+        is_secret_name(path) && !self.allowed.is_match(path.components().as_path())
     }
 
     /// Whether a file that starts with these bytes is a private key, whatever its name.

@@ -86,7 +86,7 @@ fn escape(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
-fn unverified(finding: &Finding) -> String {
+pub fn unverified(finding: &Finding) -> String {
     let quote = finding.quote.as_deref().unwrap_or_default();
     format!("{} {}: {} (quoted: {quote})", finding.severity, finding.file, finding.message)
 }

@@ -10,8 +10,13 @@ const ESCAPED_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub fn log(report: &Report) -> Value {
-    let notes =
-        render::notes(report).map(|note| json!({ "level": "warning", "message": message(&note) }));
+    let unverified = report
+        .unverified
+        .iter()
+        .map(|finding| format!("unverified: {}", render::unverified(finding)));
+    let notes = render::notes(report)
+        .chain(unverified)
+        .map(|note| json!({ "level": "warning", "message": message(&note) }));
     let rules = <Severity as clap::ValueEnum>::value_variants().iter().map(|severity| {
         json!({ "id": severity.to_string(), "shortDescription": { "text": format!("A review finding of {severity} severity") } })
     });
@@ -34,6 +39,10 @@ fn result(finding: &Finding) -> Value {
     };
     let suggestion =
         finding.suggestion.as_ref().map(|code| format!("\nSuggestion: {code}")).unwrap_or_default();
+    let mut region = json!({ "startLine": finding.line });
+    if let Some(quote) = &finding.quote {
+        region["snippet"] = json!({ "text": quote });
+    }
     json!({
         "ruleId": finding.severity.to_string(),
         "level": level,
@@ -41,7 +50,7 @@ fn result(finding: &Finding) -> Value {
         "locations": [{
             "physicalLocation": {
                 "artifactLocation": { "uri": utf8_percent_encode(&finding.file, ESCAPED_IN_PATHS).to_string(), "uriBaseId": "%SRCROOT%" },
-                "region": { "startLine": finding.line, "snippet": { "text": finding.quote } },
+                "region": region,
             },
         }],
     })

@@ -1,9 +1,9 @@
 //! Takes a record's steps back, the last first. Files are reached as the call reached them: through
 //! their root's handle, past the guard, and under their locks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -36,7 +36,12 @@ impl Record {
     pub fn undo(mut self, config: Arc<Config>) -> Result<()> {
         ensure!(!self.is_in_use(), "that call is still running");
         let reverter = Reverter { guard: Arc::new(Guard::new(&config)), config };
-        reverter.check(&self).context("nothing was undone")?;
+        if let Err(error) = reverter.check(&self) {
+            bail!(
+                "nothing was undone: {error:#}. `toolpen undo {} --print FILE` gives a file's old content",
+                self.id()
+            );
+        }
         reverter.revert_to(&mut self, 0)?;
         self.delete()
     }
@@ -44,6 +49,22 @@ impl Record {
     /// Whether the call changed a file in these roots.
     pub fn touches(&self, roots: &Roots) -> bool {
         self.steps.iter().flat_map(Step::effects).any(|effect| roots.contains(&effect.spot.path))
+    }
+
+    /// The files that the call changed.
+    pub fn paths(&self) -> HashSet<PathBuf> {
+        self.steps.iter().flat_map(Step::effects).map(|effect| effect.spot.path.clone()).collect()
+    }
+
+    /// What the file held before the call replaced or deleted it.
+    pub fn copy_old_content(&self, path: &Path, out: &mut impl io::Write) -> Result<()> {
+        let first = self.steps.iter().find(|step| step.file.path == path);
+        let Some(step) = first.filter(|step| step.before.is_some()) else {
+            bail!("the call {} did not replace or delete {}", self.id(), path.display());
+        };
+        check_kept(self, step)?;
+        self.kept(step)?.copy_to(out)?;
+        Ok(())
     }
 
     /// Each step in words, with paths relative to `folder` where they lie in it.

@@ -160,7 +160,8 @@ impl Change {
     pub fn stats(&self) -> Stats {
         let dropped = |file: &File| match file.dropped.as_ref()? {
             Dropped::Glob(_) => Some(file.path.clone()),
-            Dropped::SecretsFile => Some(format!("{} ({})", file.path, skipped::SECRETS_FILE)),
+            // The warnings name it.
+            Dropped::SecretsFile => None,
             Dropped::FormattingOnly => Some(format!("{} (formatting only)", file.path)),
         };
         let large = |file: &File| {
@@ -170,7 +171,7 @@ impl Change {
         };
         Stats {
             total_files: self.files.len(),
-            included_files: self.included().count(),
+            included_files: self.included().filter(|file| file.skipped().is_none()).count(),
             filtered_files: self.files.iter().filter_map(dropped).collect(),
             large_files: self.included().filter_map(large).collect(),
         }
@@ -207,14 +208,7 @@ impl Change {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.guidance.warnings.clone();
         warnings.extend(skipped::lines(self.files.iter().filter_map(File::skipped)));
-        for file in &self.files {
-            let path = one_line(&file.path);
-            warnings.extend(
-                file.secrets
-                    .iter()
-                    .map(|(line, kind)| format!("{path}:{line} adds {kind}, which is masked")),
-            );
-        }
+        warnings.extend(self.files.iter().filter_map(File::credentials_warning));
         warnings
     }
 }
@@ -253,6 +247,19 @@ impl File {
             file.dropped = Some(Dropped::SecretsFile);
         }
         file
+    }
+
+    fn credentials_warning(&self) -> Option<String> {
+        let ((line, kind), others) = self.secrets.split_first()?;
+        let more = if others.is_empty() {
+            String::new()
+        } else {
+            format!(", and {} more lines do too", others.len())
+        };
+        Some(format!(
+            "{}:{line} adds {kind}{more}. A commit would hold what is masked here",
+            one_line(&self.path)
+        ))
     }
 
     /// Some if the file's content is missing for another reason than the filter.

@@ -17,7 +17,7 @@ pub struct SearchText {
     regex: bool,
     #[serde(default)]
     ignore_case: bool,
-    /// A file or folder. Default: every root.
+    /// A file or folder, even one that git ignores. Default: every root.
     path: Option<String>,
     /// Which files to search, as in list_files: *.rs or src/**/*.{ts,tsx}.
     glob: Option<String>,
@@ -80,7 +80,7 @@ fn likely_mistake(query: &Query, places: &[String]) -> &'static str {
     };
     let regex_marks = ["|", ".*", ".+", "\\b", "\\d", "\\s", "\\w", "\\("];
     if !query.globs.is_empty() && places.iter().all(selects_nothing) {
-        " No file fits glob, so nothing was searched. Write it as *.py, *.{py,md} or **/tests/*.py."
+        " No file fits glob, so nothing was searched. Write it as *.py, *.{py,md} or **/tests/*.py, and give a folder that git ignores as path."
     } else if !query.is_regex && regex_marks.iter().any(|mark| query.pattern.contains(mark)) {
         " The pattern was taken literally: set regex to have it read as one."
     } else {

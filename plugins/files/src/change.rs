@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toolpen_sdk::Result;
 use toolpen_sdk::markdown::one_line;
-use toolpen_sdk::workspace::{self, Expected, Written};
+use toolpen_sdk::workspace::{self, Encoding, Expected, PageRange, Written};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -58,6 +58,7 @@ fn write(new: NewContent, without_hash: Expected) -> Result<String> {
     let hash = new.expected_sha256.filter(|hash| !hash.is_empty());
     let expected = hash.map_or(without_hash, Expected::Sha256);
     let names = workspace::link_count(&new.file_path).unwrap_or(1);
+    let changes_encoding = !new.content.is_ascii() && is_in_other_encoding(&new.file_path);
     // Content that brings its own byte-order mark must not get the file's as well.
     let written = if new.content.starts_with('\u{feff}') {
         workspace::write(&new.file_path, new.content.as_bytes(), &expected)?
@@ -66,7 +67,17 @@ fn write(new: NewContent, without_hash: Expected) -> Result<String> {
     };
     let verb = if written.created { "Created" } else { "Updated" };
     let path = one_line(&written.location.path);
-    Ok(format!("{verb} {path} ({} bytes).\n{}", written.size, receipt(&written, names)))
+    let mut result =
+        format!("{verb} {path} ({} bytes).\n{}", written.size, receipt(&written, names));
+    if changes_encoding {
+        result += "\n**Note:** the file was not UTF-8, and now is. edit_file with `encoding` keeps an encoding.";
+    }
+    Ok(result)
+}
+
+fn is_in_other_encoding(path: &str) -> bool {
+    let nothing = PageRange { start_line: 1, end_line: 1, offset: 0, most_chars: 0 };
+    workspace::read_page(path, None, nothing).is_ok_and(|file| file.encoding == Encoding::Unknown)
 }
 
 /// What every result of a write says. `names` is how many hard links the file had before it.

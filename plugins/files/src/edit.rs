@@ -38,7 +38,8 @@ pub fn edit_file(arguments: EditFile) -> Result<String> {
     }
     let expected_sha256 = expected_sha256.filter(|hash| !hash.is_empty());
     loop {
-        let (file, encoding) = read(&file_path, encoding.as_deref(), &edits)?;
+        let named = encoding.as_deref().filter(|label| !label.trim().is_empty());
+        let (file, encoding) = read(&file_path, named, &edits)?;
         let path = one_line(&file.location.path);
         if let Some(hash) = &expected_sha256
             && !hash.eq_ignore_ascii_case(&file.sha256)
@@ -50,7 +51,11 @@ pub fn edit_file(arguments: EditFile) -> Result<String> {
         if edited == file.text {
             return Ok(format!("The edits leave {path} as it is."));
         }
-        let diff = diff(&path, &file.text, &edited);
+        let mut diff = diff(&path, &file.text, &edited);
+        if encoding != named {
+            // Those characters only stand for bytes of an unknown encoding.
+            diff = diff.replace(|c: char| !c.is_ascii(), "\u{fffd}");
+        }
         if dry_run {
             return Ok(format!("Dry run: {path} was not changed.\n\n{diff}"));
         }
@@ -72,7 +77,6 @@ fn read<'a>(
     encoding: Option<&'a str>,
     edits: &[Edit],
 ) -> Result<(TextFile, Option<&'a str>)> {
-    let encoding = encoding.filter(|label| !label.trim().is_empty());
     let file = workspace::read_lines(path, encoding)?;
     if file.encoding != Encoding::Unknown {
         return Ok((file, encoding));

@@ -114,8 +114,10 @@ fn assigned<'a>(word: &Word, after_operator: &'a str) -> Option<(&'a str, Tie)> 
     let is_code = word.origin.syntax == Syntax::Code;
     let rest = after_operator.trim_start_matches(BLANKS);
     // In YAML, these marks say that the value is on the next line.
-    let rest =
-        ["| ", "|- ", "> ", ">- "].iter().find_map(|mark| rest.strip_prefix(mark)).unwrap_or(rest);
+    let rest = ["| ", "|- ", "> ", ">- ", "- "]
+        .iter()
+        .find_map(|mark| rest.strip_prefix(mark))
+        .unwrap_or(rest);
     let is_tight = word.after.starts_with('=') && rest.len() == after_operator.len();
     if let Some(value) = quoted(rest).or_else(|| quoted(after_type(rest)?)) {
         return Some((value, if is_code { Tie::Literal } else { Tie::Setting }));
@@ -219,5 +221,10 @@ pub fn may_finish(earlier: &str, line: &str) -> bool {
     let is_block = [": | ", ": |- ", ": > ", ": >- "].iter().any(|mark| earlier.ends_with(mark));
     let is_key = |text: &str| line.split_once(text).is_some_and(|(_, rest)| rest.contains(':'));
     let is_lone_string = quoted(line).is_some_and(|text| !is_key(text));
-    is_block || is_lone_string || after_value_label(line).is_some()
+    is_block || is_list_item(earlier, line) || is_lone_string || after_value_label(line).is_some()
+}
+
+/// Whether the line is one of the items of a YAML list that `earlier` names.
+pub fn is_list_item(earlier: &str, line: &str) -> bool {
+    earlier.ends_with(": ") && line.starts_with("- ")
 }

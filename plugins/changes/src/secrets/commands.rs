@@ -9,7 +9,7 @@ const KIND: &str = "a hard-coded credential";
 
 /// A flag, and the programs to which it gives a password.
 const PASSWORD_FLAGS: [(&str, &[&str]); 4] = [
-    ("-p", &["sshpass", " login", "mongo"]),
+    ("-p", &["sshpass", " login", "mongo", "twine"]),
     ("-P", &["sqlcmd", "mosquitto_", "ipmitool", "zip "]),
     ("-a", &["redis-cli", "valkey-cli"]),
     ("-w", &["ldap"]),
@@ -29,7 +29,7 @@ const LOGIN_CALLS: [&str; 7] = [
 pub fn find(word: &Word) -> Option<Found> {
     let (password, tie) = if word.text.starts_with('-') {
         (after_flag(word)?, Tie::Setting)
-    } else if word.after.starts_with(['(', '=']) {
+    } else if word.after.starts_with(['(', '=']) || word.after.starts_with(" = (") {
         (last_of_login_call(word)?, Tie::Adjacent)
     } else {
         (after_keyword(word)?, Tie::Setting)
@@ -79,7 +79,8 @@ fn after_keyword<'a>(word: &Word<'a>) -> Option<&'a str> {
 
 /// The last of two or more strings in `login("ann", "…")` or `auth=("ann", "…")`.
 fn last_of_login_call<'a>(word: &Word<'a>) -> Option<&'a str> {
-    let arguments = start_of(word.after.strip_prefix("=(").or(word.after.strip_prefix('('))?);
+    let arguments =
+        start_of(["(", "=(", " = ("].iter().find_map(|start| word.after.strip_prefix(start))?);
     let name = word.text.to_lowercase();
     if !LOGIN_CALLS.iter().any(|call| name.ends_with(call)) {
         return None;

@@ -109,6 +109,8 @@ impl Scanner {
         }
         if assignments::is_unfinished(value) {
             self.unfinished = format!("{} ", end_of(value.trim_end()));
+        } else if assignments::is_list_item(&earlier, value) {
+            self.unfinished.clone_from(&earlier);
         }
         if earlier.is_empty() || !assignments::may_finish(&earlier, value) {
             return None;

@@ -87,7 +87,7 @@ impl Name {
             Some(Self::Secret)
         } else if is_listed(VAGUE_WORDS, last) {
             Some(Self::Vague)
-        } else if last == "key" {
+        } else if matches!(last, "key" | "keys") {
             Some(Self::Key)
         } else {
             None

@@ -174,7 +174,7 @@ pub fn is_random(text: &str) -> bool {
     // About half of the letters in Base64 are capitals, and far fewer in a name.
     let capitals = text.bytes().filter(u8::is_ascii_uppercase).count();
     let is_evenly_cased =
-        text.len() >= 20 && switches >= 4 && (30..=75).contains(&(capitals * 100 / text.len()));
+        text.len() >= 16 && switches >= 4 && (30..=75).contains(&(capitals * 100 / text.len()));
     is_hex || is_evenly_cased || (text.len() >= 16 && switches * bytes_a_switch > text.len())
 }
 
@@ -252,7 +252,8 @@ pub fn is_throwaway(value: &str) -> bool {
 
 fn is_passphrase(value: &str) -> bool {
     let words: Vec<_> = value.split(' ').collect();
-    let is_plain =
-        |word: &&str| word.chars().all(char::is_lowercase) && !is_listed(SENTENCE_WORDS, word);
+    let is_plain = |word: &&str| {
+        word.chars().all(|c| c.is_lowercase() || c.is_numeric()) && !is_listed(SENTENCE_WORDS, word)
+    };
     (3..=8).contains(&words.len()) && words.iter().all(is_plain)
 }
