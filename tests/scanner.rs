@@ -6,6 +6,7 @@ use fastrand::Rng;
 use serde_json::json;
 
 use crate::review::{bug_finder, review, reviewed_by, rows};
+use crate::support::{assert_has, assert_lacks};
 
 struct Verdict {
     row: &'static str,
@@ -98,6 +99,7 @@ fn a_value_may_stand_below_its_name() {
         .file("a.yaml", "env:\n  - name: DB_PASSWORD\n    value: Nutmeg!Sky4\n  - name: MODE\n    value: Plain!Text4\n")
         .file("b.tf", "variable \"db_password\" {\n  type = string\n  default = \"Nutmeg!Sky4\"\n}\n")
         .file("b.yaml", "api_keys:\n  - none\n  - q7Zr2Lm9Xw4Tb6Nc1Vd8Kf3Hs5Jp\nsecrets:\n  - db_password2\n")
+.file("c.yaml", "kind: Secret\nstringData:\n  any: Nutmeg\n---\ndata:\n  mode: visible\n")
 .file("c.plist", "<key>Password</key>\n<string>Nutmeg!Sky4</string>\n")
         .file("d.js", "const password =\n  'Nutmeg!Sky4';\nconst AUTH_ERROR =\n  '登录失败';\n")
         .staged();
@@ -106,7 +108,8 @@ fn a_value_may_stand_below_its_name() {
         rows(&review(&mut client)["findings"], &["file", "line"]),
         ["a.yaml 3", "b.tf 3", "b.yaml 3", "c.plist 2", "d.js 2"]
     );
-    crate::support::assert_lacks(&client.staged_patch(), "Nutmeg");
+    assert_lacks(&client.staged_patch(), "Nutmeg");
+    assert_has(&client.staged_patch(), "mode: visible");
 }
 
 #[test]
@@ -119,5 +122,5 @@ fn a_repository_exempts_files_only_from_its_base_revision() {
     assert_eq!(review(&mut client)["score"], 80);
     scratch.git("commit -q -m exempt .ollama-review.yaml");
     assert_eq!(review(&mut client)["findings"], json!([]));
-    crate::support::assert_has(&client.staged_patch(), "password = [REDACTED]");
+    assert_has(&client.staged_patch(), "password = [REDACTED]");
 }

@@ -45,24 +45,31 @@ pub fn encode(text: &str, encoding: Encoding) -> Cow<'_, [u8]> {
 
 pub fn is_binary(bytes: &[u8]) -> bool {
     let start = &bytes[..bytes.len().min(SNIFFED_BYTES)];
-    if memchr::memchr(0, start).is_none() {
+    let zeros = memchr::memchr_iter(0, start).count();
+    if zeros == 0 {
         return false;
     }
-    // UTF-16 is full of zero bytes, so only a zero character counts.
+    // UTF-16 is full of zero bytes, so there only a zero character counts.
+    let is_utf16 = matches!(marked_encoding(start), Encoding::Utf16Le | Encoding::Utf16Be);
+    if !is_utf16 && zeros > most_stray_controls(start.len()) {
+        return true;
+    }
     let text = decode(start).0;
-    text.contains('\0') && !has_only_stray_nuls(&text)
+    text.contains('\0') && !has_only_stray_controls(&text)
 }
 
-/// A NUL in a comment or a string does not make source code binary, though git thinks so. A few
-/// control characters pass, or in a longer text one in a hundred.
-fn has_only_stray_nuls(start: &str) -> bool {
-    const BYTES_A_CONTROL: usize = 16;
+/// A NUL in a comment or a string does not make source code binary, though git thinks so.
+fn has_only_stray_controls(start: &str) -> bool {
     const BYTES_AN_UNDECODED: usize = 20;
-    let controls =
-        start.chars().filter(|c| c.is_control() && !"\t\n\r\x0c\x1b".contains(*c)).count();
+    let is_stray = |c: &char| c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\x0c' | '\x1b');
     let undecoded = start.matches(char::REPLACEMENT_CHARACTER).count();
-    let most_controls = (start.len() / BYTES_A_CONTROL).min(8).max(start.len() / 100);
-    controls <= most_controls && undecoded * BYTES_AN_UNDECODED <= start.len()
+    start.chars().filter(is_stray).count() <= most_stray_controls(start.len())
+        && undecoded * BYTES_AN_UNDECODED <= start.len()
+}
+
+/// A few, or in a longer text one in a hundred.
+fn most_stray_controls(length: usize) -> usize {
+    (length / 16).min(8).max(length / 100)
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

@@ -168,7 +168,7 @@ impl Search<'_> {
                         text,
                     });
                 }
-                !is_full
+                !is_full && seen < *count
             };
             let outcome = self
                 .open(path)

@@ -5,7 +5,7 @@ use super::origin::Syntax;
 use super::values::{self, Tie};
 use super::{Found, REACH, Word, is_in_word, names, start_of};
 
-const KIND: &str = "a hard-coded credential";
+pub const KIND: &str = "a hard-coded credential";
 
 pub const QUOTES: [char; 3] = ['"', '\'', '`'];
 const BLANKS: [char; 2] = [' ', '\t'];

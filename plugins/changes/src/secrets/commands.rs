@@ -1,11 +1,9 @@
 //! Passwords that no name marks: a command, a statement or a call takes them in a known place.
 
-use super::assignments::{QUOTES, quoted, unquoted};
+use super::assignments::{KIND, QUOTES, quoted, unquoted};
 use super::names::Name;
 use super::values::{self, Tie};
 use super::{Found, Word, start_of};
-
-const KIND: &str = "a hard-coded credential";
 
 /// A flag, and the programs to which it gives a password.
 const PASSWORD_FLAGS: [(&str, &[&str]); 4] = [
@@ -26,11 +24,14 @@ const LOGIN_CALLS: [&str; 7] = [
     "passwordauthentication",
 ];
 
+/// Calls that take an address, a user's name and a password, and perhaps more.
+const CONNECT_CALLS: [&str; 2] = ["connect", "pdo"];
+
 pub fn find(word: &Word) -> Option<Found> {
     let (password, tie) = if word.text.starts_with('-') {
         (after_flag(word)?, Tie::Setting)
     } else if word.after.starts_with(['(', '=']) || word.after.starts_with(" = (") {
-        (last_of_login_call(word)?, Tie::Adjacent)
+        (in_login_call(word)?, Tie::Literal)
     } else {
         (after_keyword(word)?, Tie::Setting)
     };
@@ -77,14 +78,19 @@ fn after_keyword<'a>(word: &Word<'a>) -> Option<&'a str> {
     }
 }
 
-/// The last of two or more strings in `login("ann", "…")` or `auth=("ann", "…")`.
-fn last_of_login_call<'a>(word: &Word<'a>) -> Option<&'a str> {
+/// The password in `login("ann", "…")` or `auth=("ann", "…")`.
+fn in_login_call<'a>(word: &Word<'a>) -> Option<&'a str> {
     let arguments =
         start_of(["(", "=(", " = ("].iter().find_map(|start| word.after.strip_prefix(start))?);
     let name = word.text.to_lowercase();
-    if !LOGIN_CALLS.iter().any(|call| name.ends_with(call)) {
-        return None;
-    }
-    let (_, last) = arguments.split(')').next()?.rsplit_once(',')?;
-    quoted(last.trim_start())
+    let is_one_of = |calls: &[&str]| calls.iter().any(|call| name.ends_with(call));
+    let mut after_first = arguments.split(')').next()?.split(',').skip(1);
+    let password = if is_one_of(&LOGIN_CALLS) {
+        after_first.last()
+    } else if is_one_of(&CONNECT_CALLS) {
+        after_first.nth(1)
+    } else {
+        None
+    };
+    quoted(password?.trim_start())
 }

@@ -5,6 +5,7 @@
 
 mod assignments;
 mod commands;
+mod manifests;
 mod names;
 mod origin;
 mod private_keys;
@@ -14,6 +15,7 @@ mod values;
 
 use std::ops::Range;
 
+use self::manifests::ManifestTracker;
 use self::origin::Origin;
 use self::private_keys::KeyTracker;
 pub use self::private_keys::PRIVATE_KEY;
@@ -60,19 +62,26 @@ pub struct Masked {
 pub struct Scanner {
     origin: Origin,
     keys: KeyTracker,
+    manifests: ManifestTracker,
     /// An earlier line that named something and gave no value.
     unfinished: String,
 }
 
 impl Scanner {
     pub fn for_file(path: &str) -> Self {
-        Self { origin: Origin::of(path), keys: KeyTracker::default(), unfinished: String::new() }
+        Self {
+            origin: Origin::of(path),
+            keys: KeyTracker::default(),
+            manifests: ManifestTracker::default(),
+            unfinished: String::new(),
+        }
     }
 
     /// None if the line holds nothing to mask.
     pub fn mask(&mut self, line: &str) -> Option<Masked> {
         let wrapped = self.wrapped_value(line);
-        if wrapped.is_none() && !self.keys.is_in_key() && is_plain(line) {
+        let in_manifest = self.manifests.find(line);
+        if wrapped.is_none() && in_manifest.is_none() && !self.keys.is_in_key() && is_plain(line) {
             return None;
         }
         let origin = self.origin.at_line(line);
@@ -85,6 +94,13 @@ impl Scanner {
             credentials.push(known);
         }
         credentials.extend(all_in(line, from, origin));
+        if let Some(range) = in_manifest.filter(|_| credentials.is_empty()) {
+            credentials.push(Found {
+                range,
+                kind: assignments::KIND,
+                certainty: Certainty::Possible,
+            });
+        }
         if credentials.is_empty() {
             return None;
         }

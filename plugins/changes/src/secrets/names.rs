@@ -8,9 +8,9 @@ const LONGEST: usize = 100;
 
 const PASSWORD_ENDINGS: [&str; 4] = ["password", "passwd", "passphrase", "requirepass"];
 const SHORT_PASSWORD_WORDS: &str = "pass pwd pw psk rootpw bindpw storepass keypass";
-const SECRET_WORDS: &str = "secret apikey secretkey accesskey authtoken masterauth";
-const VAGUE_WORDS: &str =
-    "token tokens secrets passwords auth authorization bearer basic credential credentials salt";
+const SECRET_WORDS: &str =
+    "secret apikey secretkey accesskey authtoken masterauth dockerconfigjson";
+const VAGUE_WORDS: &str = "token tokens secrets passwords auth authorization bearer basic credential credentials salt login";
 
 /// Before `key` or `token`, these make it a secret one.
 const SECRET_KINDS: &str = "access account admin api app auth bearer bot client encryption license master private \
@@ -111,6 +111,9 @@ pub fn may_be_in(text: &str) -> bool {
                 | b"tia"
                 | b"alt"
                 | b"tif"
+                | b"gin"
+                | b"nec"
+                | b"pdo"
                 | [b'p', b'w', _]
                 | [_, b'p', b'w']
         )

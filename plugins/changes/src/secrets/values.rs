@@ -109,7 +109,9 @@ fn by_shape(name: Name, value: &str, tie: Tie) -> Option<Certainty> {
             Some(Possible)
         }
         _ if !is_assigned => None,
-        (Shape::Phrase, Name::Password) if !is_about_credentials && is_passphrase(value) => {
+        (Shape::Phrase, Name::Password | Name::Secret)
+            if !is_about_credentials && is_passphrase(value) =>
+        {
             Some(Possible)
         }
         (Shape::Phrase, Name::Password)
@@ -252,8 +254,7 @@ pub fn is_throwaway(value: &str) -> bool {
 
 fn is_passphrase(value: &str) -> bool {
     let words: Vec<_> = value.split(' ').collect();
-    let is_plain = |word: &&str| {
-        word.chars().all(|c| c.is_lowercase() || c.is_numeric()) && !is_listed(SENTENCE_WORDS, word)
-    };
-    (3..=8).contains(&words.len()) && words.iter().all(is_plain)
+    let is_lower_case = value.chars().all(|c| c.is_lowercase() || c.is_numeric() || c == ' ');
+    let sentence_words = words.iter().filter(|word| is_listed(SENTENCE_WORDS, word)).count();
+    is_lower_case && words.len() <= 8 && sentence_words <= 1 && words.len() - sentence_words >= 3
 }
