@@ -3,7 +3,7 @@
 use super::names::Name;
 use super::origin::Syntax;
 use super::values::{self, Tie};
-use super::{Found, REACH, Word, is_in_word, names, start_of};
+use super::{Certainty, Found, REACH, Word, is_in_word, names, start_of};
 
 pub const KIND: &str = "a hard-coded credential";
 
@@ -36,9 +36,13 @@ pub fn find(word: &Word) -> Option<Found> {
                 .find(|c: char| c.is_whitespace() || "\"'`<\\".contains(c))
                 .unwrap_or(rest.len());
         }
+        // Nearly every key that is called nothing more only looks something up.
+        if word.text.eq_ignore_ascii_case("key") {
+            found.certainty = Certainty::Possible;
+        }
         Some(found)
     };
-    value_after(word).and_then(judged).or_else(|| distant_literal(word.after).and_then(judged))
+    value_after(word).into_iter().chain(later_literals(word.after)).find_map(judged)
 }
 
 fn name_of(word: &Word) -> Option<Name> {
@@ -50,7 +54,7 @@ fn name_of(word: &Word) -> Option<Name> {
     }
     let is_code = word.origin.syntax == Syntax::Code;
     match word.text {
-        "key" | "Key" if is_code || !word.after.trim_start().starts_with('=') => None,
+        "key" | "Key" if word.origin.syntax != Syntax::Config => None,
         "pass" if is_code && !word.after.starts_with(':') => Some(Name::Vague),
         _ => Some(name),
     }
@@ -143,6 +147,10 @@ fn assigned<'a>(word: &Word, after_operator: &'a str) -> Option<(&'a str, Tie)> 
     {
         value = whole;
     }
+    let up_to_comment = start_of(rest).split(" #").next()?.trim_end();
+    if value.chars().all(char::is_alphabetic) && values::is_passphrase(up_to_comment, 3) {
+        value = up_to_comment;
+    }
     let following = rest[value.len()..].trim_start();
     let is_statement = !is_tight && matches!(following.trim_end(), "," | ";");
     let is_whole = is_tight
@@ -166,11 +174,25 @@ fn is_in_string(word: &Word) -> bool {
     word.before.contains(QUOTES) && !word.before.trim_end().ends_with([',', '(', '$', '.'])
 }
 
-fn distant_literal(after: &str) -> Option<(&str, Tie)> {
-    let after = after.strip_prefix(QUOTES).unwrap_or(after);
-    let mut gap = after.char_indices().take(LONGEST_GAP).take_while(|(_, c)| !";,".contains(*c));
-    let (at, _) = gap.find(|(_, c)| QUOTES.contains(c))?;
-    Some((quoted(&after[at..])?, Tie::Distant))
+/// The next few strings of the same statement.
+fn later_literals(after: &str) -> impl Iterator<Item = (&str, Tie)> {
+    const MOST_STRINGS: usize = 3;
+    let mut rest = after.strip_prefix(QUOTES).unwrap_or(after);
+    let mut tie = Tie::Distant;
+    let next = move || {
+        let mut gap = rest.char_indices().take(LONGEST_GAP).take_while(|(_, c)| !";}".contains(*c));
+        let (at, _) = gap.find(|(_, c)| QUOTES.contains(c))?;
+        let value = quoted(&rest[at..])?;
+        // After another name, the string is that one's value.
+        if tie == Tie::Far && rest[..at].contains([':', '=']) {
+            return None;
+        }
+        let own_tie = if rest[..at].contains(',') { Tie::Far } else { tie };
+        tie = Tie::Far;
+        rest = rest.get(at + value.len() + 2..).unwrap_or_default();
+        Some((value, own_tie))
+    };
+    std::iter::from_fn(next).take(MOST_STRINGS)
 }
 
 /// The content of the string that `text` starts with, which may itself stand in a string.

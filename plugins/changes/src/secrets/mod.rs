@@ -156,7 +156,9 @@ fn is_plain(line: &str) -> bool {
     let (mut run, mut last) = (0, 0);
     for &byte in line.as_bytes() {
         run = if IN_A_RUN[byte as usize] { run + 1 } else { 0 };
-        if run == tokens::SHORTEST || matches!((last, byte), (_, b'@') | (b' ', b'-')) {
+        if run == tokens::SHORTEST
+            || matches!((last, byte), (_, b'@') | (b' ' | b'"' | b'\'', b'-'))
+        {
             return false;
         }
         last = byte;

@@ -6,10 +6,23 @@ use super::origin::is_listed;
 
 const LONGEST: usize = 100;
 
-const PASSWORD_ENDINGS: [&str; 4] = ["password", "passwd", "passphrase", "requirepass"];
-const SHORT_PASSWORD_WORDS: &str = "pass pwd pw psk rootpw bindpw storepass keypass";
-const SECRET_WORDS: &str =
-    "secret apikey secretkey accesskey authtoken masterauth dockerconfigjson";
+// Names are often run together, as in `dbpass` and `appsecret`.
+const PASSWORD_ENDINGS: [&str; 5] = ["password", "passwd", "passphrase", "pass", "pwd"];
+const SECRET_ENDINGS: [&str; 8] = [
+    "secret",
+    "apikey",
+    "secretkey",
+    "accesskey",
+    "privatekey",
+    "authtoken",
+    "accesstoken",
+    "apitoken",
+];
+const OTHER_PASSES: &str =
+    "bypass compass subpass multipass prepass lowpass highpass bandpass surpass overpass";
+
+const SHORT_PASSWORD_WORDS: &str = "pw psk rootpw bindpw";
+const SECRET_WORDS: &str = "masterauth dockerconfigjson dockercfg";
 const VAGUE_WORDS: &str = "token tokens secrets passwords auth authorization bearer basic credential credentials salt login";
 
 /// Before `key` or `token`, these make it a secret one.
@@ -77,15 +90,17 @@ impl Name {
     fn by_ending(words: &[&str]) -> Option<Self> {
         let (&last, earlier) = words.split_last()?;
         let is_secret_kind = earlier.last().is_some_and(|kind| is_listed(SECRET_KINDS, kind));
-        if PASSWORD_ENDINGS.iter().any(|ending| last.ends_with(ending))
-            || is_listed(SHORT_PASSWORD_WORDS, last)
-        {
+        let ends_in = |endings: &[&str]| endings.iter().any(|ending| last.ends_with(ending));
+        if is_listed(OTHER_PASSES, last) {
+            None
+        } else if ends_in(&PASSWORD_ENDINGS) || is_listed(SHORT_PASSWORD_WORDS, last) {
             Some(Self::Password)
-        } else if is_listed(SECRET_WORDS, last)
+        } else if ends_in(&SECRET_ENDINGS)
+            || is_listed(SECRET_WORDS, last)
             || (matches!(last, "key" | "token") && is_secret_kind)
         {
             Some(Self::Secret)
-        } else if is_listed(VAGUE_WORDS, last) {
+        } else if is_listed(VAGUE_WORDS, last) || ends_in(&["auth", "token"]) {
             Some(Self::Vague)
         } else if matches!(last, "key" | "keys") {
             Some(Self::Key)
@@ -114,6 +129,8 @@ pub fn may_be_in(text: &str) -> bool {
                 | b"gin"
                 | b"nec"
                 | b"pdo"
+                | b"gjs"
+                | b"cfg"
                 | [b'p', b'w', _]
                 | [_, b'p', b'w']
         )

@@ -42,6 +42,8 @@ const SEPARATORS: [char; 5] = ['-', '_', '.', '/', ':'];
 /// How surely the value belongs to the name. The weakest comes first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Tie {
+    /// It is a later argument of the same call: `oauth("id", "…")`.
+    Far,
     /// Other code stands between them: `key = String::from("…")`.
     Distant,
     /// They only stand side by side: `password …`.
@@ -87,6 +89,11 @@ fn by_shape(name: Name, value: &str, tie: Tie) -> Option<Certainty> {
 
     match (Shape::of(value), name) {
         (Shape::Generated, Name::Key) if length >= 24 && is_assigned => Some(Sure),
+        (Shape::Mixed, Name::Key)
+            if length >= 32 && tie == Tie::Setting && value.chars().all(char::is_alphanumeric) =>
+        {
+            Some(Possible)
+        }
         (_, Name::Key) => None,
         // The name of a type, or the address of a contract.
         (_, Name::Vague)
@@ -94,8 +101,8 @@ fn by_shape(name: Name, value: &str, tie: Tie) -> Option<Certainty> {
         {
             None
         }
-        (Shape::Generated, _) => Some(Sure),
-        _ if tie == Tie::Distant => None,
+        (Shape::Generated, _) => Some(if tie == Tie::Far { Possible } else { Sure }),
+        _ if tie <= Tie::Distant => None,
 
         // With no digit, it may be a label such as `Password*`.
         (Shape::Mixed, Name::Password) if length >= 6 && is_assigned => {
@@ -108,10 +115,16 @@ fn by_shape(name: Name, value: &str, tie: Tie) -> Option<Certainty> {
         {
             Some(Possible)
         }
-        _ if !is_assigned => None,
-        (Shape::Phrase, Name::Password | Name::Secret)
-            if !is_about_credentials && is_passphrase(value) =>
+        // As in `auth user:password`.
+        (Shape::Mixed, Name::Vague)
+            if length >= 12 && has_digit && value.matches(':').count() == 1 =>
         {
+            Some(Possible)
+        }
+        _ if !is_assigned => None,
+        // Two words may be a label, as in `"password": "too short"`.
+        (Shape::Phrase, Name::Secret) if is_passphrase(value, 2) => Some(Possible),
+        (Shape::Phrase, Name::Password) if !is_about_credentials && is_passphrase(value, 3) => {
             Some(Possible)
         }
         (Shape::Phrase, Name::Password)
@@ -140,7 +153,9 @@ impl Shape {
             value.contains(char::is_uppercase) && value.contains(char::is_lowercase);
         let is_unmixed =
             value.chars().all(char::is_alphabetic) || value.chars().all(char::is_numeric);
-        if value.contains(char::is_whitespace) {
+        // A generated salt may hold a space now and then.
+        let spaces = value.matches(char::is_whitespace).count();
+        if spaces > 0 && !(spaces * 16 <= value.len() && value.len() >= 48 && is_random(value)) {
             Self::Phrase
         } else if is_random(value) {
             Self::Generated
@@ -252,9 +267,12 @@ pub fn is_throwaway(value: &str) -> bool {
         || ["password", "test", "mock", "12345", "abcde"].iter().any(|part| lower.contains(part))
 }
 
-fn is_passphrase(value: &str) -> bool {
+pub fn is_passphrase(value: &str, fewest_words: usize) -> bool {
     let words: Vec<_> = value.split(' ').collect();
     let is_lower_case = value.chars().all(|c| c.is_lowercase() || c.is_numeric() || c == ' ');
     let sentence_words = words.iter().filter(|word| is_listed(SENTENCE_WORDS, word)).count();
-    is_lower_case && words.len() <= 8 && sentence_words <= 1 && words.len() - sentence_words >= 3
+    is_lower_case
+        && words.len() <= 8
+        && sentence_words <= 1
+        && words.len() - sentence_words >= fewest_words
 }
