@@ -1,7 +1,7 @@
 """How often the credential scanner reports something in real commits, and how much it masks.
 
 `HISTORIES` names a folder of clones. `PLANTED` names a table in the form of
-tests/fixtures/credentials/secret.txt, which is the default.
+tests/fixtures/credentials/unseen.txt, which is the default.
 """
 
 import json
@@ -35,7 +35,9 @@ def credential_findings(root: Path) -> None:
     (root / "config.toml").write_text("plugins.review.diff_filter.ignore_paths = ['**']")
     commits, flagged = 0, 0
     for clone in sorted(Path(os.environ["HISTORIES"]).iterdir()):
-        log = subprocess.check_output(["git", "rev-list", "--no-merges", f"-{COMMITS}", "HEAD"], cwd=clone, text=True)
+        log = subprocess.check_output(
+            ["git", "rev-list", "--no-merges", f"-{COMMITS}", "HEAD"], cwd=clone, text=True
+        )
         with Client([TOOLPEN, "--root", clone, "--config", root / "config.toml"]) as client:
             for commit in log.split():
                 findings = json.loads(client.call("review_changes", {"commit_sha": commit}))["findings"]
@@ -47,7 +49,7 @@ def credential_findings(root: Path) -> None:
 
 
 def credential_masking(root: Path) -> None:
-    table = Path(os.environ.get("PLANTED", CHECKOUT / "tests/fixtures/credentials/secret.txt"))
+    table = Path(os.environ.get("PLANTED", CHECKOUT / "tests/fixtures/credentials/unseen.txt"))
     rows = [row for row in table.read_text().splitlines() if row and not row.startswith("#")]
     generator = random.Random(1)
     planted = {}
@@ -62,7 +64,9 @@ def credential_masking(root: Path) -> None:
         patch = json.loads(client.call("get_staged_review_bundle", {}))["filteredDiff"]
     shown = dict(re.findall(r"(?m)^\+\+\+ b/(.*)\n@@.*\n(.*)", patch))
     # Either end of a credential is too much.
-    missed = [path for path, it in planted.items() if any(end in shown.get(path, "") for end in (it[:8], it[-8:]))]
+    missed = [
+        path for path, it in planted.items() if any(end in shown.get(path, "") for end in (it[:8], it[-8:]))
+    ]
     for path in missed:
         print(path, shown[path], file=sys.stderr)
     print(f"| planted credentials that are masked | {len(planted) - len(missed)} of {len(planted)} | |")
@@ -72,4 +76,6 @@ def expand(row: str, generator: random.Random) -> str:
     """Replaces `{hex:8}` and the like with generated text."""
     row = row.replace("{uuid}", "{hex:8}-{hex:4}-{hex:4}-{hex:4}-{hex:12}")
     pattern = rf"\{{({'|'.join(ALPHABETS)}):(\d+)\}}"
-    return re.sub(pattern, lambda found: "".join(generator.choices(ALPHABETS[found[1]], k=int(found[2]))), row)
+    return re.sub(
+        pattern, lambda found: "".join(generator.choices(ALPHABETS[found[1]], k=int(found[2]))), row
+    )

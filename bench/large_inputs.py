@@ -44,11 +44,17 @@ def large_log(root: Path) -> None:
     with (root / "app.log").open("w") as log:
         log.writelines([block] * blocks + ["needle\n"])
     with Client([TOOLPEN, "--root", root]) as client:
-        last_page = partial(client.call, "get_file_content", {"file_path": "app.log", "start_line": 12_000_001})
+        last_page = partial(
+            client.call, "get_file_content", {"file_path": "app.log", "start_line": 12_000_001}
+        )
         search = partial(client.call, "search_text", {"pattern": "needle"})
         assert "needle" in last_page() and search() == "app.log:12000001:needle"
         assert "matches were left out" in client.call("search_text", {"pattern": "INFO"})
         rg = partial(subprocess.check_output, [conda("ripgrep", "ripgrep") / "rg", "-n", "needle", root])
         report("last page of a 1 GB log", medians({"toolpen": last_page}, 3))
         report("search it", medians({"toolpen": search, "rg": rg}, 3))
-        report("peak memory in those, and a search that matches every line", {"toolpen": client.peak_bytes()}, megabytes)
+        report(
+            "peak memory in those, and a search that matches every line",
+            {"toolpen": client.peak_bytes()},
+            megabytes,
+        )
