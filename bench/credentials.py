@@ -55,9 +55,9 @@ def credential_masking(root: Path) -> None:
     planted = {}
     for number, row in enumerate(rows):
         name, line = expand(row, generator).split("\t", 1)
-        path = root / str(number) / name
-        path.parent.mkdir(parents=True)
-        path.write_text(re.sub("[«»]", "", line) + "\n")
+        file = root / str(number) / name
+        file.parent.mkdir(parents=True)
+        file.write_text(re.sub("[«»]", "", line) + "\n")
         planted[f"{number}/{name}"] = re.split("[«»]", line)[1]
     git(root, "init -q", "add -A")
     with Client([TOOLPEN, "--root", root]) as client:
