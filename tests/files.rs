@@ -231,13 +231,15 @@ fn a_change_that_timed_out_never_happens_later() {
     let scratch = Scratch::new().file("a", "first");
     scratch.client().write("a", "second").ok();
     let scratch = scratch.config("limits.work_seconds = 4");
-    let lock = std::fs::read_dir(scratch.home.join("state/locks")).unwrap().next().unwrap();
-    let lock = std::fs::File::open(lock.unwrap().path()).unwrap();
-    lock.lock().unwrap();
-    let mut client = scratch.client();
-    client.call("delete_file", json!({ "file_path": "a" })).fails_with("limits.work_seconds");
-    drop(lock);
-    for content in ["third", "fourth"] {
-        client.call("update_file", json!({ "file_path": "a", "content": content })).ok();
+    // It may be kept waiting for the file, or for the record of what the file held.
+    for lock in std::fs::read_dir(scratch.home.join("state/locks")).unwrap() {
+        let lock = std::fs::File::open(lock.unwrap().path()).unwrap();
+        lock.lock().unwrap();
+        let mut client = scratch.client();
+        client.delete("a").fails_with("limits.work_seconds");
+        drop(lock);
+        for content in ["third", "fourth"] {
+            client.call("update_file", json!({ "file_path": "a", "content": content })).ok();
+        }
     }
 }

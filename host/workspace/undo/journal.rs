@@ -101,7 +101,9 @@ impl Journal {
         let record = self.record.take().map_or_else(|| Record::create(config, &self.tool), Ok);
         record.and_then(|record| self.record.insert(record).push(config, step, old)).map_err(|error| {
             Error::Failed(format!("{shown} was not changed, because it cannot be kept for `toolpen undo`: {error:#}"))
-        })
+        })?;
+        // Keeping it may have taken long.
+        workspace.check_still_wanted().map_err(|error| Error::Failed(error.to_string()))
     }
 
     fn roll_back_to(&mut self, count: usize) -> anyhow::Result<()> {
