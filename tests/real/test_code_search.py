@@ -35,7 +35,8 @@ class Server(Client):
 
     def worker(self):
         children = "".join(it.read_text() for it in Path(f"/proc/{self.process.pid}/task").glob("*/children"))
-        [worker] = children.split()
+        # The other child is the shell that ends it when toolpen dies.
+        [worker] = [it for it in children.split() if "python" in Path(f"/proc/{it}/comm").read_text()]
         return int(worker)
 
 

@@ -67,11 +67,11 @@ toolpen_sdk::bindings::export!(Fixtures);
 impl Guest for Fixtures {
     fn describe() -> Description {
         let description = || "A fixture of the conformance suite.".to_owned();
-        let tool = |(name, _)| Tool {
+        let tool = |(name, _): (&str, _)| Tool {
             name: format!("test_{name}"),
             description: description(),
             input_schema: json!({ "type": "object" }).to_string(),
-            effect: Effect::Reads,
+            effect: if name.starts_with("trigger_") { Effect::Adds } else { Effect::Reads },
             long_running: false,
         };
         let parameter = |name: &&str| PromptParameter {
