@@ -2,7 +2,6 @@
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use gix::ObjectId;
-
 use gix::bstr::{BString, ByteSlice};
 use gix::objs::tree::{Editor, EntryKind};
 use gix::objs::{Commit, Tree};

@@ -11,7 +11,7 @@ use super::Repository;
 use crate::{repo, text};
 
 /// A merge, cherry-pick, revert or rebase replaces this file with its own message, and a reset or
-/// a switch deletes it. So a draft does not outlast the change that it describes.
+/// a switch deletes it. `git restore` and `git merge --squash` leave it in place.
 const DRAFT: &str = "MERGE_MSG";
 
 /// Holds the hashes of our last drafts, which tell one from a message of git's own.

@@ -17,7 +17,6 @@ use crate::skip::Reason;
 use crate::text;
 use crate::threads::{Unpoisoned, in_parallel};
 use crate::wit::git::{Content, FileChange, Status};
-use crate::wit::workspace::Encoding;
 
 /// A plugin holds a diff several times over, so one may take this share of its memory.
 const SHARE_OF_MEMORY: usize = 8;
@@ -130,7 +129,7 @@ fn hunks(old: &[u8], new: &[u8]) -> Content {
 
 /// Git calls UTF-16 binary. Here it is text, so that it can be reviewed.
 fn as_text(bytes: Cow<[u8]>) -> Cow<[u8]> {
-    if matches!(text::marked_encoding(&bytes), Encoding::Utf16Le | Encoding::Utf16Be) {
+    if text::has_utf16_mark(&bytes) {
         return text::decode(&bytes).0.into_owned().into_bytes().into();
     }
     bytes

@@ -26,7 +26,6 @@ pub struct Parked {
 
 struct Waiting {
     request: String,
-
     call: Box<dyn Any + Send>,
     need: Need,
     expiry: tokio::task::AbortHandle,

@@ -243,6 +243,7 @@ impl Answer {
     fn skipped<'a>(&'a self, job: &'a Job) -> impl Iterator<Item = &'a Skip> {
         self.scan.skipped.iter().chain(&self.unfit).filter(|skip| (job.may_see)(&skip.path))
     }
+
     fn note(&self) -> Option<String> {
         (self.chunks == 0).then(|| self.scan.why_empty())
     }

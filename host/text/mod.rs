@@ -33,6 +33,10 @@ pub fn marked_encoding(start: &[u8]) -> Encoding {
     }
 }
 
+pub fn has_utf16_mark(start: &[u8]) -> bool {
+    matches!(marked_encoding(start), Encoding::Utf16Le | Encoding::Utf16Be)
+}
+
 pub fn encode(text: &str, encoding: Encoding) -> Cow<'_, [u8]> {
     let utf16 = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
     match encoding {
@@ -50,8 +54,7 @@ pub fn is_binary(bytes: &[u8]) -> bool {
         return false;
     }
     // UTF-16 is full of zero bytes, so there only a zero character counts.
-    let is_utf16 = matches!(marked_encoding(start), Encoding::Utf16Le | Encoding::Utf16Be);
-    if !is_utf16 && zeros > most_stray_controls(start.len()) {
+    if !has_utf16_mark(start) && zeros > most_stray_controls(start.len()) {
         return true;
     }
     let text = decode(start).0;

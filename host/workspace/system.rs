@@ -1,7 +1,6 @@
 //! The file operations that differ between platforms.
 
 use std::ffi::{OsStr, OsString};
-
 use std::io;
 
 use cap_std::fs::{Dir, FileType, Metadata};

@@ -61,8 +61,9 @@ impl Workspace {
         sha256: String,
     ) -> Result<Written> {
         let chosen = choose_encoding(label)?;
-        self.replace(journal, path, &Expected::Sha256(sha256), |place| {
+        self.replace(journal, path, &Expected::Exists, |place| {
             let old_bytes = self.read_whole(place)?;
+            check_hash(place, &old_bytes, &sha256)?;
             let old = Lines::in_encoding(&old_bytes, chosen);
             let name = old.encoding.name();
             let refusal =
@@ -93,7 +94,9 @@ impl Workspace {
                 _ => Some(place.open_file()?.0),
             };
             place.check_replaceable()?;
-            self.check_expected(&place, expected)?;
+            if let Expected::Sha256(hash) = expected {
+                check_hash(&place, &self.read_whole(&place)?, hash)?;
+            }
             let bytes = content(&place)?;
             if old.is_some()
                 && !journal.may_destroy
@@ -116,20 +119,6 @@ impl Workspace {
             )?;
             Ok(Written { location: place.location, created: old.is_none(), size, sha256 })
         })
-    }
-
-    fn check_expected(&self, place: &Place, expected: &Expected) -> Result<()> {
-        match expected {
-            Expected::Sha256(hash)
-                if !hash.eq_ignore_ascii_case(&text::sha256(&self.read_whole(place)?)) =>
-            {
-                Err(Error::Conflict(format!(
-                    "{} no longer has the expected SHA-256, and was not changed: read it again first",
-                    place.location.path
-                )))
-            }
-            _ => Ok(()),
-        }
     }
 
     fn put(
@@ -251,6 +240,16 @@ impl Workspace {
         }
         self.resolve(path, lookup)
     }
+}
+
+fn check_hash(place: &Place, content: &[u8], expected: &str) -> Result<()> {
+    if expected.eq_ignore_ascii_case(&text::sha256(content)) {
+        return Ok(());
+    }
+    Err(Error::Conflict(format!(
+        "{} no longer has the expected SHA-256, and was not changed: read it again first",
+        place.location.path
+    )))
 }
 
 fn check_movable(from: &Place, to: &Place, overwrite: bool) -> Result<()> {

@@ -3,9 +3,9 @@
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
-use crate::text;
 use serde::{Deserialize, Serialize};
 
+use crate::text;
 use crate::workspace::attributes::Attributes;
 use crate::workspace::resolve::Place;
 use crate::workspace::{Result, Workspace};

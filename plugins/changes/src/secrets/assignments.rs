@@ -86,7 +86,7 @@ fn value_after<'a>(word: &Word<'a>) -> Option<(&'a str, Tie)> {
         let is_setter = ["set", "with", "password"].iter().any(|start| method.starts_with(start));
         return Some((
             quoted(argument.trim_start())?,
-            if is_setter { Tie::Adjacent } else { Tie::Distant },
+            if is_setter { Tie::Adjacent } else { Tie::FirstArgument },
         ));
     }
     if is_name_quoted {
@@ -122,6 +122,7 @@ fn assigned<'a>(word: &Word, after_operator: &'a str) -> Option<(&'a str, Tie)> 
         .iter()
         .find_map(|mark| rest.strip_prefix(mark))
         .unwrap_or(rest);
+    // `name=value` with no spaces, as in a shell, a URL or a connection string.
     let is_tight = word.after.starts_with('=') && rest.len() == after_operator.len();
     if let Some(value) = quoted(rest).or_else(|| quoted(after_type(rest)?)) {
         return Some((value, if is_code { Tie::Literal } else { Tie::Setting }));
@@ -130,6 +131,21 @@ fn assigned<'a>(word: &Word, after_operator: &'a str) -> Option<(&'a str, Tie)> 
         return None;
     }
 
+    let value = unquoted_setting(word, rest, is_tight)?;
+    let following = rest[value.len()..].trim_start();
+    // Code in a file of an unknown kind gives itself away by how its lines end.
+    let is_statement = !is_tight && matches!(following.trim_end(), "," | ";");
+    let is_whole = is_tight
+        || following.is_empty()
+        || following.starts_with(['#', ';', ',', '}', '"', '\'', '\\']);
+    if is_statement {
+        return None;
+    }
+    Some((value, if is_whole { Tie::Setting } else { Tie::Adjacent }))
+}
+
+/// The value without quotes that `rest` starts with. What stands before the name says where it ends.
+fn unquoted_setting<'a>(word: &Word, rest: &'a str, is_tight: bool) -> Option<&'a str> {
     let mut ends = match word.before.chars().next_back() {
         Some('?' | '&') => vec!['&', '<', ')', '#'],
         Some('{') => vec!['}'],
@@ -151,15 +167,7 @@ fn assigned<'a>(word: &Word, after_operator: &'a str) -> Option<(&'a str, Tie)> 
     if value.chars().all(char::is_alphabetic) && values::is_passphrase(up_to_comment, 3) {
         value = up_to_comment;
     }
-    let following = rest[value.len()..].trim_start();
-    let is_statement = !is_tight && matches!(following.trim_end(), "," | ";");
-    let is_whole = is_tight
-        || following.is_empty()
-        || following.starts_with(['#', ';', ',', '}', '"', '\'', '\\']);
-    if is_statement {
-        return None;
-    }
-    Some((value, if is_whole { Tie::Setting } else { Tie::Adjacent }))
+    Some(value)
 }
 
 /// What follows the `=` in `&str = "…"`.
@@ -178,17 +186,17 @@ fn is_in_string(word: &Word) -> bool {
 fn later_literals(after: &str) -> impl Iterator<Item = (&str, Tie)> {
     const MOST_STRINGS: usize = 3;
     let mut rest = after.strip_prefix(QUOTES).unwrap_or(after);
-    let mut tie = Tie::Distant;
+    let mut tie = Tie::FirstArgument;
     let next = move || {
         let mut gap = rest.char_indices().take(LONGEST_GAP).take_while(|(_, c)| !";}".contains(*c));
         let (at, _) = gap.find(|(_, c)| QUOTES.contains(c))?;
         let value = quoted(&rest[at..])?;
         // After another name, the string is that one's value.
-        if tie == Tie::Far && rest[..at].contains([':', '=']) {
+        if tie == Tie::LaterArgument && rest[..at].contains([':', '=']) {
             return None;
         }
-        let own_tie = if rest[..at].contains(',') { Tie::Far } else { tie };
-        tie = Tie::Far;
+        let own_tie = if rest[..at].contains(',') { Tie::LaterArgument } else { tie };
+        tie = Tie::LaterArgument;
         rest = rest.get(at + value.len() + 2..).unwrap_or_default();
         Some((value, own_tie))
     };

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::assignments::quoted;
+use super::range_in;
 use super::values::is_stand_in;
 
 #[derive(Clone, Copy, Default)]
@@ -29,7 +30,6 @@ impl ManifestTracker {
         }
         let value = line.split_once(": ")?.1.trim();
         let value = quoted(value).unwrap_or(value);
-        let start = value.as_ptr().addr() - line.as_ptr().addr();
-        (!is_stand_in(value)).then_some(start..start + value.len())
+        (!is_stand_in(value)).then(|| range_in(line, value))
     }
 }

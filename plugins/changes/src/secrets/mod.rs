@@ -215,9 +215,14 @@ impl<'a> Word<'a> {
 
     /// `part` is a slice of the line.
     fn found(&self, part: &str, kind: &'static str, certainty: Certainty) -> Found {
-        let start = part.as_ptr().addr() - self.line.as_ptr().addr();
-        Found { range: start..start + part.len(), kind, certainty }
+        Found { range: range_in(self.line, part), kind, certainty }
     }
+}
+
+/// Where `part`, which is a slice of `text`, lies in it.
+fn range_in(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
 }
 
 fn start_of(text: &str) -> &str {

@@ -110,27 +110,29 @@ impl Name {
     }
 }
 
-/// Rules out most texts quickly, by a few letters of each word that can lead to a credential.
+/// Rules out most texts quickly. It looks for three letters, in any case, of each word that can lead
+/// to a credential, so a word that is added above or in `commands` needs its letters here.
 pub fn may_be_in(text: &str) -> bool {
     text.as_bytes().windows(3).any(|letters| {
+        // Setting this bit makes an ASCII letter lower case.
         matches!(
             &[letters[0] | 32, letters[1] | 32, letters[2] | 32],
-            b"pas"
+            b"pas" // password
                 | b"psk"
-                | b"ecr"
-                | b"oke"
+                | b"ecr" // secret
+                | b"oke" // token
                 | b"key"
-                | b"uth"
-                | b"bea"
-                | b"sic"
-                | b"tia"
-                | b"alt"
-                | b"tif"
-                | b"gin"
-                | b"nec"
+                | b"uth" // auth
+                | b"bea" // bearer
+                | b"sic" // basic
+                | b"tia" // credential
+                | b"alt" // salt
+                | b"tif" // identified
+                | b"gin" // login
+                | b"nec" // connect
                 | b"pdo"
-                | b"gjs"
-                | b"cfg"
+                | b"gjs" // dockerconfigjson
+                | b"cfg" // dockercfg
                 | [b'p', b'w', _]
                 | [_, b'p', b'w']
         )

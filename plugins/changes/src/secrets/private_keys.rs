@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::values::is_random;
-use super::{Certainty, Found};
+use super::{Certainty, Found, range_in};
 
 pub const PRIVATE_KEY: &str = "a private key";
 
@@ -87,7 +87,5 @@ fn after_header(line: &str) -> Option<usize> {
 /// The longest stretch of Base64.
 fn longest_run(text: &str) -> Range<usize> {
     let runs = text.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c));
-    let longest = runs.max_by_key(|run| run.len()).unwrap_or(text);
-    let start = longest.as_ptr().addr() - text.as_ptr().addr();
-    start..start + longest.len()
+    range_in(text, runs.max_by_key(|run| run.len()).unwrap_or(text))
 }

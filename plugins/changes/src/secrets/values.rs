@@ -43,9 +43,9 @@ const SEPARATORS: [char; 5] = ['-', '_', '.', '/', ':'];
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Tie {
     /// It is a later argument of the same call: `oauth("id", "…")`.
-    Far,
-    /// Other code stands between them: `key = String::from("…")`.
-    Distant,
+    LaterArgument,
+    /// It is the first string in the code that follows the name: `key = String::from("…")`.
+    FirstArgument,
     /// They only stand side by side: `password …`.
     Adjacent,
     /// A string that code assigns, which may be a label or a field's name as well.
@@ -101,8 +101,8 @@ fn by_shape(name: Name, value: &str, tie: Tie) -> Option<Certainty> {
         {
             None
         }
-        (Shape::Generated, _) => Some(if tie == Tie::Far { Possible } else { Sure }),
-        _ if tie <= Tie::Distant => None,
+        (Shape::Generated, _) => Some(if tie == Tie::LaterArgument { Possible } else { Sure }),
+        _ if tie <= Tie::FirstArgument => None,
 
         // With no digit, it may be a label such as `Password*`.
         (Shape::Mixed, Name::Password) if length >= 6 && is_assigned => {
@@ -149,8 +149,6 @@ fn by_shape(name: Name, value: &str, tie: Tie) -> Option<Certainty> {
 
 impl Shape {
     fn of(value: &str) -> Self {
-        let has_both_cases =
-            value.contains(char::is_uppercase) && value.contains(char::is_lowercase);
         let is_unmixed =
             value.chars().all(char::is_alphabetic) || value.chars().all(char::is_numeric);
         // A generated salt may hold a space now and then.
@@ -163,9 +161,7 @@ impl Shape {
             Self::Word
         } else if value.contains(SYMBOLS) {
             Self::Mixed
-        } else if value.contains(SEPARATORS)
-            && !(has_both_cases && value.contains(char::is_numeric))
-        {
+        } else if value.contains(SEPARATORS) && !has_both_cases_and_digits(value) {
             Self::Joined
         } else {
             Self::Mixed
@@ -242,9 +238,8 @@ fn is_template(text: &str) -> bool {
     // `$ecret!42` is a password, and `$DB_PASS2` a variable.
     let is_variable = text.strip_prefix(['$', '%', '@', ':', '!', '*']).is_some_and(|name| {
         let name = name.trim_end_matches(['%', '@']);
-        let has_both_cases = name.contains(char::is_uppercase) && name.contains(char::is_lowercase);
         let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.:/->".contains(c));
-        is_name && !(has_both_cases && name.contains(char::is_numeric))
+        is_name && !has_both_cases_and_digits(name)
     });
     let is_bracketed = text.starts_with(['<', '{', '[', '(']) && !is_random(text);
     let is_marked = text.starts_with("__") && text.ends_with("__");
@@ -253,6 +248,13 @@ fn is_template(text: &str) -> bool {
         || is_bracketed
         || is_marked
         || ["${", "{{", "$(", "#{", "%(", "{}"].iter().any(|mark| text.contains(mark))
+}
+
+/// Passwords usually do, and names seldom.
+fn has_both_cases_and_digits(text: &str) -> bool {
+    text.contains(char::is_uppercase)
+        && text.contains(char::is_lowercase)
+        && text.contains(char::is_numeric)
 }
 
 fn is_number(text: &str) -> bool {
