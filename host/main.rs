@@ -1,33 +1,27 @@
-//! An MCP server whose tools are sandboxed WebAssembly components. docs/architecture.md is the map.
+//! An MCP server whose tools are sandboxed WebAssembly components.
+//!
+//! Each module below uses only those that follow it. docs/architecture.md is the map.
 
-mod call;
+// Reads the command line, and plays the client's part at a terminal.
 mod cli;
-mod config;
-mod diff;
-mod external;
-mod file_kind;
-mod git;
-mod home;
-mod links;
-mod marks;
+
+// Speaks the protocol, over stdio and HTTP.
 mod mcp;
-mod models;
-mod net;
-mod program;
-mod quota;
-mod repo;
-mod runtime;
-mod scheduler;
-mod search;
-mod skip;
-mod store;
-mod syntax;
-mod system_limits;
-mod text;
-mod threads;
+
+// Knows which plugins are loaded and what they offer, and follows each call to its end.
 mod toolbox;
-mod wit;
-mod workspace;
+
+// Runs a plugin's code, and lends it the capabilities that its rights allow.
+mod runtime;
+
+// Reads the user's settings.
+mod config;
+
+// Does the work: files, git, code, search, models, external servers and stored data.
+mod capabilities;
+
+// Helps all of the above, and knows nothing of them.
+mod base;
 
 /// Compiling, walking and diffing all make many small allocations.
 #[global_allocator]

@@ -61,7 +61,7 @@ fn a_call_in_flight_outlives_its_plugin() {
 fn each_bad_file_is_named_with_its_cause_and_the_rest_work() {
     let scratch = Scratch::new().with_probe();
     scratch.run(&["tools"]).ok();
-    let other_version = patched("provider@1.2.0", "provider@2.0.0");
+    let other_version = patched("provider@1.3.0", "provider@2.0.0");
     let bad: [(&str, &[u8], &str); 8] = [
         ("text", b"not wasm", "not a WebAssembly file"),
         ("core", b"\0asm\x01\0\0\0", "wasm32-wasip2"),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use serde::Deserialize;
 
-use crate::runtime::Grant;
+use crate::runtime::Right;
 
 /// An MCP server whose tools run in a sandbox. With no command, it serves on stdio.
 #[derive(Parser)]
@@ -107,7 +107,7 @@ pub enum PluginCommand {
     Allow {
         name: String,
         #[arg(required = true)]
-        rights: Vec<Grant>,
+        rights: Vec<Right>,
         /// Take these rights back
         #[arg(long)]
         revoke: bool,

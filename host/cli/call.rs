@@ -4,10 +4,12 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::arguments::Call;
-use super::terminal::{self, Terminal};
+use super::terminal::{
+    Terminal, {self},
+};
 use crate::mcp;
+use crate::runtime::exports::Content;
 use crate::toolbox::Arguments;
-use crate::wit::provider::Content;
 
 pub async fn run(terminal: &Terminal, call: Call) -> Result<()> {
     let output = terminal.call_tool(&call.tool, arguments(&call)?).await?;

@@ -5,9 +5,9 @@ use std::process::Stdio;
 
 use anyhow::{Result, bail};
 
-use crate::program::Program;
-use crate::text;
-use crate::wit::workspace::Encoding;
+use crate::base::program::Program;
+use crate::base::text;
+use crate::base::text::Encoding;
 
 const PROGRAMS: &[(&[&str], Encoding)] = cfg_select! {
     windows => &[(&["clip"], Encoding::Utf16Le)],

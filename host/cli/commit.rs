@@ -4,14 +4,16 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::arguments::Commit;
-use super::terminal::{self, Terminal};
+use super::terminal::{
+    Terminal, {self},
+};
 
 pub async fn run(terminal: &Terminal, commit: Commit) -> Result<()> {
     if commit.prompt.is_wanted() {
         return terminal.hand_over_prompt("commit", json!({}), &commit.prompt).await;
     }
     ensure!(
-        !(commit.yes && terminal.toolbox.runtime.read_only),
+        !(commit.yes && terminal.toolbox().is_read_only()),
         "nothing may be committed with --read-only"
     );
     let message = terminal

@@ -23,10 +23,10 @@ use clap::{CommandFactory, Parser};
 
 use self::arguments::{Arguments, Command, Options, Serve};
 use self::terminal::Terminal;
+use crate::base::home::Home;
+use crate::base::text;
 use crate::config::{Config, Files};
-use crate::home::Home;
-use crate::text;
-use crate::toolbox::{Manifest, Toolbox};
+use crate::toolbox::Toolbox;
 
 const FAILURE: u8 = 2;
 
@@ -60,8 +60,11 @@ async fn run(Arguments { command, options, version }: Arguments) -> Result<ExitC
         Toolbox::open(Config::load(options.config.as_deref())?, &options.plugins, options.read_only)
     };
     let terminal = || Terminal::new(&open()?, &options.roots);
+    if version {
+        print_version(&options)?;
+        return Ok(ExitCode::SUCCESS);
+    }
     match command.unwrap_or(Command::Serve(Serve::default())) {
-        _ if version => print_version(&options)?,
         Command::Serve(serve) => serve::run(&options, serve).await?,
         Command::Doctor => doctor::run(&options).await?,
         Command::Setup(setup) => {
@@ -82,8 +85,8 @@ async fn run(Arguments { command, options, version }: Arguments) -> Result<ExitC
         Command::Index(index) => search::index(&open()?, &options, index).await?,
         Command::Trust(trust) => trust::run(&Home::find()?, trust)?,
         Command::Describe { component } => {
-            let wasm = crate::home::read(&component)?.unwrap_or_default();
-            let manifest = Manifest::of(&open()?.runtime, "built-in", wasm).await?;
+            let wasm = crate::base::home::read(&component)?.unwrap_or_default();
+            let manifest = open()?.manifest_of("built-in", wasm).await?;
             terminal::print(&serde_json::to_string_pretty(&manifest.description)?)?;
         }
     }
@@ -92,11 +95,14 @@ async fn run(Arguments { command, options, version }: Arguments) -> Result<ExitC
 
 fn print_version(options: &Options) -> Result<()> {
     let files = Files::find(&Home::find()?, options.config.as_deref())?;
-    let absent = if files.toml.exists() { "" } else { " (not there, so the defaults apply)" };
-    let mut lines =
-        format!("toolpen {}\nconfig: {}{absent}", env!("CARGO_PKG_VERSION"), files.toml.display());
-    if let Some(appsettings) = files.appsettings.iter().find(|path| path.exists()) {
-        lines += &format!("\nappsettings: {}", appsettings.display());
+    let absent = if files.toml().exists() { "" } else { " (not there, so the defaults apply)" };
+    let mut lines = format!(
+        "toolpen {}\nconfig: {}{absent}",
+        env!("CARGO_PKG_VERSION"),
+        files.toml().display()
+    );
+    if files.appsettings().exists() {
+        lines += &format!("\nappsettings: {}", files.appsettings().display());
     }
     terminal::print(&lines)
 }

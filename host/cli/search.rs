@@ -1,6 +1,7 @@
 //! `toolpen search` and `toolpen index`.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use console::style;
@@ -8,10 +9,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::arguments::{Index, Options, Search};
-use super::terminal::{self, Terminal};
-use crate::marks::Mark::Shared;
-use crate::repo;
-use crate::text::printable;
+use super::terminal::{
+    Terminal, {self},
+};
+use crate::base::home::marks::Mark::Shared;
+use crate::base::paths;
+use crate::base::text::printable;
 use crate::toolbox::Toolbox;
 
 const LINES_SHOWN: usize = 12;
@@ -57,7 +60,7 @@ pub async fn search(terminal: &Terminal, search: Search) -> Result<()> {
             eprintln!("{}", printable(&note));
         }
     }
-    if terminal.toolbox.runtime.search.lacks_model() {
+    if terminal.toolbox().search().lacks_model() {
         eprintln!(
             "This search went by words alone. `toolpen index` downloads the embedding model."
         );
@@ -67,7 +70,8 @@ pub async fn search(terminal: &Terminal, search: Search) -> Result<()> {
 
 fn render(hit: &Hit) -> String {
     let place = format!("{}:{}-{}", printable(&hit.file_path), hit.start_line, hit.end_line);
-    let (mut text, width) = (format!("{}\n", style(place).bold()), hit.end_line.to_string().len());
+    let mut text = format!("{}\n", style(place).bold());
+    let width = hit.end_line.to_string().len();
     for (number, line) in (hit.start_line..).zip(hit.content.lines().take(LINES_SHOWN)) {
         let _ = writeln!(text, "{}  {}", style(format!("{number:width$}")).dim(), printable(line));
     }
@@ -77,12 +81,8 @@ fn render(hit: &Hit) -> String {
     text
 }
 
-pub async fn index(
-    toolbox: &std::sync::Arc<Toolbox>,
-    options: &Options,
-    index: Index,
-) -> Result<()> {
-    let home = &toolbox.config.home;
+pub async fn index(toolbox: &Arc<Toolbox>, options: &Options, index: Index) -> Result<()> {
+    let home = &toolbox.config().home;
     if let Some(path) = index.path.as_ref().filter(|path| !index.unshare && !path.is_dir()) {
         anyhow::bail!("{} is not a folder", path.display());
     }
@@ -92,8 +92,8 @@ pub async fn index(
     if index.unshare {
         // The folder may be gone by now.
         let folder = match &index.path {
-            Some(path) => repo::real(&std::path::absolute(path)?),
-            None => terminal()?.first_root()?,
+            Some(path) => paths::real(&std::path::absolute(path)?),
+            None => terminal()?.roots()?.first().path.clone(),
         };
         ensure!(Shared.is_on(home, &folder), "{} is not shared", folder.display());
         Shared.clear(home, &folder)?;
@@ -107,9 +107,9 @@ pub async fn index(
     let terminal = terminal()?;
     let status = || terminal.call_for_json::<Value>("get_code_search_status", json!({}));
     status().await?;
-    if toolbox.runtime.search.lacks_model() {
-        eprintln!("Downloading {}, which happens once.", toolbox.config.search.model);
-        toolbox.runtime.search.wait_for_model().await;
+    if toolbox.search().lacks_model() {
+        eprintln!("Downloading {}, which happens once.", toolbox.config().search.model);
+        toolbox.search().wait_for_model().await;
     }
     let indexed: Indexed = terminal.call_for_json("index_codebase", json!({})).await?;
     let Indexed { repository_path, chunk_count, duration_ms, note } = indexed;

@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::arguments::{Options, Serve};
+use crate::capabilities::workspace::ServerRoots;
 use crate::config::Config;
 use crate::mcp;
 use crate::toolbox::Toolbox;
-use crate::workspace::Boundary;
 
 pub async fn run(options: &Options, serve: Serve) -> Result<()> {
     let mut config = Config::load(options.config.as_deref())?;
@@ -21,21 +21,19 @@ pub async fn run(options: &Options, serve: Serve) -> Result<()> {
     if serve.no_auth {
         config.http.drop_auth();
     }
-    let (toolbox, boundary) = (
-        Toolbox::open(config, &options.plugins, options.read_only)?,
-        Boundary::new(&options.roots)?,
-    );
+    let toolbox = Toolbox::open(config, &options.plugins, options.read_only)?;
+    let server_roots = ServerRoots::new(&options.roots)?;
     toolbox.watch_folder();
     if serve.http {
         if options.roots.is_empty() {
             tracing::warn!("there is no --root, so tools that need files will fail");
         }
-        return mcp::serve_http(toolbox, boundary.for_strangers()).await;
+        return mcp::serve_http(toolbox, server_roots.without_client_choice()).await;
     }
     if std::io::stdin().is_terminal() {
         eprintln!(
             "toolpen is waiting for an MCP client on stdin. To try it by hand, run `toolpen tools`."
         );
     }
-    mcp::serve_stdio(toolbox, boundary).await
+    mcp::serve_stdio(toolbox, server_roots).await
 }

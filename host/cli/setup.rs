@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::arguments::{Client, Options, Setup};
 use super::terminal;
+use crate::capabilities::workspace::ServerRoots;
 use crate::config::Config;
 use crate::mcp;
-use crate::workspace::Boundary;
 
 /// For clients that give up on a call after a minute.
 const DETACH_SECONDS: &str = "50";
@@ -34,8 +34,8 @@ pub fn run(config: &Config, options: &Options, Setup { client, http, port }: Set
     }
 
     let port = port.unwrap_or(config.http.port).to_string();
-    let (url, authorization) =
-        (format!("http://127.0.0.1:{port}/mcp"), format!("Bearer {}", mcp::token(config)?));
+    let url = format!("http://127.0.0.1:{port}/mcp");
+    let authorization = format!("Bearer {}", mcp::token(config)?);
     let serve = [&program, "serve", "--http", "--port", &port]
         .into_iter()
         .chain(arguments.iter().map(String::as_str));
@@ -66,26 +66,24 @@ fn arguments(client: Client, options: &Options, is_http: bool) -> Result<Vec<Str
     let absolute = |path: &std::path::PathBuf| {
         anyhow::Ok(std::path::absolute(path)?.to_string_lossy().into_owned())
     };
-    Boundary::new(&options.roots)?;
+    ServerRoots::new(&options.roots)?;
     // For a client that starts servers in the project, `.` follows it there.
     let follows_project = !is_http
         && matches!(client, Client::Codex | Client::Zed)
         && options.roots == [std::path::Path::new(".")];
-    let mut roots = options
-        .roots
-        .iter()
-        .filter(|_| !follows_project)
-        .map(absolute)
-        .collect::<Result<Vec<_>>>()?;
+    let mut roots = Vec::new();
+    if !follows_project {
+        roots = options.roots.iter().map(absolute).collect::<Result<_>>()?;
+    }
     match client {
         _ if !roots.is_empty() => {}
         // It has no projects, and no HTTP client chooses its own roots.
         _ if is_http || client == Client::ClaudeDesktop => {
-            let here = Boundary::of_current_folder()?.roots(Vec::new());
+            let here = ServerRoots::of_current_folder()?.for_client(&[]);
             let here = here.map_err(|_| {
                 anyhow::anyhow!("run this in your project, or give its folder with --root")
             })?;
-            roots.push(here.as_slice()[0].path.to_string_lossy().into());
+            roots.push(here.first().path.to_string_lossy().into());
         }
         // They advertise no roots, but start servers in the project.
         Client::Codex | Client::Zed => roots.push(".".into()),

@@ -1,6 +1,9 @@
 //! Plays the client's part at a terminal: roots, questions, progress and output.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{
+    IsTerminal, Write, {self},
+};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
@@ -9,45 +12,42 @@ use serde_json::Value;
 
 use super::arguments::PromptOnly;
 use super::clipboard;
-use crate::call::{Answer, Call, Event, Need, Progress};
-use crate::text::printable;
-use crate::toolbox::Toolbox;
-use crate::wit::provider::{Content, Output};
-use crate::wit::user::{Question, Unanswered};
-use crate::workspace::Boundary;
+use crate::base::text::printable;
+use crate::capabilities::workspace::{Roots, RootsError, ServerRoots};
+use crate::runtime::exports::{Content, Output};
+use crate::runtime::{Answer, InputRequest, Question, Unanswered};
+use crate::toolbox::{Call, Event, GET_JOB, Progress, Toolbox};
 
 pub struct Terminal {
-    pub toolbox: Arc<Toolbox>,
-    boundary: Boundary,
+    toolbox: Arc<Toolbox>,
+    server_roots: ServerRoots,
 }
 
 impl Terminal {
-    pub fn new(toolbox: &Arc<Toolbox>, roots: &[std::path::PathBuf]) -> Result<Self> {
-        Ok(Self {
-            toolbox: toolbox.clone(),
-            boundary: if roots.is_empty() {
-                Boundary::of_current_folder()?
-            } else {
-                Boundary::new(roots)?
-            },
-        })
+    /// With no `roots`, the root is the enclosing work tree, else the current folder.
+    pub fn new(toolbox: &Arc<Toolbox>, roots: &[PathBuf]) -> Result<Self> {
+        let server_roots = if roots.is_empty() {
+            ServerRoots::of_current_folder()?
+        } else {
+            ServerRoots::new(roots)?
+        };
+        Ok(Self { toolbox: toolbox.clone(), server_roots })
     }
 
-    pub fn roots(&self) -> Result<crate::workspace::Roots, String> {
-        self.boundary.roots(Vec::new())
+    pub fn toolbox(&self) -> &Toolbox {
+        &self.toolbox
     }
 
-    pub fn first_root(&self) -> Result<std::path::PathBuf> {
-        let roots = self.roots().map_err(anyhow::Error::msg)?;
-        Ok(roots.as_slice()[0].path.clone())
+    pub fn roots(&self) -> Result<Roots, RootsError> {
+        self.server_roots.for_client(&[])
     }
 
     pub async fn call_tool(&self, name: &str, arguments: Value) -> Result<Output> {
         anyhow::ensure!(
-            name != crate::toolbox::GET_JOB,
+            name != GET_JOB,
             "jobs live in a server. `toolpen call` waits for the result itself"
         );
-        let call = self.toolbox.tool(name).await.map(|tool| tool.start(&arguments, None));
+        let call = self.toolbox.call_tool(name, &arguments, None).await;
         self.finish(call.ok_or_else(|| no_such_tool(name))?).await
     }
 
@@ -70,12 +70,12 @@ impl Terminal {
         arguments: Value,
         how: &PromptOnly,
     ) -> Result<()> {
-        let call = self.toolbox.prompt(name).await.map(|prompt| prompt.start(&arguments, None));
+        let call = self.toolbox.get_prompt(name, &arguments, None).await;
         let prompt = text_of(
             self.finish(call.with_context(|| format!("--plugins leaves out {name}"))?).await?,
         );
         if how.copy {
-            clipboard::copy(&prompt, &self.roots().map_err(anyhow::Error::msg)?.untrusted())?;
+            clipboard::copy(&prompt, &self.roots()?.untrusted())?;
             eprintln!("The prompt is on the clipboard ({} characters).", prompt.chars().count());
         }
         if how.print_prompt { print(&prompt) } else { Ok(()) }
@@ -85,17 +85,19 @@ impl Terminal {
         let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
         loop {
             match call.next().await {
-                Event::Done(outcome) => return outcome.map_err(|problem| anyhow!(problem)),
-                Event::Need(Need::Roots(reply)) => drop(reply.send(self.roots().map(Arc::new))),
-                Event::Need(Need::Answer(question, reply)) => {
+                Event::Done(outcome) => return Ok(outcome?),
+                Event::Input(InputRequest::Roots(reply)) => {
+                    drop(reply.send(self.roots().map(Arc::new)))
+                }
+                Event::Input(InputRequest::Answer(question, reply)) => {
                     drop(reply.send(bar.suspend(|| ask(&question))))
                 }
                 Event::Consent(question, reply) => {
                     let _ = reply.send(is_interactive() && bar.suspend(|| confirm(&question)));
                 }
                 Event::Progress(progress) => show(&bar, progress),
-                // A command has all the time in the world.
-                Event::Overdue => {}
+                // A command waits for the result, however long that takes.
+                Event::Detach => {}
             }
         }
     }

@@ -8,7 +8,7 @@ use crate::mcp;
 use crate::toolbox::{Arguments, Tool, Toolbox};
 
 pub async fn list(toolbox: &Toolbox, name: Option<String>, as_json: bool) -> Result<()> {
-    toolbox.settle().await;
+    toolbox.wait_for_all_plugins().await;
     let table = toolbox.table();
     let tools =
         table.tools(false).filter(|tool| name.as_ref().is_none_or(|name| tool.name == *name));
@@ -17,11 +17,12 @@ pub async fn list(toolbox: &Toolbox, name: Option<String>, as_json: bool) -> Res
         return Err(terminal::no_such_tool(name));
     }
     if as_json {
-        let tools: Vec<_> = tools.into_iter().map(mcp::tool).collect();
+        let tools: Vec<_> = tools.into_iter().map(|tool| mcp::tool(tool, false)).collect();
         return terminal::print(&serde_json::to_string_pretty(&tools)?);
     }
     let entry = |tool: &Tool| {
-        let details = if name.is_some() { parameters(&tool.schema, 1) } else { String::new() };
+        let details =
+            if name.is_some() { parameters(&tool.input_schema, 1) } else { String::new() };
         format!("{}\n    {}{details}", usage(tool), tool.description)
     };
     terminal::print(&tools.into_iter().map(entry).collect::<Vec<_>>().join("\n"))
@@ -49,11 +50,12 @@ fn parameters(schema: &Arguments, depth: usize) -> String {
 
 /// The tool's name and its parameters, the optional ones last and in brackets.
 fn usage(tool: &Tool) -> String {
-    let required = tool.schema.get("required").and_then(|names| names.as_array());
+    let required = tool.input_schema.get("required").and_then(|names| names.as_array());
     let is_required = |name: &&String| {
         required.is_some_and(|names| names.iter().any(|required| required == *name))
     };
-    let properties = tool.schema.get("properties").and_then(|properties| properties.as_object());
+    let properties =
+        tool.input_schema.get("properties").and_then(|properties| properties.as_object());
     let (required, optional): (Vec<_>, Vec<_>) =
         properties.into_iter().flat_map(|all| all.keys()).partition(is_required);
     let required = required.iter().map(|name| format!(" {name}="));

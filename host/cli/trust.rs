@@ -4,13 +4,15 @@ use anyhow::{Context, Result, ensure};
 
 use super::arguments::Trust;
 use super::terminal;
-use crate::home::Home;
-use crate::marks::{Mark::Trusted, TRUST_WARNING};
-use crate::repo::{self, enclosing_work_tree};
-use crate::text::printable;
+use crate::base::home::Home;
+use crate::base::home::marks::Mark::Trusted;
+use crate::base::home::marks::TRUST_WARNING;
+use crate::base::paths;
+use crate::base::text::printable;
+use crate::capabilities::workspace::git_dir::enclosing_work_tree;
 
 pub fn run(home: &Home, Trust { path, revoke }: Trust) -> Result<()> {
-    let folder = repo::real(&std::path::absolute(path)?);
+    let folder = paths::real(&std::path::absolute(path)?);
     let shown = |folder: &std::path::Path| printable(&folder.display().to_string());
     if revoke {
         // The repository may be gone by now.

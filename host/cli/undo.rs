@@ -5,19 +5,21 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::arguments::Undo;
-use super::terminal::{self, Terminal};
-use crate::repo;
-use crate::text::printable;
-use crate::workspace::Record;
+use super::terminal::{
+    Terminal, {self},
+};
+use crate::base::paths;
+use crate::base::text::printable;
+use crate::capabilities::workspace::Record;
 
 /// A call that changed more files names only this many.
 const STEPS_SHOWN: usize = 10;
 
 pub fn run(terminal: &Terminal, undo: Undo) -> Result<()> {
-    let config = &terminal.toolbox.config;
-    let roots = terminal.roots().map_err(anyhow::Error::msg)?;
-    let folder = &roots.as_slice()[0].path;
-    let mut records = Record::all(config)?.filter(|record| record.touches(&roots));
+    let policy = terminal.toolbox().workspace_policy();
+    let roots = terminal.roots()?;
+    let folder = &roots.first().path;
+    let mut records = Record::all(&policy)?.filter(|record| record.touches(&roots));
     if undo.list {
         let lines: Vec<_> = records.map(|record| describe(&record, folder)).collect();
         if lines.is_empty() {
@@ -41,11 +43,11 @@ pub fn run(terminal: &Terminal, undo: Undo) -> Result<()> {
     };
     if let Some(path) = &undo.print {
         return record.copy_old_content(
-            &repo::real(&std::path::absolute(path)?),
+            &paths::real(&std::path::absolute(path)?),
             &mut std::io::stdout().lock(),
         );
     }
-    ensure!(!terminal.toolbox.runtime.read_only, "nothing may be undone with --read-only");
+    ensure!(!terminal.toolbox().is_read_only(), "nothing may be undone with --read-only");
     let paths = record.paths();
     if let Some((id, _)) = later.iter().find(|(_, changed)| !changed.is_disjoint(&paths)) {
         bail!(
@@ -59,7 +61,7 @@ pub fn run(terminal: &Terminal, undo: Undo) -> Result<()> {
             bail!("nothing was undone. With --yes, toolpen undoes it without asking");
         }
     }
-    record.undo(config.clone())?;
+    record.undo(policy.clone())?;
     terminal::print(&format!("Undone: {line}"))
 }
 

@@ -5,8 +5,15 @@ use serde::Deserialize;
 use serde_aux::serde_introspection::serde_introspect;
 
 use super::Files;
-use super::connections::{Entry, List};
-use super::layers::Layers;
+use super::connections::Declared;
+use super::merged::Merged;
+use super::sources::{
+    Values, {self},
+};
+use crate::base::invalid::InvalidSetting;
+use crate::capabilities::models::ConnectionSettings;
+
+const VARIABLE_PREFIX: &str = "Ollama__";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -18,50 +25,50 @@ struct AppSettings {
 #[serde(default, rename_all = "PascalCase")]
 struct Section {
     default_server_name: Option<String>,
-    /// Variables may leave gaps between the indexes.
-    servers: Vec<Option<Entry>>,
+    servers: Vec<Option<ConnectionSettings>>,
 }
 
-/// Adds the servers to `list`. Returns the default's name, and where that was set.
-pub fn load(files: &Files, list: &mut List) -> Result<Option<(String, String)>> {
-    let mut layers = Layers::new(spell);
-    for path in &files.appsettings {
-        if layers.add_file(path, parse)? {
-            break;
-        }
-    }
+pub fn read(files: &Files) -> Result<Merged> {
+    let path = files.appsettings();
+    let content = sources::read_file(path, sources::parse_jsonc)?.unwrap_or_default();
+    let file = Values::of_file(path, content, spell)?;
     ensure!(
-        layers.has("Ollama") || !files.is_appsettings_chosen,
+        !files.is_appsettings_chosen() || file.has_table("Ollama"),
         "--config {}: it has no `Ollama` section with settings in it, and only that is read from JSON. \
          All other settings go in a TOML file",
-        files.appsettings[0].display()
+        path.display()
     );
-    layers.add_variables(|name| {
-        name.get(..8).filter(|start| start.eq_ignore_ascii_case("Ollama__")).and(Some(name))
-    })?;
-    let (AppSettings { ollama }, unknown) = layers.read()?;
+    Merged::new(file, Values::of_variables(key_of_variable, spell)?)
+}
+
+fn key_of_variable(name: &str) -> Option<&str> {
+    let start = name.get(..VARIABLE_PREFIX.len())?;
+    start.eq_ignore_ascii_case(VARIABLE_PREFIX).then_some(name)
+}
+
+pub fn connections(merged: &Merged) -> Result<Declared<'_>> {
+    let (AppSettings { ollama }, unknown) = merged.deserialize()?;
     // Other sections, such as Logging, belong to .NET.
-    for key in unknown.iter().filter(|key| key.starts_with("Ollama")) {
-        tracing::warn!("{}", layers.mistake(key, "is not a setting"));
+    for key in unknown.into_iter().filter(|key| key.starts_with("Ollama")) {
+        tracing::warn!("{}", merged.mistake(InvalidSetting::new(key, "is not a setting")));
     }
-    for (index, entry) in ollama.servers.into_iter().enumerate() {
-        if let Some(entry) = entry {
-            list.add(entry, &layers, &format!("Ollama.Servers[{index}]"))?;
-        }
-    }
-    Ok(ollama.default_server_name.map(|name| (name, layers.place("Ollama.DefaultServerName"))))
+    Ok(Declared {
+        merged,
+        spelling: spell,
+        list_key: "Ollama.Servers",
+        list: ollama.servers,
+        default_key: "Ollama.DefaultServerName",
+        default: ollama.default_server_name,
+    })
 }
 
-fn parse(text: &str) -> Result<serde_json::Value, String> {
-    jsonc_parser::parse_to_serde_value(text, &Default::default()).map_err(|error| error.to_string())
-}
-
+/// The key as .NET's own examples write it, if it is one that we know.
 fn spell(key: &str) -> String {
     let plain = key.replace('_', "");
     let keys = [
         serde_introspect::<AppSettings>(),
         serde_introspect::<Section>(),
-        serde_introspect::<Entry>(),
+        serde_introspect::<ConnectionSettings>(),
     ];
     let is_it =
         |known: &&str| known.starts_with(char::is_uppercase) && known.eq_ignore_ascii_case(&plain);

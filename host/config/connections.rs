@@ -1,151 +1,80 @@
-//! The model servers, gathered from every source of settings.
-
-use std::num::NonZeroU16;
+//! Gathers the model servers of config.toml, appsettings.json and `OLLAMA_HOST` into one list.
 
 use anyhow::{Result, anyhow};
-use percent_encoding::percent_decode_str;
-use serde::Deserialize;
-use url::Url;
 
-use super::address;
-use super::layers::Layers;
+use super::merged::Merged;
+use super::sources::Spelling;
+use crate::base::invalid::InvalidSetting;
+use crate::capabilities::models::{Connection, ConnectionSettings, Connections};
 
-const LOCAL_NAME: &str = "local";
 const LOCAL_ADDRESS: &str = "http://localhost:11434";
-const DEFAULT_CONCURRENCY: u16 = 4;
 
-// No type that holds a secret derives Debug, so none can end up in a log.
-#[derive(Clone)]
-pub struct Connection {
-    pub name: String,
-    /// Ends in `/`, and holds no credentials.
-    pub base_url: Url,
-    pub credentials: Credentials,
-    pub ignore_ssl: bool,
-    pub concurrency: u16,
-    pub api: Api,
+/// The connections of one kind of file, with its variables.
+pub struct Declared<'a> {
+    pub merged: &'a Merged,
+    pub spelling: Spelling,
+    pub list_key: &'static str,
+    /// Variables may leave gaps between the indexes.
+    pub list: Vec<Option<ConnectionSettings>>,
+    pub default_key: &'static str,
+    pub default: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Api {
-    Ollama,
-    OpenAi,
-}
-
-#[derive(Clone)]
-pub struct Credentials {
-    pub user: Option<String>,
-    pub password: Option<String>,
-    pub token: Option<String>,
-}
-
-/// A connection as the user wrote it. The aliases are the spellings of appsettings.json.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Entry {
-    #[serde(alias = "Name")]
-    name: String,
-    #[serde(alias = "BaseUrl")]
-    base_url: String,
-    #[serde(alias = "User")]
-    user: String,
-    #[serde(alias = "Password")]
-    password: String,
-    #[serde(alias = "Token")]
-    token: String,
-    #[serde(alias = "IgnoreSsl")]
-    ignore_ssl: bool,
-    #[serde(alias = "Concurrency")]
-    concurrency: Option<NonZeroU16>,
-    #[serde(alias = "Api")]
-    api: String,
-}
-
-#[derive(Default)]
-pub struct List(Vec<Connection>);
-
-impl Connection {
-    pub fn is_named(&self, name: &str) -> bool {
-        self.name.to_lowercase() == name.trim().to_lowercase()
+/// Where several name a default, the first counts.
+pub fn gather(mut sources: [Declared; 2]) -> Result<Connections> {
+    let mut all = Vec::new();
+    for source in &mut sources {
+        source.add_to(&mut all)?;
     }
+    if all.is_empty() {
+        all.push(from_ollama_host()?);
+    }
+    let default = match sources.iter().find(|source| source.default.is_some()) {
+        Some(source) => source.default_among(&all)?,
+        None => 0,
+    };
+    Ok(Connections { all, default })
 }
 
-impl List {
-    /// `key` is where in `layers` the entry stands.
-    pub fn add(&mut self, entry: Entry, layers: &Layers, key: &str) -> Result<()> {
-        let mistake = |field, problem: &str| layers.mistake(&layers.field(key, field), problem);
-        let connection = entry.check().map_err(|(field, problem)| mistake(field, &problem))?;
-        if connection.credentials.password.is_some() && connection.credentials.user.is_none() {
-            tracing::warn!("{}", mistake("user", "is missing, so the password is not sent"));
+impl Declared<'_> {
+    fn add_to(&mut self, all: &mut Vec<Connection>) -> Result<()> {
+        for (index, settings) in std::mem::take(&mut self.list).into_iter().enumerate() {
+            let Some(settings) = settings else { continue };
+            let table = format!("{}[{index}]", self.list_key);
+            let mistake = |InvalidSetting { key, problem }| {
+                self.merged
+                    .mistake_in(&table, InvalidSetting { key: (self.spelling)(&key), problem })
+            };
+            let connection = settings.check().map_err(mistake)?;
+            if connection.credentials.password.is_some() && connection.credentials.user.is_none() {
+                let unsent = InvalidSetting::new("user", "is missing, so the password is not sent");
+                tracing::warn!("{}", mistake(unsent));
+            }
+            if all.iter().any(|earlier| earlier.is_named(&connection.name)) {
+                let problem =
+                    format!("must be unique, but two connections are named {}", connection.name);
+                return Err(mistake(InvalidSetting::new("name", problem)).into());
+            }
+            all.push(connection);
         }
-        if self.0.iter().any(|earlier| earlier.is_named(&connection.name)) {
-            let problem =
-                format!("must be unique, but two connections are named {}", connection.name);
-            return Err(mistake("name", &problem));
-        }
-        self.0.push(connection);
         Ok(())
     }
 
-    /// The connections and the index of the default. `default` is its name, and where that was set.
-    pub fn finish(mut self, default: Option<(String, String)>) -> Result<(Vec<Connection>, usize)> {
-        if self.0.is_empty() {
-            let host = std::env::var("OLLAMA_HOST").ok().filter(|host| !host.trim().is_empty());
-            let base_url = host.unwrap_or(LOCAL_ADDRESS.into());
-            let local = Entry { base_url, ..Entry::default() }.check();
-            self.0.push(local.map_err(|(_, problem)| anyhow!("OLLAMA_HOST {problem}"))?);
+    fn default_among(&self, all: &[Connection]) -> Result<usize> {
+        let name = self.default.as_deref().unwrap_or_default();
+        if name.trim().is_empty() {
+            return Ok(0);
         }
-        let Some((name, place)) = default.filter(|(name, _)| !name.trim().is_empty()) else {
-            return Ok((self.0, 0));
-        };
-        match self.0.iter().position(|connection| connection.is_named(&name)) {
-            Some(index) => Ok((self.0, index)),
-            None => {
-                let names: Vec<_> = self.0.iter().map(|connection| &*connection.name).collect();
-                Err(anyhow!("{place} is {name}, but the connections are: {}", names.join(", ")))
-            }
-        }
+        all.iter().position(|connection| connection.is_named(name)).ok_or_else(|| {
+            let names: Vec<_> = all.iter().map(|connection| &*connection.name).collect();
+            let problem = format!("is {name}, but the connections are: {}", names.join(", "));
+            self.merged.mistake(InvalidSetting::new(self.default_key, problem)).into()
+        })
     }
 }
 
-impl Entry {
-    /// An error is the field at fault and its problem.
-    fn check(self) -> Result<Connection, (&'static str, String)> {
-        if self.base_url.trim().is_empty() {
-            return Err(("base_url", "is missing".into()));
-        }
-        let mut base_url =
-            address::parse(&self.base_url).map_err(|problem| ("base_url", problem))?;
-        let api = match &*self.api.trim().to_lowercase() {
-            "" | "ollama" => Api::Ollama,
-            "openai" => Api::OpenAi,
-            _ => return Err(("api", "must be `ollama` or `openai`".into())),
-        };
-        if api == Api::OpenAi && base_url.path() == "/" {
-            base_url.set_path("/v1/");
-        }
-        let given = |value: &str| (!value.is_empty()).then(|| value.to_owned());
-        let in_url = |value| given(&percent_decode_str(value).decode_utf8_lossy());
-        let credentials = Credentials {
-            user: given(&self.user).or(in_url(base_url.username())),
-            password: given(&self.password).or(base_url.password().and_then(in_url)),
-            token: given(self.token.trim()),
-        };
-        if credentials.token.is_some() && credentials.password.is_some() {
-            return Err(("token", "cannot be used together with a password".into()));
-        }
-        if self.token.trim().contains(|character: char| !character.is_ascii_graphic()) {
-            return Err(("token", "may hold only printable ASCII, without spaces".into()));
-        }
-        let cleared = base_url.set_username("").and(base_url.set_password(None));
-        cleared.expect("an http URL has a host");
-        Ok(Connection {
-            name: given(self.name.trim()).unwrap_or(LOCAL_NAME.into()),
-            base_url,
-            credentials,
-            ignore_ssl: self.ignore_ssl,
-            api,
-            concurrency: self.concurrency.map_or(DEFAULT_CONCURRENCY, NonZeroU16::get),
-        })
-    }
+fn from_ollama_host() -> Result<Connection> {
+    let host = std::env::var("OLLAMA_HOST").ok().filter(|host| !host.trim().is_empty());
+    let settings = ConnectionSettings::for_address(host.unwrap_or(LOCAL_ADDRESS.into()));
+    settings.check().map_err(|invalid| anyhow!("OLLAMA_HOST {}", invalid.problem))
 }

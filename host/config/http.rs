@@ -2,10 +2,12 @@
 
 use serde::Deserialize;
 
-/// The one origin with a wildcard. Any extension at all has it, so it counts only with a token.
-pub const ANY_EXTENSION: &str = "chrome-extension://*";
+use crate::base::invalid::InvalidSetting;
 
-#[derive(Deserialize)]
+/// The one origin with a wildcard. Any extension at all has it, so it counts only with a token.
+const ANY_EXTENSION: &str = "chrome-extension://*";
+
+#[derive(Clone, Deserialize)]
 #[serde(default)]
 pub struct HttpSettings {
     pub port: u16,
@@ -37,13 +39,26 @@ impl HttpSettings {
         self.is_open = true;
         self.allowed_origins.retain(|origin| origin != ANY_EXTENSION);
     }
-}
 
-pub fn check_origin(origin: &str) -> Result<(), &'static str> {
-    let is_exact = origin
-        .split_once("://")
-        .is_some_and(|(_, host)| !host.is_empty() && !host.contains(['/', '*']));
-    (is_exact || origin == ANY_EXTENSION)
-        .then_some(())
-        .ok_or("must be an origin such as `https://example.com`, with no path and no wildcard")
+    pub fn allows_origin(&self, origin: &str) -> bool {
+        self.allowed_origins.iter().any(|allowed| match &**allowed {
+            ANY_EXTENSION => origin.starts_with(ANY_EXTENSION.trim_end_matches('*')),
+            exact => exact.eq_ignore_ascii_case(origin),
+        })
+    }
+
+    pub(super) fn check(&self) -> Result<(), InvalidSetting> {
+        let is_exact = |origin: &str| {
+            origin
+                .split_once("://")
+                .is_some_and(|(_, host)| !host.is_empty() && !host.contains(['/', '*']))
+        };
+        match self.allowed_origins.iter().position(|it| !is_exact(it) && it != ANY_EXTENSION) {
+            Some(index) => Err(InvalidSetting::new(
+                format!("allowed_origins[{index}]"),
+                "must be an origin such as `https://example.com`, with no path and no wildcard",
+            )),
+            None => Ok(()),
+        }
+    }
 }

@@ -1,32 +1,39 @@
 //! The user's settings. Nothing here is ever read from a workspace.
+//!
+//! Each capability owns the type of its table, and checks it. This module finds the files, puts the
+//! variables on top, and says where a mistake came from.
 
-mod address;
 mod appsettings;
 mod connections;
-mod external;
+mod files;
 mod http;
-mod layers;
-mod limits;
+mod merged;
 mod plugins;
-mod search;
+mod sources;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use heck::ToSnakeCase;
 use serde::Deserialize;
 use serde_aux::serde_introspection::serde_introspect;
 
-pub use self::connections::{Api, Connection, Credentials};
-pub use self::external::ExternalServer;
-pub use self::http::{ANY_EXTENSION, HttpSettings};
-use self::layers::Layers;
-pub use self::limits::{Limit, Limits};
-pub use self::search::{ModelSource, SearchEngine, SearchSettings};
-use crate::home::Home;
+use self::connections::Declared;
+pub use self::files::Files;
+pub use self::http::HttpSettings;
+use self::merged::{Merged, Mistake};
+use self::sources::Values;
+use crate::base::home::Home;
+use crate::base::invalid::InvalidSetting;
+use crate::base::limits::Limits;
+use crate::capabilities::external::ExternalSettings;
+use crate::capabilities::models::{ConnectionSettings, Connections};
+use crate::capabilities::search::{SearchSettings, SearchTable};
+use crate::capabilities::workspace::WorkspaceSettings;
 
-const ENVIRONMENT_PREFIX: &str = "TOOLPEN_";
+const VARIABLE_PREFIX: &str = "TOOLPEN_";
 
 /// Variables with our prefix that are not settings.
 const OTHER_VARIABLES: [&str; 2] = ["TOOLPEN_HOME", "TOOLPEN_LOG"];
@@ -34,9 +41,7 @@ const OTHER_VARIABLES: [&str; 2] = ["TOOLPEN_HOME", "TOOLPEN_LOG"];
 pub struct Config {
     pub home: Home,
     pub files: Files,
-    /// Never empty.
-    pub connections: Vec<Connection>,
-    pub default_connection: usize,
+    pub connections: Connections,
     /// For the tools that choose a model themselves.
     pub model: Option<String>,
     /// A table for each plugin, which only that plugin can check.
@@ -45,22 +50,14 @@ pub struct Config {
     pub search: SearchSettings,
     pub http: HttpSettings,
     /// Only `--detach-after` sets it.
-    pub detach_after: Option<std::time::Duration>,
+    pub detach_after: Option<Duration>,
     /// For HTTP. Without it, one is made.
     pub token: Option<String>,
-    pub external: BTreeMap<String, ExternalServer>,
+    pub external: BTreeMap<String, ExternalSettings>,
     pub workspace: WorkspaceSettings,
 }
 
-/// Where the settings are looked for.
-pub struct Files {
-    pub toml: PathBuf,
-    /// The first that exists is read.
-    pub appsettings: Vec<PathBuf>,
-    /// Whether `--config` named that one.
-    is_appsettings_chosen: bool,
-}
-
+/// config.toml, as the user wrote it.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Settings {
@@ -69,172 +66,120 @@ struct Settings {
     /// Its tables are taken out beforehand. It stands here to be known as a key.
     #[serde(rename = "plugins")]
     _plugins: BTreeMap<String, serde::de::IgnoredAny>,
-    connections: Vec<connections::Entry>,
+    connections: Vec<ConnectionSettings>,
     limits: Limits,
-    search: search::Table,
+    search: SearchTable,
     http: HttpSettings,
     token: Option<String>,
-    external: BTreeMap<String, ExternalServer>,
+    external: BTreeMap<String, ExternalSettings>,
     workspace: WorkspaceSettings,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct WorkspaceSettings {
-    /// Names of editor and agent files that the file tools may write after all.
-    pub writable: Vec<String>,
-    /// Globs for the secrets files that tools may use after all.
-    pub allow_secrets: Vec<String>,
-}
-
-impl Settings {
-    fn check(&self, layers: &Layers) -> Result<()> {
-        for (index, name) in self.workspace.writable.iter().enumerate() {
-            crate::workspace::check_writable(name).map_err(|problem| {
-                layers.mistake(&format!("workspace.writable[{index}]"), &problem)
-            })?;
-        }
-        crate::workspace::SecretsFiles::new(&self.workspace.allow_secrets).map_err(|error| {
-            layers.mistake("workspace.allow_secrets", &format!("is wrong: {error}"))
-        })?;
-        for (index, origin) in self.http.allowed_origins.iter().enumerate() {
-            http::check_origin(origin).map_err(|problem| {
-                layers.mistake(&format!("http.allowed_origins[{index}]"), problem)
-            })?;
-        }
-        for (name, server) in &self.external {
-            server.check().map_err(|(field, problem)| {
-                layers.mistake(&format!("external.{name}.{field}"), problem)
-            })?;
-        }
-        if self.token.as_ref().is_some_and(|token| {
-            !token.trim().chars().all(|character| character.is_ascii_graphic())
-        }) {
-            return Err(layers.mistake("token", "may hold only printable ASCII, without spaces"));
-        }
-        Ok(())
-    }
-}
-
-impl Files {
-    /// `chosen` takes the place of the file of its own kind.
-    pub fn find(home: &Home, chosen: Option<&Path>) -> Result<Self> {
-        let executable = std::env::current_exe().ok();
-        let folders = [Some(&*home.config), executable.as_deref().and_then(Path::parent)];
-        let mut files = Self {
-            is_appsettings_chosen: false,
-            toml: home.config.join("config.toml"),
-            appsettings: folders
-                .iter()
-                .flatten()
-                .map(|folder| folder.join("appsettings.json"))
-                .collect(),
-        };
-        if let Some(chosen) = chosen {
-            if !chosen.is_file() {
-                bail!("--config {}: there is no such file", chosen.display());
-            }
-            let chosen = std::path::absolute(chosen)?;
-            if chosen.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-                files.appsettings = vec![chosen];
-                files.is_appsettings_chosen = true;
-            } else {
-                files.toml = chosen;
-            }
-        }
-        Ok(files)
-    }
-}
-
 impl Config {
+    /// `chosen` is the file that `--config` names.
     pub fn load(chosen: Option<&Path>) -> Result<Self> {
         let home = Home::find()?;
         let files = Files::find(&home, chosen)?;
+        let mut content =
+            sources::read_file(files.toml(), sources::parse_toml)?.unwrap_or_default();
+        let plugin_tables = plugins::take_from(&mut content);
+        let (settings, merged) = Settings::read(files.toml(), content)?;
+        settings.check(&merged)?;
 
-        let mut layers = Layers::new(str::to_snake_case);
-        let mut plugin_tables = serde_json::Map::new();
-        layers.add_file(&files.toml, |text| {
-            let mut file = parse_toml(text)?;
-            plugin_tables = plugins::take_from(&mut file);
-            Ok(file)
-        })?;
-        layers.add_variables(|name| {
-            let is_setting =
-                !OTHER_VARIABLES.contains(&name) && !name.starts_with(plugins::VARIABLE_PREFIX);
-            name.strip_prefix(ENVIRONMENT_PREFIX).filter(|_| is_setting)
-        })?;
-        let (settings, unknown) = layers.read::<Settings>()?;
-        for key in unknown {
-            let known = keys_beside(&key).join(", ");
-            let mistake =
-                layers.mistake(&key, &format!("is not a setting. Those there are: {known}"));
-            if !layers.origin(&key).starts_with(ENVIRONMENT_PREFIX) {
-                return Err(mistake);
-            }
-            tracing::warn!("{mistake}");
-        }
-
-        settings.check(&layers)?;
-
-        let mut list = connections::List::default();
-        for (index, entry) in settings.connections.into_iter().enumerate() {
-            list.add(entry, &layers, &format!("connections[{index}]"))?;
-        }
-        let dotnet = appsettings::load(&files, &mut list)?;
-        let (connections, default_connection) = list.finish(match settings.default_connection {
-            Some(name) => Some((name, layers.place("default_connection"))),
-            None => dotnet,
-        })?;
+        let in_toml = Declared {
+            merged: &merged,
+            spelling: str::to_snake_case,
+            list_key: "connections",
+            list: settings.connections.into_iter().map(Some).collect(),
+            default_key: "default_connection",
+            default: settings.default_connection,
+        };
+        let dotnet = appsettings::read(&files)?;
+        let token = settings.token.as_deref().map(str::trim).filter(|token| !token.is_empty());
         Ok(Self {
-            home,
-            files,
-            connections,
-            default_connection,
-            model: settings.model,
+            connections: connections::gather([in_toml, appsettings::connections(&dotnet)?])?,
             plugins: plugins::with_variables(plugin_tables)?,
+            search: settings
+                .search
+                .check()
+                .map_err(|invalid| merged.mistake_in("search", invalid))?,
+            token: token.map(Into::into),
+            model: settings.model,
             limits: settings.limits,
             http: settings.http,
-            detach_after: None,
-            token: settings
-                .token
-                .map(|token| token.trim().into())
-                .filter(|token: &String| !token.is_empty()),
             external: settings.external,
-            search: settings.search.check(&layers)?,
             workspace: settings.workspace,
+            detach_after: None,
+            home,
+            files,
         })
     }
 
     /// Everything that decides what toolpen does, and that no tool may therefore touch.
     pub fn own_paths(&self) -> Vec<PathBuf> {
         let Home { config, state, cache } = self.home.clone();
-        let paths = [config, state, cache, self.home.plugins(), self.files.toml.clone()];
-        let others = self.files.appsettings.iter().cloned().chain(std::env::current_exe());
-        paths.into_iter().chain(others).collect()
+        let folders = [config, state, cache, self.home.plugins()];
+        let files = self.files.all().cloned().chain(std::env::current_exe());
+        folders.into_iter().chain(files).collect()
     }
+}
+
+impl Settings {
+    /// Puts the variables on top of the file's content. An unknown key is an error in the file, and
+    /// a warning in a variable, which may be meant for another program.
+    fn read(path: &Path, content: serde_json::Value) -> Result<(Self, Merged)> {
+        let file = Values::of_file(path, content, str::to_snake_case)?;
+        let variables = Values::of_variables(key_of_variable, str::to_snake_case)?;
+        let merged = Merged::new(file, variables.clone())?;
+        let (settings, unknown) = merged.deserialize()?;
+        for key in unknown {
+            let problem =
+                format!("is not a setting. Those there are: {}", keys_beside(&key).join(", "));
+            let mistake = merged.mistake(InvalidSetting::new(key, problem));
+            if !variables.has_origin(&mistake.origin) {
+                return Err(mistake.into());
+            }
+            tracing::warn!("{mistake}");
+        }
+        Ok((settings, merged))
+    }
+
+    fn check(&self, merged: &Merged) -> Result<(), Mistake> {
+        self.workspace.check().map_err(|invalid| merged.mistake_in("workspace", invalid))?;
+        self.http.check().map_err(|invalid| merged.mistake_in("http", invalid))?;
+        for (name, server) in &self.external {
+            server
+                .check()
+                .map_err(|invalid| merged.mistake_in(&format!("external.{name}"), invalid))?;
+        }
+        let token = self.token.as_deref().unwrap_or_default().trim();
+        if !token.chars().all(|character| character.is_ascii_graphic()) {
+            let problem = "may hold only printable ASCII, without spaces";
+            return Err(merged.mistake(InvalidSetting::new("token", problem)));
+        }
+        Ok(())
+    }
+}
+
+fn key_of_variable(name: &str) -> Option<&str> {
+    if OTHER_VARIABLES.contains(&name) || name.starts_with(plugins::VARIABLE_PREFIX) {
+        return None;
+    }
+    name.strip_prefix(VARIABLE_PREFIX)
 }
 
 /// The keys of the table that `key` stands in.
 fn keys_beside(key: &str) -> Vec<&'static str> {
-    let table = key.contains('.').then(|| key.split(['.', '[']).next()).flatten();
+    let table = if key.contains('.') { key.split(['.', '[']).next() } else { None };
     let keys = match table {
-        Some("connections") => serde_introspect::<connections::Entry>(),
+        Some("connections") => serde_introspect::<ConnectionSettings>(),
         Some("limits") => serde_introspect::<Limits>(),
-        Some("search") => serde_introspect::<search::Table>(),
+        Some("search") => serde_introspect::<SearchTable>(),
         Some("http") => serde_introspect::<HttpSettings>(),
-        Some("external") => serde_introspect::<ExternalServer>(),
+        Some("external") => serde_introspect::<ExternalSettings>(),
         Some("workspace") => serde_introspect::<WorkspaceSettings>(),
         _ => serde_introspect::<Settings>(),
     };
     // The others are the spellings of appsettings.json.
     keys.iter().copied().filter(|key| key.starts_with(char::is_lowercase)).collect()
-}
-
-fn parse_toml(text: &str) -> Result<serde_json::Value, String> {
-    // The error's own display quotes the line, which may hold a password.
-    toml::from_str(text).map_err(|error| {
-        let before = text.get(..error.span().map_or(0, |span| span.start));
-        let line = before.unwrap_or(text).split('\n').count();
-        format!("line {line}: {}", error.message())
-    })
 }

@@ -4,17 +4,15 @@ use anyhow::{Context, Result};
 use heck::ToSnakeCase;
 use serde_json::{Map, Value};
 
-pub const VARIABLE_PREFIX: &str = "TOOLPEN_PLUGINS__";
+use super::sources::MAX_LIST_LENGTH;
 
-/// A numeric part of a variable's name that is below this is an index into a list.
-const LONGEST_LIST: usize = 1000;
+pub const VARIABLE_PREFIX: &str = "TOOLPEN_PLUGINS__";
 
 /// Takes the tables out of a parsed config.toml, by their names in snake case.
 pub fn take_from(file: &mut Value) -> Map<String, Value> {
     let mut sections = file.as_object_mut().into_iter().flatten();
-    let tables = sections.find_map(|(key, value)| {
-        value.as_object_mut().filter(|_| key.eq_ignore_ascii_case("plugins"))
-    });
+    let section = sections.find(|(key, _)| key.eq_ignore_ascii_case("plugins"));
+    let tables = section.and_then(|(_, value)| value.as_object_mut());
     let tables = tables.map(std::mem::take).unwrap_or_default();
     tables.into_iter().map(|(name, table)| (name.to_snake_case(), table)).collect()
 }
@@ -35,13 +33,14 @@ pub fn with_variables(tables: Map<String, Value>) -> Result<Map<String, Value>> 
     Ok(serde_json::from_value(tables)?)
 }
 
+/// Sets or clears what `path` leads to. A key matches in any spelling, and keeps the one that it has.
 fn set(table: &mut Value, path: &[&str], value: Option<Value>) {
     let Some((part, rest)) = path.split_first() else {
         *table = value.unwrap_or_default();
         return;
     };
     let index =
-        part.parse::<usize>().ok().filter(|index| *index < LONGEST_LIST && !table.is_object());
+        part.parse::<usize>().ok().filter(|index| *index < MAX_LIST_LENGTH && !table.is_object());
     if let Some(index) = index {
         let mut items = table.as_array_mut().map(std::mem::take).unwrap_or_default();
         items.resize(items.len().max(index + 1), Value::Null);

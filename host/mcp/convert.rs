@@ -1,21 +1,34 @@
 //! From the plugin interface's types to the protocol's.
 
+use std::fmt::Display;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
-use rmcp::model::{self as mcp, CallToolResult, ContentBlock, ResourceContents, ToolAnnotations};
+use rmcp::model::{
+    CallToolResult, ContentBlock, ResourceContents, ToolAnnotations, {self as mcp},
+};
 
+use crate::runtime::exports::{Body, Content, Effect, Output, Prompt, Resource, ResourceInfo};
 use crate::toolbox::Tool;
-use crate::wit::provider::{Body, Content, Document, DocumentInfo, Effect, Output, Prompt};
 
-pub fn tool(tool: &Tool) -> mcp::Tool {
-    let annotations = match tool.effect {
-        Effect::Reads => ToolAnnotations::new().read_only(true).destructive(false),
-        effect => ToolAnnotations::new().read_only(false).destructive(effect == Effect::Destroys),
-    };
-    mcp::Tool::new(tool.name.clone(), tool.description.clone(), tool.schema.clone())
-        .with_annotations(annotations)
+/// `any_may_detach` says whether any call may be answered with a job's id.
+pub fn tool(tool: &Tool, any_may_detach: bool) -> mcp::Tool {
+    let mut annotations = ToolAnnotations::new()
+        .read_only(tool.effect == Effect::Reads)
+        .destructive(tool.effect == Effect::Destroys);
+    annotations.idempotent_hint = tool.hints.idempotent_hint;
+    annotations.open_world_hint = tool.hints.open_world_hint;
+    let mut listed =
+        mcp::Tool::new(tool.name.clone(), tool.description.clone(), tool.input_schema.clone())
+            .with_annotations(annotations);
+    listed.title = tool.title.clone();
+    // Clients reject a result that does not fit the schema, as a job's id would not.
+    if !any_may_detach && !tool.takes_background {
+        listed.output_schema = tool.output_schema.clone();
+    }
+    listed
 }
 
-pub fn tool_result(outcome: Result<Output, String>) -> CallToolResult {
+pub fn tool_result(outcome: Result<Output, impl Display>) -> CallToolResult {
     match outcome {
         Ok(output) => {
             let mut result =
@@ -39,25 +52,25 @@ pub fn content(content: Content) -> ContentBlock {
         Content::Audio(audio) => {
             ContentBlock::audio(BASE64_STANDARD.encode(audio.bytes), audio.mime_type)
         }
-        Content::Document(embedded) => ContentBlock::resource(document(embedded)),
+        Content::Document(embedded) => ContentBlock::resource(resource_contents(embedded)),
     }
 }
 
-pub fn document(document: Document) -> ResourceContents {
-    let contents = match document.body {
-        Body::Text(text) => ResourceContents::text(text, document.uri),
-        Body::Bytes(bytes) => ResourceContents::blob(BASE64_STANDARD.encode(bytes), document.uri),
+pub fn resource_contents(resource: Resource) -> ResourceContents {
+    let contents = match resource.body {
+        Body::Text(text) => ResourceContents::text(text, resource.uri),
+        Body::Bytes(bytes) => ResourceContents::blob(BASE64_STANDARD.encode(bytes), resource.uri),
     };
-    contents.with_mime_type(document.mime_type)
+    contents.with_mime_type(resource.mime_type)
 }
 
-pub fn resource(info: &DocumentInfo) -> mcp::Resource {
+pub fn resource(info: &ResourceInfo) -> mcp::Resource {
     mcp::Resource::new(&info.uri, &info.name)
         .with_description(&info.description)
         .with_mime_type(&info.mime_type)
 }
 
-pub fn template(info: &DocumentInfo) -> mcp::ResourceTemplate {
+pub fn template(info: &ResourceInfo) -> mcp::ResourceTemplate {
     mcp::ResourceTemplate::new(&info.uri, &info.name)
         .with_description(&info.description)
         .with_mime_type(&info.mime_type)

@@ -1,24 +1,20 @@
-//! The Model Context Protocol, in both of its eras. Only this module knows rmcp.
+//! The Model Context Protocol, as a server.
+//!
+//! It has two eras. A *legacy* client (up to 2025-11-25) shakes hands, keeps a session, and can be
+//! sent requests. A *modern* one (from 2026-07-28) does none of that: it is told that input is
+//! required, and repeats its own request with that input.
 #![expect(deprecated, reason = "the protocol deprecates roots, but clients still send them")]
 
-mod backlog;
-mod client;
+mod client_requests;
+mod client_roots;
 mod convert;
-mod envelope;
 mod http;
-mod lines;
-mod needs;
-mod parked;
 mod root_uri;
 mod server;
 mod session;
 mod stdio;
+mod suspended;
 
-pub use self::client::Client;
 pub use self::convert::{content, tool};
 pub use self::http::{serve_http, token};
 pub use self::stdio::serve_stdio;
-
-fn implementation() -> rmcp::model::Implementation {
-    rmcp::model::Implementation::new("toolpen", env!("CARGO_PKG_VERSION"))
-}

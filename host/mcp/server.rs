@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CustomRequest, CustomResult, ErrorCode,
-    GetPromptRequestParams, GetPromptResponse, GetPromptResult, ListPromptsResult,
+    GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
     ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
     PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Role,
     ServerCapabilities, ServerConfig, SubscriptionFilter,
@@ -14,10 +14,11 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::client_requests::Context;
 use super::convert;
-use super::session::{Context, Request, Session, Turn};
+use super::session::{Reply, Request, Session};
+use crate::capabilities::workspace::ServerRoots;
 use crate::toolbox::{GET_JOB, Jobs, Toolbox};
-use crate::workspace::Boundary;
 
 type Result<T> = std::result::Result<T, ErrorData>;
 
@@ -33,9 +34,8 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(toolbox: Arc<Toolbox>, boundary: Boundary) -> Self {
-        let session =
-            Session::new(boundary, toolbox.config.limits, toolbox.runtime.scheduler.clone());
+    pub fn new(toolbox: Arc<Toolbox>, server_roots: ServerRoots) -> Self {
+        let session = Session::new(&toolbox, server_roots);
         Self { toolbox, jobs: Arc::default(), session, announcing: OnceLock::new() }
     }
 
@@ -62,12 +62,13 @@ impl ServerHandler for Server {
             .enable_prompts_list_changed()
             .build();
         ServerConfig::new(capabilities)
-            .with_server_info(super::implementation())
+            .with_server_info(Implementation::new("toolpen", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let (mut changes, client) = (self.toolbox.changes(), context.peer);
+        let mut changes = self.toolbox.changes();
+        let client = context.peer;
         let announce = async move {
             while changes.changed().await.is_ok() {
                 let _ = client.notify_tool_list_changed().await;
@@ -86,7 +87,8 @@ impl ServerHandler for Server {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<()> {
-        let (mut changes, client) = (self.toolbox.changes(), context.sink());
+        let mut changes = self.toolbox.changes();
+        let client = context.sink();
         while let Some(Ok(())) =
             context.request_context().ct.run_until_cancelled(changes.changed()).await
         {
@@ -103,11 +105,10 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Result<ListToolsResult> {
-        let (table, any_may_detach) =
-            (self.toolbox.table(), self.toolbox.config.detach_after.is_some());
-        Ok(ListToolsResult::with_all_items(
-            table.tools(any_may_detach).map(convert::tool).collect(),
-        ))
+        let table = self.toolbox.table();
+        let any_may_detach = self.toolbox.config().detach_after.is_some();
+        let tools = table.tools(any_may_detach).map(|tool| convert::tool(tool, any_may_detach));
+        Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
     async fn list_resources(
@@ -116,8 +117,8 @@ impl ServerHandler for Server {
         _: Context,
     ) -> Result<ListResourcesResult> {
         let table = self.toolbox.table();
-        let documents = table.documents().filter(|document| !document.is_template());
-        Ok(ListResourcesResult::with_all_items(documents.map(convert::resource).collect()))
+        let resources = table.resources().filter(|resource| resource.template_start().is_none());
+        Ok(ListResourcesResult::with_all_items(resources.map(convert::resource).collect()))
     }
 
     async fn list_resource_templates(
@@ -126,7 +127,7 @@ impl ServerHandler for Server {
         _: Context,
     ) -> Result<ListResourceTemplatesResult> {
         let table = self.toolbox.table();
-        let templates = table.documents().filter(|document| document.is_template());
+        let templates = table.resources().filter(|resource| resource.template_start().is_some());
         Ok(ListResourceTemplatesResult::with_all_items(templates.map(convert::template).collect()))
     }
 
@@ -145,12 +146,11 @@ impl ServerHandler for Server {
         params: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse> {
-        let (name, patience) = (&*params.name, self.toolbox.config.detach_after);
+        let name = &*params.name;
         if name == GET_JOB {
-            return Ok(convert::tool_result(
-                self.jobs.get(params.arguments.unwrap_or_default().into(), patience).await,
-            )
-            .into());
+            let arguments = params.arguments.unwrap_or_default().into();
+            let outcome = self.jobs.get(arguments, self.toolbox.config().detach_after).await;
+            return Ok(convert::tool_result(outcome).into());
         }
         let request = Request::new(
             ("tool", name),
@@ -159,19 +159,15 @@ impl ServerHandler for Server {
             params.input_responses,
         );
         let start = async move |arguments: &Value, roots| {
-            let call = self
-                .toolbox
-                .tool(name)
-                .await
-                .map(|tool| tool.start(arguments, roots).due_in(patience));
+            let call = self.toolbox.call_tool(name, arguments, roots).await;
             call.ok_or_else(|| {
                 ErrorData::invalid_params(format!("there is no tool named {name}"), None)
             })
         };
         Ok(match self.session.run(request, &context, start).await? {
-            Turn::Done(outcome) => convert::tool_result(outcome).into(),
-            Turn::InputRequired(result) => result.into(),
-            Turn::Overdue(call) => convert::tool_result(self.jobs.adopt(call)).into(),
+            Reply::Done(outcome) => convert::tool_result(outcome).into(),
+            Reply::InputRequired(result) => result.into(),
+            Reply::Detached(call) => convert::tool_result(self.jobs.adopt(call)).into(),
         })
     }
 
@@ -183,9 +179,8 @@ impl ServerHandler for Server {
         let uri = &*params.uri;
         let request =
             Request::new(("resource", uri), None, params.request_state, params.input_responses);
-        let start = async move |arguments: &Value, roots| {
-            let call =
-                self.toolbox.document(uri).await.map(|document| document.start(arguments, roots));
+        let start = async move |_: &Value, roots| {
+            let call = self.toolbox.read_resource(uri, roots).await;
             call.ok_or_else(|| {
                 ErrorData::resource_not_found(
                     format!("there is no resource {uri}"),
@@ -194,13 +189,13 @@ impl ServerHandler for Server {
             })
         };
         Ok(match self.session.run(request, &context, start).await? {
-            Turn::Done(outcome) => {
-                let document =
-                    outcome.map_err(|problem| ErrorData::internal_error(problem, None))?;
-                ReadResourceResult::new(vec![convert::document(document)]).into()
+            Reply::Done(outcome) => {
+                let resource =
+                    outcome.map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+                ReadResourceResult::new(vec![convert::resource_contents(resource)]).into()
             }
-            Turn::InputRequired(result) => result.into(),
-            Turn::Overdue(_) => unreachable!("only a tool is given a deadline"),
+            Reply::InputRequired(result) => result.into(),
+            Reply::Detached(_) => unreachable!("only a tool's call detaches"),
         })
     }
 
@@ -217,20 +212,20 @@ impl ServerHandler for Server {
             params.input_responses,
         );
         let start = async move |arguments: &Value, roots| {
-            let call = self.toolbox.prompt(name).await.map(|prompt| prompt.start(arguments, roots));
+            let call = self.toolbox.get_prompt(name, arguments, roots).await;
             call.ok_or_else(|| {
                 ErrorData::invalid_params(format!("there is no prompt named {name}"), None)
             })
         };
         Ok(match self.session.run(request, &context, start).await? {
-            Turn::Done(outcome) => {
+            Reply::Done(outcome) => {
                 let contents =
-                    outcome.map_err(|problem| ErrorData::invalid_params(problem, None))?;
+                    outcome.map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
                 let message = |content| PromptMessage::new(Role::User, convert::content(content));
                 GetPromptResult::new(contents.into_iter().map(message).collect()).into()
             }
-            Turn::InputRequired(result) => result.into(),
-            Turn::Overdue(_) => unreachable!("only a tool is given a deadline"),
+            Reply::InputRequired(result) => result.into(),
+            Reply::Detached(_) => unreachable!("only a tool's call detaches"),
         })
     }
 

@@ -1,185 +1,129 @@
-//! Runs components: a fresh, capped instance for each call.
+//! Runs components: a fresh, capped instance for each call, with only the rights that the call has.
 
 mod audit;
-mod code_cache;
-mod epoch;
+mod bindings;
+mod caller;
+mod engine;
+mod error;
 pub mod exports;
-mod gate;
-mod grants;
 mod imports;
-mod machine;
+mod instance;
 mod plugin;
 mod rights;
-mod sandbox;
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
-use self::audit::Audit;
-pub use self::code_cache::forget as forget_code;
-use self::epoch::Ticking;
-use self::exports::{Export, Size};
-use self::gate::Gate;
-pub use self::grants::Granted;
-use self::machine::Machine;
+use self::audit::{Audit, Outcome};
+pub use self::bindings::imports::user::{Question, Unanswered};
+pub use self::caller::{Answer, Caller, FoundRoots, InputRequest, Message};
+use self::engine::Engine;
+pub use self::engine::forget_code;
+pub use self::error::CallError;
+use self::exports::Export;
+use self::imports::Imports;
+pub use self::instance::Instance;
 pub use self::plugin::{Origin, Plugin};
-use self::rights::Rights;
-pub use self::rights::{Grant, Right, allow_command};
-use self::sandbox::Sandbox;
-use crate::call::{Call, Caller};
+use self::rights::CallRights;
+pub use self::rights::{Right, RightKind, StoredRights, allow_command};
+use crate::base::threads::Unpoisoned;
+use crate::capabilities::external::ExternalServers;
+use crate::capabilities::models::Models;
+use crate::capabilities::search::Search;
+use crate::capabilities::workspace::Policy;
 use crate::config::Config;
-use crate::external::Externals;
-use crate::models::Models;
-use crate::scheduler::Scheduler;
-use crate::search::Search;
-use crate::threads::Unpoisoned;
-use crate::wit;
-use crate::workspace::{Guard, Roots};
-
-type Store = wasmtime::Store<Sandbox>;
 
 pub struct Runtime {
-    pub config: Arc<Config>,
-    pub read_only: bool,
-    pub models: Models,
-    pub externals: Externals,
-    pub search: Search,
-    pub scheduler: Arc<Scheduler>,
-    // Both are made on first use, so that starting and listing tools costs nothing.
-    guard: OnceLock<Arc<Guard>>,
-    machine: Mutex<Option<Arc<Machine>>>,
+    config: Arc<Config>,
+    read_only: bool,
+    capabilities: Capabilities,
+    /// Started with the first call, so that starting and listing tools costs nothing.
+    engine: Mutex<Option<Arc<Engine>>>,
 }
 
-/// All that one call holds.
-struct Instance {
-    linked: wit::PluginPre<Sandbox>,
-    store: Store,
-    _ticking: Ticking,
+/// The state of the capabilities that outlasts a call.
+pub struct Capabilities {
+    pub workspace: Arc<Policy>,
+    pub models: Arc<Models>,
+    pub search: Arc<Search>,
+    pub external: Arc<ExternalServers>,
 }
 
 impl Runtime {
     pub fn new(config: Arc<Config>, read_only: bool) -> Self {
-        Self {
-            models: Models::new(&config),
-            externals: Externals::new(&config),
-            search: Search::new(&config),
-            scheduler: Arc::new(Scheduler::new(&config.limits)),
-            guard: OnceLock::new(),
-            machine: Mutex::default(),
-            config,
-            read_only,
-        }
+        let Config { home, limits, .. } = &*config;
+        let policy =
+            Policy::new(home.clone(), *limits, config.workspace.clone(), config.own_paths());
+        let capabilities = Capabilities {
+            workspace: Arc::new(policy),
+            models: Arc::new(Models::new(&config.connections, *limits)),
+            search: Arc::new(Search::new(&config.search, home, limits)),
+            external: Arc::new(ExternalServers::new(&config.external, home)),
+        };
+        Self { config, read_only, capabilities, engine: Mutex::default() }
     }
 
-    /// `roots` saves asking the caller, where they are known already.
-    pub fn start<E: Export>(
-        self: &Arc<Self>,
-        plugin: &Arc<Plugin>,
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.read_only
+    }
+
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
+    }
+
+    /// Calls one of a plugin's exports. With no `roots`, the caller is asked if they are needed.
+    ///
+    /// It must run on a thread of its own: it blocks, and CPU time is counted by thread. Wiping the
+    /// instance takes time, so it is returned, to be dropped once the outcome has been passed on.
+    pub async fn run<E: Export>(
+        &self,
+        plugin: &Plugin,
         export: E,
-        roots: Option<Arc<Roots>>,
-        in_background: bool,
-    ) -> Call<E::Output> {
-        let (runtime, plugin) = (self.clone(), plugin.clone());
-        Call::start(
-            &self.scheduler,
-            self.config.limits,
-            export.arguments().len(),
-            async move |caller| {
-                // A job has nobody to ask for its roots.
-                let roots = match roots {
-                    None if in_background || runtime.config.detach_after.is_some() => {
-                        Some(caller.roots().await)
-                    }
-                    known => known.map(Ok),
-                };
-                if in_background {
-                    caller.detach().await;
-                }
-                let home = &runtime.config.home;
-                let gate = match plugin.rights(home, runtime.read_only, export.effect()) {
-                    Ok(rights) => Arc::new(Gate {
-                        rights,
-                        audit: Audit::begin(home.clone(), &plugin.name, export.name()),
-                    }),
-                    Err(error) => return (Err(format!("{error:#}")), None),
-                };
-                let (outcome, instance) =
-                    match runtime.instantiate(plugin, gate.clone(), caller, roots).await {
-                        Ok(mut instance) => (instance.run(export).await, Some(instance)),
-                        Err(problem) => (Err(problem), None),
-                    };
-                gate.audit.finish(if outcome.is_ok() { "ok" } else { "error" });
-                (outcome.map_err(|problem| gate.with_refusals(problem)), instance)
-            },
-        )
+        caller: Caller,
+        roots: Option<FoundRoots>,
+    ) -> (Result<E::Output, CallError>, Option<Instance>) {
+        let held = match plugin.held_rights(&self.config.home) {
+            Ok(held) => held,
+            Err(error) => return (Err(CallError::NotStarted(error)), None),
+        };
+        let audit = Arc::new(Audit::begin(self.config.home.clone(), &plugin.name, export.name()));
+        let rights =
+            CallRights::new(&plugin.name, held, self.read_only, export.effect(), audit.clone());
+        let rights = Arc::new(rights);
+        let imports = Imports::new(self, plugin, &rights, &audit, &caller, roots);
+        let (outcome, instance) = match self.instantiate(plugin, imports, &caller).await {
+            Ok(mut instance) => (instance.run(export).await, Some(instance)),
+            Err(error) => (Err(CallError::NotStarted(error)), None),
+        };
+        audit.finish(if outcome.is_ok() { Outcome::Ok } else { Outcome::Error });
+        (outcome.map_err(|error| error.with_denials(rights.grantable_denials())), instance)
     }
 
-    /// Must run on the call's own thread: it blocks, and CPU time is counted by thread.
     async fn instantiate(
-        self: Arc<Self>,
-        plugin: Arc<Plugin>,
-        gate: Arc<Gate>,
-        caller: Caller,
-        roots: Option<Result<Arc<Roots>, String>>,
-    ) -> Result<Instance, String> {
+        &self,
+        plugin: &Plugin,
+        imports: Imports,
+        caller: &Caller,
+    ) -> anyhow::Result<Instance> {
         // Compiling is the host's work, and does not count against the plugin's time.
         let compiling = caller.activity.pause_clock();
-        let machine = self.machine().map_err(|error| format!("{error:#}"))?;
-        let linked = plugin.link(&machine.linker, &self.config.home).cloned();
-        let linked = linked.map_err(|error| format!("{error:#}"))?;
+        let engine = self.engine()?;
+        let linked = plugin.link(&engine, &self.config.home)?;
         drop(compiling);
-        caller.take_turn().await;
-        let _ticking = machine.ticker.run();
-        let store = Sandbox::store(linked.engine(), self.clone(), plugin, gate, caller, roots);
-        Ok(Instance { linked, store, _ticking })
+        caller.activity.take_turn().await;
+        let cancelled = caller.cancelled.clone();
+        Ok(Instance::new(&engine, linked, &plugin.name, imports, self.config.limits, cancelled))
     }
 
     /// A failure is not kept, since the system may only have been out of threads for a moment.
-    fn machine(&self) -> anyhow::Result<Arc<Machine>> {
-        let mut machine = self.machine.locked();
-        if let Some(machine) = &*machine {
-            return Ok(machine.clone());
+    fn engine(&self) -> anyhow::Result<Arc<Engine>> {
+        let mut engine = self.engine.locked();
+        if let Some(engine) = &*engine {
+            return Ok(engine.clone());
         }
-        Ok(machine.insert(Arc::new(Machine::new(&self.config.limits)?)).clone())
-    }
-
-    fn guard(&self) -> Arc<Guard> {
-        self.guard.get_or_init(|| Arc::new(Guard::new(&self.config))).clone()
-    }
-}
-
-impl Instance {
-    /// An error means that nothing changed, whatever the plugin had done before it.
-    async fn run<E: Export>(&mut self, export: E) -> Result<E::Output, String> {
-        let outcome = self.call(export).await;
-        let Some(journal) = self.store.data_mut().journal.take() else { return outcome };
-        match outcome {
-            Ok(output) => {
-                journal.keep();
-                Ok(output)
-            }
-            Err(problem) => Err(match journal.roll_back() {
-                Ok(()) => problem,
-                Err(error) => {
-                    format!("{problem}\nNot all of its changes could be taken back: {error:#}")
-                }
-            }),
-        }
-    }
-
-    async fn call<E: Export>(&mut self, export: E) -> Result<E::Output, String> {
-        let Self { linked, store, .. } = self;
-        let outcome = async {
-            let instance = linked.instantiate_async(&mut *store).await?;
-            export.call(instance.toolpen_plugin_provider(), store).await
-        };
-        let outcome = outcome.await.unwrap_or_else(|error| Err(store.data().explain(&error)));
-        let most = store.data().limits().result_bytes();
-        if outcome.as_ref().map_or_else(String::size, Size::size) > most {
-            return Err(format!(
-                "the result is larger than {:.1} MiB (its share of limits.message_mib): ask for less at a time",
-                most as f64 / f64::from(1 << 20)
-            ));
-        }
-        outcome
+        Ok(engine.insert(Arc::new(Engine::new(&self.config.limits)?)).clone())
     }
 }

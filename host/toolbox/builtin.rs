@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Offer;
-use crate::runtime::Right::{self, *};
-use crate::runtime::{Grant, Origin, Plugin};
+use super::LoadedPlugin;
+use crate::runtime::RightKind::{
+    *, {self},
+};
+use crate::runtime::{Origin, Plugin, Right};
 
 pub struct Builtin {
     pub name: &'static str,
-    rights: &'static [Right],
+    rights: &'static [RightKind],
     /// Another plugin, whose settings it shares.
     settings: Option<&'static str>,
     wasm: &'static [u8],
@@ -40,15 +42,15 @@ pub static BUILTINS: &[Builtin] = &[
 ];
 
 impl Builtin {
-    pub fn grants(&self) -> Vec<Grant> {
+    pub fn rights(&self) -> Vec<Right> {
         let settings = self.settings.map(|table| Settings.narrowed_to(table));
-        self.rights.iter().map(|&right| right.into()).chain(settings).collect()
+        self.rights.iter().map(|&kind| kind.into()).chain(settings).collect()
     }
 
-    pub(super) fn offer(&self, read_only: bool) -> Result<Arc<Offer>> {
+    pub(super) fn load(&self, read_only: bool) -> Result<Arc<LoadedPlugin>> {
         let plugin =
-            Plugin::new(self.name, Origin::Builtin { wasm: self.wasm, grants: self.grants() });
-        let is_muted = read_only && self.rights.iter().any(|right| right.changes_workspace());
-        Offer::new(plugin, serde_json::from_str(self.description)?, is_muted)
+            Plugin::new(self.name, Origin::Builtin { wasm: self.wasm, rights: self.rights() });
+        let hides_writers = read_only && self.rights.iter().any(|kind| kind.changes_workspace());
+        Ok(LoadedPlugin::new(plugin, serde_json::from_str(self.description)?, hides_writers)?)
     }
 }

@@ -9,20 +9,20 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::Tool;
-use crate::call::{Call, Event, Need};
-use crate::threads::Unpoisoned;
-use crate::wit::provider::{self, Content, Effect, Output};
-use crate::wit::user::Unanswered;
+use super::{Call, Event, Progress, Tool};
+use crate::base::hash;
+use crate::base::threads::Unpoisoned;
+use crate::runtime::exports::{Content, Effect, Output, ToolInfo};
+use crate::runtime::{CallError, InputRequest, Unanswered};
 
 pub const GET_JOB: &str = "get_job";
 
-const MOST_RUNNING: usize = 64;
-const MOST_KEPT: usize = 256;
+const MAX_RUNNING: usize = 64;
+const MAX_KEPT: usize = 256;
 const KEPT_FOR: Duration = Duration::from_secs(3600);
 
 /// `get_job` waits this long for the end, which spares a model most of its polling.
-const USUAL_WAIT: Duration = Duration::from_secs(2);
+const DEFAULT_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Jobs {
@@ -39,8 +39,28 @@ struct Job {
 
 #[derive(Clone)]
 enum State {
-    Running(Value),
-    Done(Result<Output, String>),
+    /// With its last progress, if there has been any.
+    Running(Option<Arc<Progress>>),
+    Done(Result<Output, Arc<CallError>>),
+    Cancelled,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum JobError {
+    #[error(
+        "the call was stopped, because {MAX_RUNNING} jobs are running: try again when one has ended"
+    )]
+    TooMany,
+    #[error("invalid arguments: {0}")]
+    InvalidArguments(#[from] serde_json::Error),
+    #[error(
+        "there is no such job: a job lasts until an hour after its end, or until the server stops or needs the room"
+    )]
+    Unknown,
+    #[error("the job was cancelled")]
+    Cancelled,
+    #[error(transparent)]
+    Failed(Arc<CallError>),
 }
 
 #[derive(Deserialize)]
@@ -56,7 +76,7 @@ pub fn tool() -> Tool {
         "properties": { "job_id": { "type": "string" }, "cancel": { "type": "boolean" } },
         "required": ["job_id"],
     });
-    let tool = provider::Tool {
+    let tool = ToolInfo {
         name: GET_JOB.into(),
         description: "Get the progress of a background call, or its result once it has ended."
             .into(),
@@ -64,66 +84,67 @@ pub fn tool() -> Tool {
         effect: Effect::Reads,
         long_running: false,
     };
-    Tool::new(tool, false).expect("it is well formed")
+    Tool::new(tool).expect("it is well formed")
 }
 
 impl Jobs {
-    /// Returns what the client is told in place of the result.
-    pub fn adopt(&self, mut call: Call<Output>) -> Result<Output, String> {
+    /// Lets the call go on as a job. Returns what the client is told in place of the result.
+    pub fn adopt(&self, call: Call<Output>) -> Result<Output, JobError> {
         let mut all = self.all.locked();
-        if all.values().filter(|job| job.is_running()).count() >= MOST_RUNNING {
-            return Err(format!(
-                "the call was stopped, because {MOST_RUNNING} jobs are running: try again when one has ended"
-            ));
+        if all.values().filter(|job| job.is_running()).count() >= MAX_RUNNING {
+            return Err(JobError::TooMany);
         }
-        if all.len() >= MOST_KEPT {
+        if all.len() >= MAX_KEPT {
             let ended = all.iter().filter(|(_, job)| !job.is_running());
             let stalest = ended
                 .min_by_key(|(_, job)| (!job.is_collected, job.since))
                 .map(|(id, _)| id.clone());
             all.remove(&stalest.unwrap_or_default());
         }
-        let (id, cancel) = (crate::text::random_id(), CancellationToken::new());
-        let (sender, state) = watch::channel(State::Running(json!({})));
+        let id = hash::random_id();
+        let cancel = CancellationToken::new();
+        let (sender, state) = watch::channel(State::Running(None));
         all.insert(
             id.clone(),
             Job { state, cancel: cancel.clone(), is_collected: false, since: Instant::now() },
         );
-        let (all, key) = (self.all.clone(), id.clone());
+        let report = running_report(&id, None);
+        let all = self.all.clone();
         tokio::spawn(async move {
-            let outcome = cancel.run_until_cancelled(follow(&mut call, &sender)).await;
-            drop(call);
-            sender
-                .send_replace(State::Done(outcome.unwrap_or(Err("the job was cancelled".into()))));
+            let end = cancel.run_until_cancelled(follow(call, &sender)).await;
+            sender.send_replace(end.unwrap_or(State::Cancelled));
             drop(sender);
             tokio::time::sleep(KEPT_FOR).await;
-            all.locked().remove(&key);
+            all.locked().remove(&id);
         });
-        Ok(report(&id, "running", json!({})))
+        Ok(report)
     }
 
-    /// `patience` is how long the client is known to wait.
+    /// Answers a call of the tool. `client_waits` is how long the client is known to wait.
     pub async fn get(
         &self,
         arguments: Value,
-        patience: Option<Duration>,
-    ) -> Result<Output, String> {
-        let GetJob { job_id, cancel } = serde_json::from_value(arguments)
-            .map_err(|error| format!("invalid arguments: {error}"))?;
-        let found =
-            self.all.locked().get(&job_id).map(|job| (job.state.clone(), job.cancel.clone()));
-        let (mut state, canceller) = found.ok_or("there is no such job: a job lasts until an hour after its end, or until the server stops or needs the room")?;
-        let is_cancelled = cancel == Some(true) && matches!(*state.borrow(), State::Running(_));
-        if is_cancelled {
-            canceller.cancel();
-        }
-        let end = state.wait_for(|state| matches!(state, State::Done(_)));
-        drop(tokio::time::timeout(patience.unwrap_or(USUAL_WAIT), end).await);
-        let state = state.borrow().clone();
-        let outcome = match state {
-            State::Running(progress) => return Ok(report(&job_id, "running", progress)),
-            State::Done(Err(_)) if is_cancelled => Ok(report(&job_id, "cancelled", json!({}))),
-            State::Done(outcome) => outcome,
+        client_waits: Option<Duration>,
+    ) -> Result<Output, JobError> {
+        let GetJob { job_id, cancel } = serde_json::from_value(arguments)?;
+        let (mut state, is_cancelled_now) = {
+            let all = self.all.locked();
+            let job = all.get(&job_id).ok_or(JobError::Unknown)?;
+            let is_cancelled_now = cancel == Some(true) && job.is_running();
+            if is_cancelled_now {
+                job.cancel.cancel();
+            }
+            (job.state.clone(), is_cancelled_now)
+        };
+        let end = state.wait_for(|state| !matches!(state, State::Running(_)));
+        drop(tokio::time::timeout(client_waits.unwrap_or(DEFAULT_WAIT), end).await);
+        let outcome = match state.borrow().clone() {
+            State::Running(progress) => return Ok(running_report(&job_id, progress.as_deref())),
+            State::Cancelled if is_cancelled_now => {
+                Ok(as_output(&json!({ "job_id": job_id, "status": "cancelled" })))
+            }
+            State::Cancelled => Err(JobError::Cancelled),
+            State::Done(outcome) => outcome.map_err(JobError::Failed),
         };
         self.all.locked().entry(job_id).and_modify(|job| job.is_collected = true);
         outcome
@@ -136,28 +157,34 @@ impl Job {
     }
 }
 
-async fn follow(call: &mut Call<Output>, state: &watch::Sender<State>) -> Result<Output, String> {
+/// Plays the client's part until the call ends, and returns its last state.
+async fn follow(mut call: Call<Output>, state: &watch::Sender<State>) -> State {
     loop {
         match call.next().await {
-            Event::Done(outcome) => return outcome,
+            Event::Done(outcome) => return State::Done(outcome.map_err(Arc::new)),
             Event::Progress(progress) => {
-                let progress = json!({ "done": progress.position as u32, "total": progress.total, "message": progress.message });
-                state.send_replace(State::Running(progress));
+                state.send_replace(State::Running(Some(Arc::new(progress))));
             }
-            Event::Need(Need::Answer(_, reply)) => drop(reply.send(Err(Unanswered::Unsupported))),
+            Event::Input(InputRequest::Answer(_, reply)) => {
+                drop(reply.send(Err(Unanswered::Unsupported)))
+            }
             // Nobody is there to ask.
-            Event::Need(Need::Roots(_)) | Event::Consent(..) | Event::Overdue => {}
+            Event::Input(InputRequest::Roots(_)) | Event::Consent(..) | Event::Detach => {}
         }
     }
 }
 
-fn report(id: &str, status: &str, mut progress: Value) -> Output {
-    let mut report = json!({ "job_id": id, "status": status });
-    if let (Some(report), Some(progress)) = (report.as_object_mut(), progress.as_object_mut()) {
-        report.append(progress);
+fn running_report(id: &str, progress: Option<&Progress>) -> Output {
+    let mut report = json!({ "job_id": id, "status": "running" });
+    if let Some(Progress { position, total, message }) = progress {
+        report["done"] = json!(*position as u32);
+        report["total"] = json!(total);
+        report["message"] = json!(message);
     }
-    if status == "running" {
-        report["next"] = format!("Call {GET_JOB} with this job_id for the result.").into();
-    }
+    report["next"] = format!("Call {GET_JOB} with this job_id for the result.").into();
+    as_output(&report)
+}
+
+fn as_output(report: &Value) -> Output {
     Output { content: vec![Content::Text(format!("{report:#}"))], structured: None }
 }

@@ -1,48 +1,58 @@
-//! The tool table, kept current. MCP and the CLI both call through it.
+//! The table of tools, resources and prompts, kept current. MCP and the CLI both call through it.
 
 mod builtin;
-mod calls;
+mod call;
+mod claims;
 mod coercion;
+mod dispatch;
 mod folder;
 mod jobs;
-mod manifest;
+mod manage;
+mod progress;
 mod table;
+mod tool;
 
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Duration;
 
 use anyhow::{Result, bail};
-use notify::Watcher;
 use serde_json::{Map, Value};
-use tokio::sync::{Notify, Semaphore, watch};
+use tokio::runtime::Handle;
+use tokio::sync::{Semaphore, watch};
 
 pub use self::builtin::BUILTINS;
-use self::folder::Folder;
-pub use self::folder::{check_name, path_of};
+pub use self::call::{Call, Event};
+pub use self::claims::check_plugin_name;
+use self::claims::{Claim, Owners};
+use self::folder::{Folder, Unread};
+pub use self::folder::{MAX_COMPONENT_BYTES, Manifest, check_size};
 pub use self::jobs::{GET_JOB, Jobs};
-pub use self::manifest::{LARGEST_COMPONENT, Manifest, Note, check_size};
-use self::table::Owners;
-pub use self::table::{Offer, Table, Tool};
+pub use self::manage::InstalledPlugin;
+pub use self::progress::Progress;
+use self::table::{LoadedPlugin, Table};
+pub use self::tool::Tool;
+use crate::base::scheduler::Scheduler;
+use crate::base::threads::Unpoisoned;
+use crate::capabilities::external::ExternalServers;
+use crate::capabilities::models::Models;
+use crate::capabilities::search::Search;
+use crate::capabilities::workspace::Policy;
 use crate::config::Config;
 use crate::runtime::Runtime;
-use crate::threads::Unpoisoned;
 
-const LOADS_AT_ONCE: usize = 4;
-
-/// A file that is being copied is left alone until it has been still for this long.
-const QUIET: Duration = Duration::from_millis(50);
+const MAX_LOADS_AT_ONCE: usize = 4;
 
 pub type Arguments = Map<String, Value>;
 
 pub struct Toolbox {
-    pub config: Arc<Config>,
-    pub runtime: Arc<Runtime>,
-    /// Empty means all.
+    runtime: Arc<Runtime>,
+    scheduler: Arc<Scheduler>,
+    /// The names of the plugins to load. Empty means all.
     only: Vec<String>,
     builtins: Table,
     folder: Mutex<Folder>,
     loads: Semaphore,
     table: watch::Sender<Arc<Table>>,
+    /// The names of the plugins that are being loaded.
     loading: watch::Sender<Vec<String>>,
 }
 
@@ -50,159 +60,150 @@ impl Toolbox {
     /// Has at once every plugin that was seen before, and starts to load the others.
     /// `only` names the plugins to load. Empty means all.
     pub fn open(config: Config, only: &[String], read_only: bool) -> Result<Arc<Self>> {
-        let config = Arc::new(config);
-        let offers = BUILTINS.iter().map(|builtin| builtin.offer(read_only));
+        let builtins = BUILTINS.iter().map(|builtin| builtin.load(read_only));
         let toolbox = Arc::new(Self {
-            runtime: Arc::new(Runtime::new(config.clone(), read_only)),
-            config,
+            scheduler: Arc::new(Scheduler::new(&config.limits)),
+            folder: Mutex::new(Folder::new(config.home.clone(), read_only)),
+            runtime: Arc::new(Runtime::new(Arc::new(config), read_only)),
             only: only.to_vec(),
-            builtins: Table { offers: offers.collect::<Result<_>>()? },
-            folder: Mutex::default(),
-            loads: Semaphore::new(LOADS_AT_ONCE),
+            builtins: Table { plugins: builtins.collect::<Result<_>>()? },
+            loads: Semaphore::new(MAX_LOADS_AT_ONCE),
             table: Default::default(),
             loading: Default::default(),
         });
         toolbox.rescan()?;
         let builtins = BUILTINS.iter().map(|builtin| builtin.name).collect::<Vec<_>>();
-        let is_known = |name: &&String| {
-            builtins.contains(&name.as_str()) || toolbox.folder().plugins.contains_key(*name)
-        };
-        if let Some(unknown) = only.iter().find(|name| !is_known(name)) {
-            bail!(
-                "--plugins: there is no plugin named {unknown}. The built-in ones are {}, and `toolpen plugin list` shows the others",
-                builtins.join(", ")
-            );
+        for name in only {
+            if !builtins.contains(&name.as_str()) && toolbox.folder().get(name).is_none() {
+                bail!(
+                    "--plugins: there is no plugin named {name}. The built-in ones are {}, and `toolpen plugin \
+                     list` shows the others",
+                    builtins.join(", ")
+                );
+            }
         }
         Ok(toolbox)
+    }
+
+    pub fn config(&self) -> &Config {
+        self.runtime.config()
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.runtime.is_read_only()
+    }
+
+    pub fn scheduler(&self) -> Arc<Scheduler> {
+        self.scheduler.clone()
+    }
+
+    pub fn workspace_policy(&self) -> Arc<Policy> {
+        self.runtime.capabilities().workspace.clone()
+    }
+
+    pub fn models(&self) -> &Models {
+        &self.runtime.capabilities().models
+    }
+
+    pub fn search(&self) -> &Search {
+        &self.runtime.capabilities().search
+    }
+
+    pub fn external_servers(&self) -> &ExternalServers {
+        &self.runtime.capabilities().external
     }
 
     pub fn table(&self) -> Arc<Table> {
         self.table.borrow().clone()
     }
 
+    /// Tells of each change to the table.
     pub fn changes(&self) -> watch::Receiver<Arc<Table>> {
         self.table.subscribe()
     }
 
-    pub fn folder(&self) -> MutexGuard<'_, Folder> {
-        self.folder.locked()
-    }
-
     /// Waits until each plugin in the folder has loaded or failed.
-    pub async fn settle(&self) {
+    pub async fn wait_for_all_plugins(&self) {
         drop(self.loading.subscribe().wait_for(Vec::is_empty).await);
     }
 
-    pub async fn settle_one(&self, name: &str) {
-        drop(
-            self.loading
-                .subscribe()
-                .wait_for(|names| names.iter().all(|other| other != name))
-                .await,
-        );
+    async fn wait_for_plugin(&self, name: &str) {
+        let has_loaded = |loading: &Vec<String>| loading.iter().all(|other| other != name);
+        drop(self.loading.subscribe().wait_for(has_loaded).await);
     }
 
     /// What is not in the table may be in a plugin that has only just arrived, so that is awaited.
-    pub async fn find(self: &Arc<Self>, offers_it: impl Fn(&Offer) -> bool) -> Option<Arc<Offer>> {
-        let find = |table: &Arc<Table>| table.offers.iter().find(|offer| offers_it(offer)).cloned();
-        if let Some(offer) = find(&self.table()) {
-            return Some(offer);
+    async fn find(
+        self: &Arc<Self>,
+        has_it: impl Fn(&LoadedPlugin) -> bool,
+    ) -> Option<Arc<LoadedPlugin>> {
+        let find_in =
+            |table: &Arc<Table>| table.plugins.iter().find(|plugin| has_it(plugin)).cloned();
+        if let Some(plugin) = find_in(&self.table()) {
+            return Some(plugin);
         }
         self.rescan().ok()?;
         let mut changes = self.changes();
         tokio::select! {
-            _ = changes.wait_for(|table| find(table).is_some()) => {}
-            () = self.settle() => {}
+            _ = changes.wait_for(|table| find_in(table).is_some()) => {}
+            () = self.wait_for_all_plugins() => {}
         }
-        find(&self.table())
+        find_in(&self.table())
     }
 
-    /// Follows the plugins folder from now on.
-    pub fn watch_folder(self: &Arc<Self>) {
-        let (toolbox, changed) = (self.clone(), Arc::new(Notify::new()));
-        let follow = async move {
-            let (folder, signal) = (toolbox.config.home.plugins(), changed.clone());
-            let watch = move || {
-                let config =
-                    notify::Config::default().with_event_kinds(notify::EventKindMask::CORE);
-                let signal = signal.clone();
-                let mut watcher =
-                    notify::RecommendedWatcher::new(move |_| signal.notify_one(), config)?;
-                crate::home::make_folder(&folder)?;
-                watcher.watch(&folder, notify::RecursiveMode::NonRecursive)?;
-                anyhow::Ok(watcher)
-            };
-            loop {
-                // Watched anew each time, since the folder itself may have been replaced.
-                let _watcher = tokio::task::spawn_blocking(watch.clone()).await??;
-                toolbox.rescan()?;
-                changed.notified().await;
-                while tokio::time::timeout(QUIET, changed.notified()).await.is_ok() {}
-            }
-        };
-        tokio::spawn(async move {
-            // The first requests go first.
-            tokio::time::sleep(QUIET).await;
-            let Err(error): Result<std::convert::Infallible> = follow.await;
-            tracing::warn!("a new plugin is noticed only when it is called: {error:#}");
-        });
-    }
-
-    /// Checks that the component could be installed under that name.
-    pub fn check_fits(&self, name: &str, manifest: &Manifest) -> Result<()> {
-        use crate::runtime::{Origin, Plugin};
-        let folder = self.folder();
-        check_name(name, folder.plugins.keys().map(String::as_str))?;
-        let offer = Offer::new(
-            Plugin::new(name, Origin::Candidate(Vec::new())),
-            manifest.description.clone(),
-            false,
-        )?;
-        offer.check_free(&folder.claims().into_iter().chain(self.reserved()).collect(), name)
-    }
-
-    pub fn rescan(self: &Arc<Self>) -> Result<()> {
+    /// Brings the table up to date with the folder, and starts to load what is new.
+    fn rescan(self: &Arc<Self>) -> Result<()> {
         let mut folder = self.folder();
-        for file in folder.scan(&self.runtime, |name| self.is_wanted(name))? {
+        for unread in folder.scan(|name| self.is_wanted(name))? {
             let toolbox = self.clone();
-            let load = async move {
-                let _turn = toolbox.loads.acquire().await;
-                let manifest = file.read(&toolbox.runtime).await;
-                let mut folder = toolbox.folder();
-                folder.finish(&toolbox.runtime, &file, manifest);
-                toolbox.publish(&mut folder);
-            };
             // Reading and hashing a large file would hold up the thread that carries messages.
-            tokio::task::spawn_blocking(|| tokio::runtime::Handle::current().block_on(load));
+            tokio::task::spawn_blocking(move || Handle::current().block_on(toolbox.load(unread)));
         }
         self.publish(&mut folder);
         Ok(())
     }
 
+    async fn load(&self, unread: Unread) {
+        let _permit = self.loads.acquire().await;
+        let manifest = self.manifest_of_file(&unread).await;
+        let mut folder = self.folder();
+        folder.finish(&unread, manifest);
+        self.publish(&mut folder);
+    }
+
+    /// Makes a new table from the built-in plugins and the folder's.
     fn publish(&self, folder: &mut Folder) {
         let mut table = self.builtins.clone();
-        table.offers.retain(|offer| self.is_wanted(&offer.plugin.name));
-        if !folder.plugins.is_empty() {
-            folder.add_to(&mut table, self.reserved(), &self.config.home);
+        table.plugins.retain(|loaded| self.is_wanted(&loaded.plugin.name));
+        if folder.files().next().is_some() {
+            folder.add_to(&mut table, self.reserved_names());
         }
         self.table.send_if_modified(|known| {
             let is_new = !known.is_same_as(&table);
             *known = Arc::new(table);
             is_new
         });
-        let loading = folder.plugins.iter().filter(|(_, plugin)| plugin.is_loading);
-        self.loading.send_replace(loading.map(|(name, _)| name.clone()).collect());
+        let loading = folder.files().filter(|file| file.is_loading());
+        self.loading.send_replace(loading.map(|file| file.name().into()).collect());
     }
 
     /// The built-in names stay taken even when `--plugins` leaves their plugins out.
-    fn reserved(&self) -> Owners {
-        let offers = self.builtins.offers.iter();
-        let names =
-            offers.flat_map(|offer| offer.names().map(|name| (name, offer.plugin.name.clone())));
-        names.chain([(format!("tool {GET_JOB}"), "(toolpen itself)".into())]).collect()
+    fn reserved_names(&self) -> Owners {
+        let mut owners =
+            Owners::from([(Claim::Tool(GET_JOB.into()).to_string(), "(toolpen itself)".into())]);
+        for builtin in &self.builtins.plugins {
+            owners.extend(
+                builtin.claims().map(|claim| (claim.to_string(), builtin.plugin.name.clone())),
+            );
+        }
+        owners
     }
 
     fn is_wanted(&self, name: &str) -> bool {
         self.only.is_empty() || self.only.iter().any(|wanted| wanted == name)
+    }
+
+    fn folder(&self) -> MutexGuard<'_, Folder> {
+        self.folder.locked()
     }
 }

@@ -1,148 +1,141 @@
-//! Everything that the plugins offer at one moment, by name.
+//! Everything that the plugins offer at one moment.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::sync::{Arc, LazyLock};
 
-use anyhow::{Context, Result, ensure};
-use serde_json::json;
-
-use super::Arguments;
+use super::claims::Claim;
+use super::tool::MAX_NAME_BYTES;
+use super::{Tool, jobs};
+use crate::base::text;
 use crate::runtime::Plugin;
-use crate::wit::provider::{self, Description, DocumentInfo, Effect, Prompt};
-
-const LONGEST_NAME: usize = 64;
-
-/// The argument that the host adds to a long-running tool.
-pub const BACKGROUND: &str = "background";
-
-/// What one plugin offers, checked.
-pub struct Offer {
-    pub plugin: Arc<Plugin>,
-    pub tools: Vec<Tool>,
-    pub documents: Vec<DocumentInfo>,
-    pub prompts: Vec<Prompt>,
-}
-
-pub struct Tool {
-    pub name: String,
-    pub description: String,
-    pub schema: Arc<Arguments>,
-    pub effect: Effect,
-    pub takes_background: bool,
-    /// A tool that `--read-only` hides still answers, with the host's refusal to write.
-    is_listed: bool,
-}
+use crate::runtime::exports::{Description, Effect, Prompt, ResourceInfo};
 
 #[derive(Clone, Default)]
 pub struct Table {
-    pub offers: Vec<Arc<Offer>>,
+    pub plugins: Vec<Arc<LoadedPlugin>>,
 }
 
-/// Which plugin each of [`Offer::names`] belongs to.
-pub type Owners = HashMap<String, String>;
+/// A plugin, with its description checked.
+pub struct LoadedPlugin {
+    pub plugin: Arc<Plugin>,
+    pub tools: Vec<Tool>,
+    pub resources: Vec<ResourceInfo>,
+    pub prompts: Vec<Prompt>,
+    /// Its tools that write are not listed. They still answer, with the host's refusal to write.
+    hides_writers: bool,
+}
 
-impl Offer {
-    /// `is_muted` hides the tools that write.
-    pub fn new(plugin: Arc<Plugin>, description: Description, is_muted: bool) -> Result<Arc<Self>> {
-        let Description { tools, documents, prompts } = description;
-        let tools =
-            tools.into_iter().map(|tool| Tool::new(tool, is_muted)).collect::<Result<_>>()?;
-        let is_vague = |document: &&DocumentInfo| {
-            document.uri.split_once('{').is_some_and(|(start, _)| !start.contains("://"))
-        };
-        if let Some(vague) = documents.iter().find(is_vague) {
-            anyhow::bail!(
-                "the template {:?} must start with a scheme of its own",
-                crate::text::excerpt(&vague.uri)
-            );
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidDescription {
+    #[error("the tool name {0:?} must be 1 to {MAX_NAME_BYTES} characters of a-z, 0-9 and _")]
+    ToolName(String),
+    #[error("the schema of {0} must be JSON with the type `object`")]
+    InputSchema(String),
+    #[error("the output schema of {0} must be JSON with the type `object`")]
+    OutputSchema(String),
+    #[error("the annotations of {0} must be a JSON object, whose hints are true or false")]
+    Annotations(String),
+    #[error("it gives details of {0:?}, which is not one of its tools")]
+    DetailsOfUnknownTool(String),
+    #[error("the template {0:?} must start with a scheme of its own")]
+    VagueTemplate(String),
+    #[error("it offers the {0} twice")]
+    Duplicate(Claim),
+}
+
+impl Table {
+    /// The host's own tool for jobs comes last, if `any_may_detach` or a listed tool takes `background`.
+    pub fn tools(&self, any_may_detach: bool) -> impl Iterator<Item = &Tool> {
+        static GET_JOB: LazyLock<Tool> = LazyLock::new(jobs::tool);
+        let listed = self.plugins.iter().flat_map(|plugin| plugin.listed_tools());
+        let has_jobs = any_may_detach || listed.clone().any(|tool| tool.takes_background);
+        listed.chain(has_jobs.then(|| &*GET_JOB))
+    }
+
+    pub fn resources(&self) -> impl Iterator<Item = &ResourceInfo> {
+        self.plugins.iter().flat_map(|plugin| &plugin.resources)
+    }
+
+    pub fn prompts(&self) -> impl Iterator<Item = &Prompt> {
+        self.plugins.iter().flat_map(|plugin| &plugin.prompts)
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.plugins.iter().map(Arc::as_ptr).eq(other.plugins.iter().map(Arc::as_ptr))
+    }
+}
+
+impl LoadedPlugin {
+    pub fn new(
+        plugin: Arc<Plugin>,
+        description: Description,
+        hides_writers: bool,
+    ) -> Result<Arc<Self>, InvalidDescription> {
+        let Description { tools, resources, prompts, details } = description;
+        let mut tools = tools.into_iter().map(Tool::new).collect::<Result<Vec<_>, _>>()?;
+        for details in details {
+            let Some(tool) = tools.iter_mut().find(|tool| tool.name == details.tool) else {
+                return Err(InvalidDescription::DetailsOfUnknownTool(
+                    text::excerpt(&details.tool).into(),
+                ));
+            };
+            tool.add_details(details)?;
         }
-        let offer = Self { plugin, tools, documents, prompts };
-        let mut seen = std::collections::HashSet::new();
-        offer.names().filter(|name| !name.ends_with('…')).try_for_each(|name| {
-            seen.replace(name).map_or(Ok(()), |name| anyhow::bail!("it offers the {name} twice"))
-        })?;
-        Ok(Arc::new(offer))
+        for resource in &resources {
+            if resource.template_start().is_some_and(|start| !start.contains("://")) {
+                return Err(InvalidDescription::VagueTemplate(text::excerpt(&resource.uri).into()));
+            }
+        }
+        let loaded = Self { plugin, tools, resources, prompts, hides_writers };
+        let mut seen = HashSet::new();
+        // One plugin may have several templates that start alike.
+        for claim in loaded.claims().filter(|claim| !matches!(claim, Claim::Template(_))) {
+            if let Some(claim) = seen.replace(claim) {
+                return Err(InvalidDescription::Duplicate(claim));
+            }
+        }
+        Ok(Arc::new(loaded))
     }
 
     pub fn tool(&self, name: &str) -> Option<&Tool> {
         self.tools.iter().find(|tool| tool.name == name)
     }
 
-    /// Each with its kind, as in `tool list_files`.
-    pub fn names(&self) -> impl Iterator<Item = String> {
-        let tools = self.tools.iter().map(|tool| format!("tool {}", tool.name));
-        let documents = self.documents.iter().map(|document| match document.uri.split_once('{') {
-            // Two templates that start alike could serve the same address.
-            Some((start, _)) => format!("resource {start}…"),
-            None => format!("resource {}", document.uri),
+    /// How many bytes at the start of `uri` the best of its resources spells out. None if none serves it.
+    pub fn closest_match(&self, uri: &str) -> Option<usize> {
+        let serving = self.resources.iter().filter(|resource| resource.serves(uri));
+        serving.map(|resource| resource.template_start().map_or(usize::MAX, str::len)).max()
+    }
+
+    /// The names of all that it offers.
+    pub fn claims(&self) -> impl Iterator<Item = Claim> {
+        let tools = self.tools.iter().map(|tool| Claim::Tool(tool.name.clone()));
+        let resources = self.resources.iter().map(|resource| match resource.template_start() {
+            Some(start) => Claim::Template(start.into()),
+            None => Claim::Resource(resource.uri.clone()),
         });
-        tools
-            .chain(documents)
-            .chain(self.prompts.iter().map(|prompt| format!("prompt {}", prompt.name)))
+        let prompts = self.prompts.iter().map(|prompt| Claim::Prompt(prompt.name.clone()));
+        tools.chain(resources).chain(prompts)
     }
 
-    pub fn check_free(&self, owners: &Owners, own_name: &str) -> Result<()> {
-        for name in self.names() {
-            let owner = owners.get(&name).map_or(own_name, String::as_str);
-            ensure!(owner == own_name, "the {name} belongs to the plugin {owner}");
+    fn listed_tools(&self) -> impl Iterator<Item = &Tool> + Clone {
+        self.tools.iter().filter(|tool| tool.effect == Effect::Reads || !self.hides_writers)
+    }
+}
+
+impl ResourceInfo {
+    /// What comes before the first variable. None if it is not a template.
+    pub fn template_start(&self) -> Option<&str> {
+        self.uri.split_once('{').map(|(start, _)| start)
+    }
+
+    /// A template serves whatever starts and ends as it does.
+    fn serves(&self, uri: &str) -> bool {
+        match (self.template_start(), self.uri.rsplit_once('}')) {
+            (Some(start), Some((_, end))) => {
+                uri.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+            }
+            _ => self.uri == uri,
         }
-        Ok(())
-    }
-}
-
-impl Table {
-    /// `get_job` comes last, if `any_may_detach` or a listed tool takes `background`.
-    pub fn tools(&self, any_may_detach: bool) -> impl Iterator<Item = &Tool> {
-        static GET_JOB: std::sync::LazyLock<Tool> = std::sync::LazyLock::new(super::jobs::tool);
-        let listed =
-            self.offers.iter().flat_map(|offer| &offer.tools).filter(|tool| tool.is_listed);
-        let has_jobs = any_may_detach || listed.clone().any(|tool| tool.takes_background);
-        listed.chain(has_jobs.then(|| &*GET_JOB))
-    }
-
-    pub fn documents(&self) -> impl Iterator<Item = &DocumentInfo> {
-        self.offers.iter().flat_map(|offer| &offer.documents)
-    }
-
-    pub fn prompts(&self) -> impl Iterator<Item = &Prompt> {
-        self.offers.iter().flat_map(|offer| &offer.prompts)
-    }
-
-    pub fn is_same_as(&self, other: &Self) -> bool {
-        self.offers.iter().map(Arc::as_ptr).eq(other.offers.iter().map(Arc::as_ptr))
-    }
-}
-
-impl Tool {
-    pub(super) fn new(tool: provider::Tool, is_muted: bool) -> Result<Self> {
-        let provider::Tool { name, description, input_schema, effect, long_running } = tool;
-        let is_plain = name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
-        ensure!(
-            is_plain && (1..=LONGEST_NAME).contains(&name.len()),
-            "the tool name {:?} must be 1 to {LONGEST_NAME} characters of a-z, 0-9 and _",
-            crate::text::excerpt(&name)
-        );
-        let schema = serde_json::from_str::<Arguments>(&input_schema).ok();
-        let schema =
-            schema.filter(|schema| schema.get("type").is_some_and(|kind| kind == "object"));
-        let mut schema = schema
-            .with_context(|| format!("the schema of {name} must be JSON with the type `object`"))?;
-        let properties = long_running
-            .then(|| schema.entry("properties").or_insert(json!({})).as_object_mut())
-            .flatten();
-        let background = json!({ "type": "boolean", "description": "Return at once, with a job_id for get_job." });
-        let takes_background = properties
-            .filter(|all| !all.contains_key(BACKGROUND))
-            .map(|all| all.insert(BACKGROUND.into(), background))
-            .is_some();
-        let is_listed = effect == Effect::Reads || !is_muted;
-        Ok(Self {
-            name,
-            description,
-            schema: Arc::new(schema),
-            effect,
-            takes_background,
-            is_listed,
-        })
     }
 }

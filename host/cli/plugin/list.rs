@@ -5,32 +5,31 @@ use std::fmt::Write;
 use anyhow::Result;
 
 use crate::cli::terminal;
-use crate::runtime::{Grant, Granted, Right};
-use crate::toolbox::{BUILTINS, Toolbox};
+use crate::runtime::{Right, RightKind};
+use crate::toolbox::{BUILTINS, InstalledPlugin, Toolbox};
 
 pub async fn run(toolbox: &Toolbox) -> Result<()> {
-    toolbox.settle().await;
     let mut text = String::new();
     for builtin in BUILTINS {
-        writeln!(text, "{} (built in)\n    may {}", builtin.name, in_words(&builtin.grants()))?;
+        writeln!(text, "{} (built in)\n    may {}", builtin.name, in_words(&builtin.rights()))?;
     }
-    for (name, plugin) in &toolbox.folder().plugins {
+    for InstalledPlugin { name, manifest, problem } in toolbox.installed().await {
         writeln!(text, "{name}")?;
-        if let Some(problem) = &plugin.problem {
+        if let Some(problem) = problem {
             writeln!(text, "    not loaded: {problem}")?;
         }
-        let Some(manifest) = plugin.manifest() else { continue };
+        let Some(manifest) = manifest else { continue };
         let tools: Vec<_> = manifest.description.tools.iter().map(|tool| &*tool.name).collect();
         writeln!(text, "    SHA-256 {}\n    tools: {}", manifest.digest, tools.join(", "))?;
-        let mut granted = Granted::read(&toolbox.config.home, name)?;
-        if granted.has_lapsed(&manifest.digest) {
-            granted.rights.clear();
+        let mut stored = toolbox.stored_rights(&name)?;
+        if stored.has_lapsed(&manifest.digest) {
+            stored.rights.clear();
             writeln!(text, "    has changed since it was given rights, so it has lost them")?;
         }
-        writeln!(text, "    may {}", in_words(&granted.rights))?;
-        let is_missing = |right: &&Right| granted.rights.iter().all(|grant| grant.right != **right);
+        writeln!(text, "    may {}", in_words(&stored.rights))?;
+        let is_missing = |kind: &&RightKind| stored.rights.iter().all(|right| right.kind != **kind);
         let missing: Vec<_> =
-            manifest.requests.iter().filter(is_missing).map(|right| right.usage()).collect();
+            manifest.requests.iter().filter(is_missing).map(|kind| kind.usage()).collect();
         if !missing.is_empty() {
             writeln!(text, "    also asks for: {}", missing.join(", "))?;
         }
@@ -38,7 +37,7 @@ pub async fn run(toolbox: &Toolbox) -> Result<()> {
     terminal::print(&text)
 }
 
-pub fn in_words<'a>(grants: impl IntoIterator<Item = &'a Grant>) -> String {
-    let words: Vec<_> = grants.into_iter().map(Grant::in_words).collect();
+pub fn in_words<'a>(rights: impl IntoIterator<Item = &'a Right>) -> String {
+    let words: Vec<_> = rights.into_iter().map(Right::in_words).collect();
     if words.is_empty() { "only compute".into() } else { words.join("; ") }
 }

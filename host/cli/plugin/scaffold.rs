@@ -18,7 +18,7 @@ const STANDING_ALONE: &str =
     "\n[workspace]\n\n[profile.release]\nlto = true\nopt-level = \"s\"\nstrip = true\n";
 
 pub fn write(name: &str, language: Language) -> Result<()> {
-    toolbox::check_name(name, std::iter::empty())?;
+    toolbox::check_plugin_name(name)?;
     let (example, build, built) = match language {
         Language::Rust => (
             "markdown-outline",
@@ -35,7 +35,8 @@ pub fn write(name: &str, language: Language) -> Result<()> {
     fs::create_dir(name).with_context(|| format!("cannot make the folder {name}"))?;
     let own = format!("plugins/examples/{example}");
     for entry in tar::Archive::new(SOURCES).entries()? {
-        let (mut entry, mut text) = (entry?, String::new());
+        let mut entry = entry?;
+        let mut text = String::new();
         entry.read_to_string(&mut text)?;
         let source = entry.path()?;
         let path = if let Ok(path) = source.strip_prefix(&own) {

@@ -10,8 +10,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::arguments::{Format, Review, Severity};
-use super::terminal::{self, Terminal};
-use crate::text::printable;
+use super::terminal::{
+    Terminal, {self},
+};
+use crate::base::text::printable;
 
 const FINDINGS: u8 = 1;
 

@@ -3,8 +3,8 @@
 use console::{Style, style};
 
 use super::{Coverage, Finding, Report};
+use crate::base::text::printable;
 use crate::cli::arguments::Severity;
-use crate::text::printable;
 
 const UNVERIFIED: &str = "Unverified: the model quoted code that is not in the change";
 
@@ -16,8 +16,8 @@ pub fn text(report: &Report) -> String {
             Severity::Medium => Style::new().yellow(),
             Severity::Low | Severity::Info => Style::new().cyan(),
         };
-        let (severity, place) =
-            (colour.bold().apply_to(finding.severity), style(line(&place(finding))).bold());
+        let severity = colour.bold().apply_to(finding.severity);
+        let place = style(line(&place(finding))).bold();
         let mut text = format!("{severity} {place}\n  {}\n", line(&finding.message));
         for (sign, code, colour) in [
             ("-", &finding.quote, Style::new().red()),
@@ -51,8 +51,8 @@ pub fn markdown(report: &Report) -> String {
             let indented = code.as_ref().map(|code| code.replace('\r', "").replace('\n', "\n    "));
             indented.map(|code| format!("\n\n{label}\n\n    {code}")).unwrap_or_default()
         };
-        let (quote, suggestion) =
-            (code("The line:", &finding.quote), code("Suggestion:", &finding.suggestion));
+        let quote = code("The line:", &finding.quote);
+        let suggestion = code("Suggestion:", &finding.suggestion);
         format!(
             "### {}: {}\n\n{}{quote}{suggestion}",
             finding.severity,

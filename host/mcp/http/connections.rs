@@ -1,7 +1,8 @@
 //! Accepts connections, and closes those that only take up room.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use axum::Router;
@@ -14,9 +15,9 @@ use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::system_limits;
+use crate::base::system_limits;
 
-const MOST_CONNECTIONS: usize = 8192;
+const MAX_CONNECTIONS: usize = 8192;
 
 /// A connection that has sent no request by then is closed.
 const FIRST_REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
@@ -29,17 +30,17 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(200);
 /// Ends once `stop` is cancelled and the requests in flight are answered.
 pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToken) {
     // Half of the descriptors are left for the calls.
-    let most = system_limits::open_files().map_or(MOST_CONNECTIONS, |files| files / 2);
-    let room = Arc::new(Semaphore::new(most.min(MOST_CONNECTIONS)));
+    let limit = system_limits::open_files().map_or(MAX_CONNECTIONS, |files| files / 2);
+    let room = Arc::new(Semaphore::new(limit.min(MAX_CONNECTIONS)));
     let crowded = Arc::new(Notify::new());
     let connections = TaskTracker::new();
-    while let Some((stream, place)) =
+    while let Some((stream, permit)) =
         stop.run_until_cancelled(accept(&listener, &room, &crowded)).await
     {
         let connection = serve_one(stream, router.clone(), crowded.clone(), stop.clone());
         connections.spawn(async move {
             connection.await;
-            drop(place);
+            drop(permit);
         });
     }
     drop(listener);
@@ -53,10 +54,10 @@ async fn accept(
     crowded: &Notify,
 ) -> (TcpStream, OwnedSemaphorePermit) {
     loop {
-        if let Ok(place) = room.clone().try_acquire_owned()
+        if let Ok(permit) = room.clone().try_acquire_owned()
             && let Ok((stream, _)) = listener.accept().await
         {
-            return (stream, place);
+            return (stream, permit);
         }
         crowded.notify_waiters();
         tokio::time::sleep(RETRY_INTERVAL).await;

@@ -1,94 +1,54 @@
 //! Serves many clients over Streamable HTTP, on loopback.
 
-mod admission;
+mod auth;
+mod compat;
 mod connections;
+mod endpoint;
 mod port;
+mod rejection;
 mod token;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use axum::body::{Body, Bytes};
-use axum::extract::{Request, State};
-use axum::response::Response;
-use http::{HeaderValue, Method, StatusCode, header};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
-use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
-use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde::Deserialize;
-use serde_json::{Value, json};
-use tokio::sync::Semaphore;
+use axum::Router;
+use axum::extract::Request;
+use axum::middleware::map_response;
+use axum::response::IntoResponse;
+use axum::routing::{any, get, post};
+use http::{HeaderMap, StatusCode};
 use tokio_util::sync::CancellationToken;
+use tower_http::validate_request::ValidateRequestHeaderLayer;
 
-use self::admission::Admission;
+use self::endpoint::Endpoint;
+use self::rejection::Rejection;
 pub use self::token::token;
 use super::server::Server;
-use crate::config::Limit;
+use crate::capabilities::workspace::ServerRoots;
+use crate::config::HttpSettings;
 use crate::toolbox::Toolbox;
-use crate::workspace::Boundary;
 
-const MOST_SESSIONS: usize = 1024;
-const IDLE_SESSION: Duration = Duration::from_secs(30 * 60);
+/// How long the requests in flight may take, once the server is asked to stop.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// How many bodies are read at once, and how long one may take.
-const MOST_UPLOADS: usize = 64;
-const UPLOAD_TIME: Duration = Duration::from_secs(30);
-
-const RESUMABLE_FOR: Duration = Duration::from_secs(2);
-const FAREWELL: Duration = Duration::from_secs(3);
-
-struct Site {
-    admission: Admission,
-    /// For legacy clients that shake hands, and can then be asked for roots and answers.
-    with_sessions: StreamableHttpService<Server, LocalSessionManager>,
-    /// For modern clients, and legacy ones that keep no session.
-    without_sessions: StreamableHttpService<Server, NeverSessionManager>,
-    sessions: Arc<LocalSessionManager>,
-    uploads: Semaphore,
-    largest_body: Limit,
-    retirement_key: String,
-    stop: CancellationToken,
-}
-
-pub async fn serve_http(toolbox: Arc<Toolbox>, boundary: Boundary) -> Result<()> {
-    let (config, stop) = (toolbox.config.clone(), CancellationToken::new());
-    let admission = Admission::new(&config)?;
-    let (listener, claim) = port::bind(&config).await?;
-
-    let server = Server::new(toolbox, boundary);
-    let factory = move || Ok(server.for_another_client());
-    let settings = StreamableHttpServerConfig::default()
-        .with_cancellation_token(stop.child_token())
-        .with_max_request_body_bytes(config.limits.message_mib.as_bytes());
-    let mut sessions = LocalSessionManager::default();
-    sessions.session_config.keep_alive = Some(IDLE_SESSION);
-    // A finished stream is otherwise kept for a minute, with its result.
-    sessions.session_config.completed_cache_ttl = RESUMABLE_FOR;
-    sessions.session_config.sse_retry = Some(RESUMABLE_FOR / 8);
-    let (sessions, factory) = (Arc::new(sessions), Arc::new(factory));
-    let (first, second) = (factory.clone(), factory);
-    let stateless = settings.clone().with_legacy_session_mode(false).with_json_response(true);
-    let site = Site {
-        admission,
-        with_sessions: StreamableHttpService::new(move || first(), sessions.clone(), settings),
-        without_sessions: StreamableHttpService::new(move || second(), Arc::default(), stateless),
-        sessions,
-        uploads: Semaphore::new(MOST_UPLOADS),
-        largest_body: config.limits.message_mib,
-        retirement_key: claim.key.clone(),
-        stop: stop.clone(),
-    };
+pub async fn serve_http(toolbox: Arc<Toolbox>, server_roots: ServerRoots) -> Result<()> {
+    let config = toolbox.config();
+    let token = if config.http.is_open { None } else { Some(token(config)?) };
+    let (listener, claim) = port::bind(config).await?;
+    let stop = CancellationToken::new();
+    let server = Server::new(toolbox.clone(), server_roots);
+    let endpoint = Endpoint::new(server, config.limits.message_mib, &stop);
+    let routes = mcp_route(endpoint, token).merge(retire_route(claim.key.clone(), stop.clone()));
+    let router = with_common_layers(routes, config.http.clone());
 
     let signal = port::stop_signal()?;
     eprintln!("toolpen serves http://{}/mcp", listener.local_addr()?);
-    let router = axum::Router::new().fallback(answer).with_state(Arc::new(site));
     let serving = connections::serve(listener, router, stop.clone());
     let stopping = async {
         stop.run_until_cancelled(signal).await;
         stop.cancel();
-        tokio::time::sleep(FAREWELL).await;
+        tokio::time::sleep(SHUTDOWN_TIMEOUT).await;
     };
     tokio::select! {
         () = serving => {}
@@ -97,118 +57,42 @@ pub async fn serve_http(toolbox: Arc<Toolbox>, boundary: Boundary) -> Result<()>
     Ok(())
 }
 
-async fn answer(State(site): State<Arc<Site>>, request: Request) -> Response {
-    let cors = match site.admission.check_source(request.headers()) {
-        Ok(cors) => cors,
-        Err(problem) => return refusal(StatusCode::FORBIDDEN, problem),
+/// With no `token`, it is open to all.
+fn mcp_route(endpoint: Arc<Endpoint>, token: Option<String>) -> Router {
+    let check_token = move |request: &mut Request| match &token {
+        Some(token) if !auth::presents(request.headers(), token) => {
+            Err(Rejection::Unauthorized.into_response())
+        }
+        _ => Ok(()),
     };
-    let mut response = match (request.method(), request.uri().path()) {
-        (&Method::OPTIONS, _) => reply(StatusCode::NO_CONTENT, Body::empty()),
-        // Browser clients of the replaced server know it by this name.
-        (&Method::GET, "/health") => {
-            in_json(StatusCode::OK, json!({ "status": "ok", "server": "ollama-code-review-mcp" }))
+    let handler = any(endpoint::handle).layer(ValidateRequestHeaderLayer::custom(check_token));
+    Router::new().route("/mcp", handler).with_state(endpoint)
+}
+
+/// Lets a newer toolpen, which has read the `key`, stop this one. For anyone else it is not there.
+fn retire_route(key: String, stop: CancellationToken) -> Router {
+    let retire = async move |headers: HeaderMap| {
+        if !auth::presents(&headers, &key) {
+            return Err(Rejection::NotFound);
         }
-        (_, "/mcp") if site.admission.has_token(request.headers()) => site.mcp(request).await,
-        (_, "/mcp") => {
-            let mut response = refusal(StatusCode::UNAUTHORIZED, "Unauthorized");
-            response
-                .headers_mut()
-                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-            response
-        }
-        (&Method::POST, port::RETIRE)
-            if admission::presents(request.headers(), &site.retirement_key) =>
-        {
-            eprintln!("A newer toolpen takes the port over.");
-            site.stop.cancel();
-            reply(StatusCode::NO_CONTENT, Body::empty())
-        }
-        _ => refusal(StatusCode::NOT_FOUND, "Not found"),
+        eprintln!("A newer toolpen takes the port over.");
+        stop.cancel();
+        Ok(StatusCode::NO_CONTENT)
     };
-    response.headers_mut().extend(cors);
-    response
+    Router::new().route(port::RETIRE, post(retire))
 }
 
-impl Site {
-    async fn read_body(&self, body: Body) -> Result<Bytes, Response> {
-        let (_turn, limit) = (self.uploads.acquire().await, self.largest_body);
-        let body = Limited::new(body, limit.as_bytes()).collect();
-        let (status, problem) = match tokio::time::timeout(UPLOAD_TIME, body).await {
-            Ok(Ok(body)) => return Ok(body.to_bytes()),
-            Ok(Err(error)) if error.is::<LengthLimitError>() => (
-                StatusCode::PAYLOAD_TOO_LARGE,
-                format!("the request is larger than {limit} MiB (limits.message_mib)"),
-            ),
-            Ok(Err(error)) => {
-                (StatusCode::BAD_REQUEST, format!("the request's body is broken: {error}"))
-            }
-            Err(_) => (StatusCode::REQUEST_TIMEOUT, "the request's body did not arrive".into()),
-        };
-        Err(refusal(status, &problem))
-    }
-
-    async fn mcp(&self, request: Request) -> Response {
-        let (mut head, body) = request.into_parts();
-        let body = match self.read_body(body).await {
-            Ok(body) => body,
-            Err(refusal) => return refusal,
-        };
-        let has_session = head.headers.contains_key("mcp-session-id");
-        let opens_session = !has_session && opens_session(&body);
-        // rmcp insists that a client names both forms. Without a session the answer is plain JSON.
-        let is_content = |accepted: &HeaderValue| {
-            accepted.to_str().is_ok_and(|types| types.contains("*/*"))
-                || accepted == "application/json" && !has_session && !opens_session
-        };
-        if head.headers.get(header::ACCEPT).is_none_or(is_content) {
-            head.headers.insert(
-                header::ACCEPT,
-                HeaderValue::from_static("application/json, text/event-stream"),
-            );
-        }
-        if opens_session && self.sessions.sessions.read().await.len() >= MOST_SESSIONS {
-            return refusal(
-                StatusCode::SERVICE_UNAVAILABLE,
-                &format!("{MOST_SESSIONS} sessions are open: end one with DELETE"),
-            );
-        }
-        let request = Request::from_parts(head, Body::from(body));
-        let response = match has_session || opens_session {
-            true => self.with_sessions.handle(request).await,
-            false => self.without_sessions.handle(request).await,
-        };
-        response.map(Body::new)
-    }
-}
-
-/// The browser client shakes hands in the oldest version, and never uses the session.
-fn opens_session(body: &[u8]) -> bool {
-    #[derive(Deserialize)]
-    struct Message {
-        method: String,
-    }
-    if !serde_json::from_slice(body).is_ok_and(|message: Message| message.method == "initialize") {
-        return false;
-    }
-    let params = &serde_json::from_slice::<Value>(body).unwrap_or_default()["params"];
-    params["protocolVersion"] != "2024-11-05"
-        || ["roots", "elicitation"].iter().any(|it| params["capabilities"].get(it).is_some())
-}
-
-fn refusal(status: StatusCode, problem: &str) -> Response {
-    in_json(status, json!({ "error": problem }))
-}
-
-fn in_json(status: StatusCode, body: Value) -> Response {
-    let mut response = reply(status, body.to_string().into());
-    response
-        .headers_mut()
-        .insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    response
-}
-
-fn reply(status: StatusCode, body: Body) -> Response {
-    let mut response = Response::new(body);
-    *response.status_mut() = status;
-    response
+/// A request passes the last layer first.
+fn with_common_layers(routes: Router, settings: HttpSettings) -> Router {
+    let settings = Arc::new(settings);
+    let check_source = move |request: &mut Request| {
+        auth::check_source(request, &settings).map_err(IntoResponse::into_response)
+    };
+    routes
+        .route("/health", get(compat::health))
+        .fallback(async || Rejection::NotFound)
+        .method_not_allowed_fallback(async || Rejection::NotFound)
+        .layer(auth::cors())
+        .layer(map_response(compat::as_cors_was_answered))
+        .layer(ValidateRequestHeaderLayer::custom(check_source))
 }

@@ -11,11 +11,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use tokio::net::TcpListener;
 
+use crate::base::home;
 use crate::config::Config;
-use crate::home;
 
 pub const RETIRE: &str = "/retire";
-const PATIENCE: Duration = Duration::from_secs(5);
+const RETIRE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// While it lives, its lock says that the port's server is a toolpen of this user.
 pub struct Claim {
@@ -24,7 +24,8 @@ pub struct Claim {
 }
 
 pub async fn bind(config: &Config) -> Result<(TcpListener, Claim)> {
-    let (home, port) = (&config.home, config.http.port);
+    let home = &config.home;
+    let port = config.http.port;
     let bind = || TcpListener::bind((Ipv4Addr::LOCALHOST, port));
     let listener = match bind().await {
         Err(error) if error.kind() == ErrorKind::AddrInUse => {
@@ -54,7 +55,7 @@ pub async fn bind(config: &Config) -> Result<(TcpListener, Claim)> {
 async fn retire(port: u16, key_file: PathBuf) -> Result<()> {
     let key = String::from_utf8(home::read(&key_file)?.unwrap_or_default())?;
     let url = format!("http://127.0.0.1:{port}{RETIRE}").parse()?;
-    let client = crate::net::client_for(&url).timeout(PATIENCE).build()?;
+    let client = crate::base::http::client_for(&url).timeout(RETIRE_TIMEOUT).build()?;
     client.post(url).bearer_auth(key).send().await?.error_for_status()?;
     Ok(())
 }

@@ -2,15 +2,16 @@
 
 use anyhow::Result;
 
+use crate::base::{hash, home, text};
 use crate::config::Config;
-use crate::{home, text};
 
 /// The configured one, else one that is made once and kept.
 pub fn token(config: &Config) -> Result<String> {
     if let Some(token) = &config.token {
         return Ok(token.clone());
     }
-    let (path, _turn) = (config.home.state.join("token"), config.home.lock("token")?);
+    let path = config.home.state.join("token");
+    let _lock = config.home.lock("token")?;
     match text::decode(&home::read(&path)?.unwrap_or_default()).0.trim() {
         "" => {
             let token = new_secret();
@@ -21,5 +22,5 @@ pub fn token(config: &Config) -> Result<String> {
 }
 
 pub fn new_secret() -> String {
-    text::random_id() + &text::random_id()
+    hash::random_id() + &hash::random_id()
 }

@@ -1,17 +1,26 @@
-use wasmtime::Result;
+//! `toolpen:plugin/diff`.
 
-use crate::diff::ChangedPart;
-use crate::runtime::sandbox::Sandbox;
-use crate::wit::diff::Host;
+use super::{CallContext, wit};
+use crate::base::diff::ChangedPart;
 
-/// What comparing takes.
-const BYTES_A_LINE: usize = 64;
+/// The memory that comparing takes.
+const BYTES_PER_LINE: usize = 64;
 
-impl Host for Sandbox {
-    async fn hunks(&mut self, old: String, new: String) -> Result<String> {
+pub struct State {
+    max_lines: usize,
+}
+
+impl State {
+    pub(super) fn new(call: &CallContext) -> Self {
+        Self { max_lines: call.runtime.config.limits.memory_mib.as_bytes() / BYTES_PER_LINE }
+    }
+}
+
+impl wit::diff::Host for State {
+    fn hunks(&mut self, old: String, new: String) -> wasmtime::Result<String> {
         let part = ChangedPart::of(old.as_bytes(), new.as_bytes());
         let lines = part.lines();
-        if lines * BYTES_A_LINE > self.limits().memory_mib.as_bytes() {
+        if lines > self.max_lines {
             wasmtime::bail!("comparing {lines} lines needs too much memory (limits.memory_mib)");
         }
         Ok(String::from_utf8(part.hunks())?)

@@ -1,39 +1,60 @@
-use crate::runtime::Right;
-use crate::runtime::sandbox::Sandbox;
-use crate::wit::external::{Consultation, Host};
-use crate::wit::models::{Error, Request};
+//! `toolpen:plugin/external`.
+//!
+//! It shares its errors with `models`, so the bindings want both on one type. Its own state is a part
+//! of that interface's.
 
-type Outcome<T> = wasmtime::Result<Result<T, Error>>;
+use std::sync::Arc;
 
-impl Host for Sandbox {
-    async fn servers(&mut self) -> Outcome<Vec<String>> {
-        let names = self.runtime.externals.0.iter().map(|server| server.name.clone());
-        Ok(self.check(Right::External).map(|()| names.collect()).map_err(Error::Denied))
-    }
+use super::models::{
+    ChatOptions, Result, to_request, {self},
+};
+use super::wit::external as wit;
+use super::{CallContext, Files, View};
+use crate::capabilities::external::{Consultation, ExternalCall, ExternalServers};
+use crate::runtime::RightKind;
+use crate::runtime::audit::Audit;
 
-    async fn consult(&mut self, request: Request, result_bytes: u32) -> Outcome<Consultation> {
-        let consultation = async {
-            self.check(Right::External).map_err(Error::Denied)?;
-            let (model, untrusted) =
-                (self.server(&request.connection)?, self.untrusted_folders().await);
-            let activity = &self.caller.activity;
-            let consulting = self.runtime.externals.consult(
-                &model,
-                &request,
-                result_bytes as usize,
-                &untrusted,
-                activity,
-            );
-            let consultation = activity.wait_for(consulting).await?;
-            for call in consultation.calls.iter().filter(|call| !call.server.is_empty()) {
-                self.gate
-                    .audit
-                    .entry()
-                    .hosts
-                    .add(&format!("external {}: {}", call.server, call.tool));
-            }
-            Ok(consultation)
-        };
-        Ok(consultation.await)
+pub struct State {
+    servers: Arc<ExternalServers>,
+    files: Arc<Files>,
+    audit: Arc<Audit>,
+}
+
+impl State {
+    pub(super) fn new(call: &CallContext) -> Self {
+        Self {
+            servers: call.runtime.capabilities.external.clone(),
+            files: call.files.clone(),
+            audit: call.audit.clone(),
+        }
     }
 }
+
+impl wit::Host for View<'_, models::State> {
+    async fn servers(&mut self) -> Result<Vec<String>> {
+        self.state.rights.check(RightKind::External)?;
+        Ok(self.state.external.servers.iter().map(|server| server.name().into()).collect())
+    }
+
+    async fn consult(
+        &mut self,
+        request: wit::Request,
+        result_bytes: u32,
+    ) -> Result<wit::Consultation> {
+        let models::State { external, rights, activity, .. } = &*self.state;
+        rights.check(RightKind::External)?;
+        let model = self.state.server(&request.connection)?;
+        let request = to_request(request, ChatOptions::default());
+        let untrusted = external.files.untrusted_folders().await;
+        let consulting =
+            external.servers.consult(&model, &request, result_bytes as usize, &untrusted, activity);
+        let consultation = activity.wait_for(consulting).await?;
+        for call in consultation.calls.iter().filter(|call| !call.server.is_empty()) {
+            external.audit.note_host(&format!("external {}: {}", call.server, call.tool));
+        }
+        Ok(consultation.into())
+    }
+}
+
+convert_record!(ExternalCall => wit::Call { server, tool, arguments, outcome });
+convert_record!(Consultation => wit::Consultation { warnings } lists { calls });

@@ -1,57 +1,101 @@
+//! `toolpen:plugin/git` and `toolpen:plugin/git-commit`, which shares its resource and its errors.
+
+use std::sync::Arc;
+
 use wasmtime::component::Resource;
 
-use crate::git::{self, Repository};
-use crate::marks::{Mark, TRUST_WARNING};
-use crate::runtime::Right;
-use crate::runtime::sandbox::Sandbox;
-use crate::wit::git::{Changes, CommitInfo, Error, Host, HostRepository, Remote, Scope};
-use crate::wit::git_commit;
+use super::wit::{git as wit, git_commit};
+use super::{CallContext, Failure, Files, View, convert};
+use crate::base::home::Home;
+use crate::base::home::marks::{Mark, TRUST_WARNING};
+use crate::capabilities::git::{
+    Changes, CommitInfo, Content, FileChange, Message, Remote, Repository, Scope, Status, {self},
+};
+use crate::runtime::audit::Audit;
+use crate::runtime::rights::CallRights;
+use crate::runtime::{Caller, RightKind};
 
 type Handle = Resource<Repository>;
-type Outcome<T> = wasmtime::Result<Result<T, Error>>;
+type Result<T> = std::result::Result<T, Failure<git::Error>>;
 
-impl Sandbox {
-    fn in_repository<T>(
-        &self,
-        handle: &Handle,
-        work: impl FnOnce(&Repository) -> anyhow::Result<T>,
-    ) -> Outcome<T> {
-        Ok(work(self.handles.get(handle)?)
-            .map_err(|error| Error::Failed(self.gate.noting(format!("{error:#}")))))
-    }
+pub struct State {
+    files: Arc<Files>,
+    rights: Arc<CallRights>,
+    audit: Arc<Audit>,
+    caller: Caller,
+    home: Home,
 }
 
-impl Host for Sandbox {}
-
-impl HostRepository for Sandbox {
-    async fn open(&mut self, folder: Option<String>) -> Outcome<Handle> {
-        let workspace = self.workspace(Right::Git).await.map_err(Error::Denied);
-        match workspace
-            .and_then(|workspace| Repository::open(workspace, &folder.unwrap_or_default()))
-        {
-            Ok(mut repository) => {
-                repository.diffs_secrets =
-                    self.gate.rights.check(&Right::ScanSecrets.into()).is_ok();
-                Ok(Ok(self.keep_large(repository)?))
-            }
-            Err(error) => Ok(Err(error)),
+impl State {
+    pub(super) fn new(call: &CallContext) -> Self {
+        Self {
+            files: call.files.clone(),
+            rights: call.rights.clone(),
+            audit: call.audit.clone(),
+            caller: call.caller.clone(),
+            home: call.runtime.config.home.clone(),
         }
     }
 
+    /// Hooks run only where the user has trusted the work tree, or consents now.
+    async fn check_trust(&self, work_tree: std::path::PathBuf, hooks: String) -> Result<()> {
+        self.rights.decide(RightKind::Hooks.into())?;
+        let question = format!(
+            "{} has commit hooks: {hooks}.\n{TRUST_WARNING}\nRun them for this commit?",
+            work_tree.display()
+        );
+        if Mark::Trusted.is_on(&self.home, &work_tree) || self.caller.consent(question).await {
+            return Ok(());
+        }
+        Err(git::Error::HooksNotTrusted { work_tree, hooks }.into())
+    }
+}
+
+impl wit::Host for View<'_, State> {
+    fn convert_error(&mut self, failure: Failure<git::Error>) -> wasmtime::Result<wit::Error> {
+        let error = match failure {
+            Failure::Trap(trap) => return Err(trap),
+            Failure::Denied(denial) => return Ok(wit::Error::Denied(denial.to_string())),
+            Failure::Failed(error) => error,
+        };
+        if error.is_beyond_rights() {
+            self.state.rights.note_grantable(&error);
+        }
+        let message = error.to_string();
+        Ok(match error {
+            git::Error::NotARepository(_) => wit::Error::NotARepository(message),
+            git::Error::Folder(_)
+            | git::Error::Unsafe { .. }
+            | git::Error::HooksNotTrusted { .. } => wit::Error::Denied(message),
+            _ => wit::Error::Failed(message),
+        })
+    }
+}
+
+impl wit::HostRepository for View<'_, State> {
+    async fn open(&mut self, folder: Option<String>) -> Result<Handle> {
+        let workspace = self.state.files.workspace(RightKind::Git).await?;
+        let mut repository = Repository::open(workspace, &folder.unwrap_or_default())?;
+        if self.state.rights.decide(RightKind::ScanSecrets.into()).is_ok() {
+            repository.allow_diffs_of_secrets();
+        }
+        Ok(self.handles.push_large(repository)?)
+    }
+
     async fn folder(&mut self, handle: Handle) -> wasmtime::Result<String> {
-        Ok(self.handles.get(&handle)?.folder().to_string_lossy().into())
+        Ok(self.handles.table.get(&handle)?.folder().to_string_lossy().into())
     }
 
     async fn branch(&mut self, handle: Handle) -> wasmtime::Result<Option<String>> {
-        Ok(self.handles.get(&handle)?.branch())
+        Ok(self.handles.table.get(&handle)?.branch())
     }
 
-    async fn head(&mut self, handle: Handle) -> Outcome<Option<String>> {
-        self.in_repository(&handle, |repository| Ok(repository.head()?.map(|id| id.to_string())))
+    async fn head(&mut self, handle: Handle) -> Result<Option<String>> {
+        Ok(self.handles.table.get(&handle)?.head()?.map(|id| id.to_string()))
     }
 
-    async fn diff(&mut self, handle: Handle, scope: Scope) -> Outcome<Changes> {
-        self.in_repository(&handle, |repository| repository.diff(&scope))
+    async fn diff(&mut self, handle: Handle, scope: wit::Scope) -> Result<wit::Changes> {
+        Ok(self.handles.table.get(&handle)?.diff(&scope.into())?.into())
     }
 
     async fn read_text(
@@ -59,8 +103,8 @@ impl HostRepository for Sandbox {
         handle: Handle,
         revision: String,
         path: String,
-    ) -> Outcome<Option<String>> {
-        self.in_repository(&handle, |repository| repository.read_text(&revision, &path))
+    ) -> Result<Option<String>> {
+        Ok(self.handles.table.get(&handle)?.read_text(&revision, &path)?)
     }
 
     async fn list_folder(
@@ -68,8 +112,8 @@ impl HostRepository for Sandbox {
         handle: Handle,
         revision: String,
         path: String,
-    ) -> Outcome<Vec<String>> {
-        self.in_repository(&handle, |repository| repository.list_folder(&revision, &path))
+    ) -> Result<Vec<String>> {
+        Ok(self.handles.table.get(&handle)?.list_folder(&revision, &path)?)
     }
 
     async fn log(
@@ -77,57 +121,74 @@ impl HostRepository for Sandbox {
         handle: Handle,
         revision: String,
         count: u32,
-    ) -> Outcome<Vec<CommitInfo>> {
-        self.in_repository(&handle, |repository| repository.log(&revision, count))
+    ) -> Result<Vec<wit::CommitInfo>> {
+        Ok(convert::each(self.handles.table.get(&handle)?.log(&revision, count)?))
     }
 
-    async fn remotes(&mut self, handle: Handle) -> wasmtime::Result<Vec<Remote>> {
-        Ok(self.handles.get(&handle)?.remotes())
+    async fn remotes(&mut self, handle: Handle) -> wasmtime::Result<Vec<wit::Remote>> {
+        Ok(convert::each(self.handles.table.get(&handle)?.remotes()))
     }
 
     async fn drop(&mut self, handle: Handle) -> wasmtime::Result<()> {
-        self.drop_large(handle)
+        self.handles.delete_large(handle)
     }
 }
 
-impl git_commit::Host for Sandbox {
-    async fn set_draft(&mut self, handle: Handle, message: String) -> Outcome<()> {
-        if let Err(refusal) = self.check(Right::Commit) {
-            return Ok(Err(Error::Denied(refusal)));
-        }
-        self.in_repository(&handle, |repository| {
-            repository.set_draft(&git::tidy_message(&message)?)
-        })
+impl git_commit::Host for View<'_, State> {
+    async fn set_draft(&mut self, handle: Handle, message: String) -> Result<()> {
+        self.state.rights.check(RightKind::Commit)?;
+        Ok(self.handles.table.get(&handle)?.set_draft(&Message::new(&message)?)?)
     }
 
-    async fn commit(&mut self, handle: Handle, message: String) -> Outcome<String> {
-        let (may_commit, may_run_hooks) =
-            (self.check(Right::Commit), self.gate.rights.check(&Right::Hooks.into()));
-        let (home, caller) = (&self.runtime.config.home, &self.caller);
-        let repository = self.handles.get_mut(&handle)?;
-        let commit = async move {
-            may_commit.map_err(Error::Denied)?;
-            let message = git::tidy_message(&message)?;
-            let hooks = repository.commit_hooks().join(", ");
-            if hooks.is_empty() {
-                return Ok(repository.commit_staged(&message)?);
-            }
-            may_run_hooks.map_err(Error::Denied)?;
-            let work_tree = repository.work_tree().to_owned();
-            let problem = format!("{} has commit hooks: {hooks}", work_tree.display());
-            let question = format!("{problem}.\n{}\nRun them for this commit?", TRUST_WARNING);
-            if !Mark::Trusted.is_on(home, &work_tree) && !caller.consent(question).await {
-                return Err(Error::Denied(format!(
-                    "nothing was committed, because {problem}. toolpen neither runs nor skips them until \
-                     the user runs `toolpen trust` in that folder"
-                )));
-            }
-            Ok(caller.activity.wait_for(git::commit_with_hooks(repository, &message)).await?)
+    async fn commit(&mut self, handle: Handle, message: String) -> Result<String> {
+        self.state.rights.check(RightKind::Commit)?;
+        let message = Message::new(&message)?;
+        let repository = self.handles.table.get_mut(&handle)?;
+        let hooks = repository.commit_hooks();
+        let id = if hooks.is_empty() {
+            repository.commit_staged(&message)?
+        } else {
+            self.state.check_trust(repository.work_tree().into(), hooks.join(", ")).await?;
+            self.state.caller.activity.wait_for(repository.commit_with_hooks(&message)).await?
         };
-        let outcome = commit.await.map(|id| id.to_string());
-        if let Ok(id) = &outcome {
-            self.gate.audit.entry().written.add(&format!("commit {id}"));
+        self.state.audit.note_written(&format!("commit {id}"));
+        Ok(id.to_string())
+    }
+}
+
+convert_enum!(Status => wit::Status { Added, Modified, Deleted, Renamed });
+convert_record!(FileChange => wit::FileChange { path, old_path, status, header, content });
+convert_record!(CommitInfo => wit::CommitInfo { id, message, author, unix_seconds });
+convert_record!(Remote => wit::Remote { name, url });
+
+impl From<wit::Scope> for Scope {
+    fn from(scope: wit::Scope) -> Self {
+        match scope {
+            wit::Scope::Staged => Self::Staged,
+            wit::Scope::Unstaged => Self::Unstaged,
+            wit::Scope::Commit(revision) => Self::Commit(revision),
+            wit::Scope::Branch(wit::Range { base, target }) => Self::Branch { base, target },
         }
-        Ok(outcome)
+    }
+}
+
+impl From<Content> for wit::Content {
+    fn from(content: Content) -> Self {
+        match content {
+            Content::Hunks(hunks) => Self::Hunks(hunks),
+            Content::Binary => Self::Binary,
+            Content::Skipped(reason) => Self::Skipped(reason.to_string()),
+        }
+    }
+}
+
+impl From<Changes> for wit::Changes {
+    fn from(changes: Changes) -> Self {
+        Self {
+            base: changes.base.map(|id| id.to_string()),
+            target: changes.target.map(|id| id.to_string()),
+            files: convert::each(changes.files),
+            outside_roots: changes.outside_roots as u32,
+        }
     }
 }

@@ -1,121 +1,185 @@
+//! `toolpen:plugin/search`.
+
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use super::wit::search as wit;
+use super::{CallContext, Files, convert};
+use crate::base::activity::Activity;
+use crate::base::home::Home;
+use crate::base::home::marks::Mark;
+use crate::base::paths;
+use crate::base::skip::Skip;
+use crate::capabilities::search::{
+    Found, Hit, Passage, Readiness, Search, SearchCall, Seed, Summary, {self},
+};
+use crate::capabilities::workspace::{
+    MAX_PATH_BYTES, Roots, Workspace, {self},
+};
+use crate::runtime::RightKind;
+use crate::runtime::rights::{CallRights, Denial};
 
-use crate::marks::Mark;
-use crate::runtime::Right;
-use crate::runtime::sandbox::Sandbox;
-use crate::search::{Job, Search};
-use crate::skip::{self, Skip};
-use crate::wit::search::{Found, Host, Readiness, Seed, Summary};
-use crate::wit::workspace::{Error, Skipped};
-use crate::workspace::{LONGEST_PATH, Roots, Workspace};
+/// The WIT has an error only as its words.
+type Result<T, E = String> = std::result::Result<T, E>;
 
-type Outcome<T> = wasmtime::Result<Result<T, String>>;
+pub struct State {
+    search: Arc<Search>,
+    files: Arc<Files>,
+    rights: Arc<CallRights>,
+    activity: Arc<Activity>,
+    home: Home,
+    /// What the call's last query could not look at.
+    last_skipped: Vec<Skip>,
+}
 
-impl Sandbox {
-    /// A workspace whose one root is the repository.
-    async fn repository(&mut self, path: &str) -> Result<Workspace> {
-        self.check(Right::Search).map_err(anyhow::Error::msg)?;
-        let workspace = self.workspace(Right::Search).await.map_err(anyhow::Error::msg);
-        let in_roots =
-            workspace.and_then(|workspace| workspace.narrowed(path).map_err(Error::plain));
-        if self.gate.rights.globs(Right::Read).is_ok_and(|globs| globs.is_some()) {
-            return in_roots;
+/// Why a folder cannot be searched.
+#[derive(Debug, thiserror::Error)]
+enum Unsearchable {
+    #[error(transparent)]
+    Denied(#[from] Denial),
+    #[error(transparent)]
+    Workspace(#[from] workspace::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error(
+        "{0}. Code search takes a folder inside the roots, or one that the user has shared with `toolpen \
+         index --share PATH`"
+    )]
+    NotShared(Box<Self>),
+}
+
+impl State {
+    pub(super) fn new(call: &CallContext) -> Self {
+        Self {
+            search: call.runtime.capabilities.search.clone(),
+            files: call.files.clone(),
+            rights: call.rights.clone(),
+            activity: call.caller.activity.clone(),
+            home: call.runtime.config.home.clone(),
+            last_skipped: Vec::new(),
         }
-        in_roots.or_else(|refusal| {
-            let not_shared = || {
-                anyhow!(
-                    "{refusal}. index_codebase and the searches take a folder inside the roots, \
-                     or one that the user has shared with `toolpen index --share PATH`"
-                )
-            };
-            if !Path::new(path).is_absolute() || path.len() > LONGEST_PATH {
-                return Err(not_shared());
-            }
-            let (folder, home) = (crate::repo::real(Path::new(path)), &self.runtime.config.home);
-            let shared = folder
-                .ancestors()
-                .find(|top| Mark::Shared.is_on(home, top))
-                .ok_or_else(not_shared)?;
-            let workspace = self.workspace_in(Arc::new(Roots::of_folders([shared])?));
-            workspace.narrowed(&folder.to_string_lossy()).map_err(Error::plain)
-        })
     }
 
-    fn note_skipped(&mut self, (found, skipped): (Found, Vec<Skip>)) -> Found {
-        self.search_skipped = skipped;
-        found
-    }
-
-    async fn searching<T>(
-        &mut self,
-        path: &str,
-        work: impl AsyncFnOnce(&Search, &Job) -> Result<T>,
-    ) -> Outcome<T> {
-        let outcome = async {
-            let workspace = self.repository(path).await?;
-            let mut untrusted = self.untrusted_folders().await;
-            untrusted.push(workspace.roots.as_slice()[0].anchor.clone());
-            // One index serves every plugin, so it covers all files, and globs apply to its answers.
-            let top = &workspace.roots.as_slice()[0].path;
-            let view =
-                self.workspace(Right::Search).await.ok().filter(|view| view.reach.read.is_some());
-            let may_see =
-                |path: &str| view.as_ref().is_none_or(|view| view.reaches(&top.join(path), false));
-            let job = Job {
-                workspace: workspace.clone(),
-                untrusted,
-                caller: &self.caller,
-                may_see: &may_see,
-            };
-            work(&self.runtime.search, &job).await
+    /// A workspace whose one root is that folder, which lies in the roots or has been shared.
+    async fn open(&self, path: &str) -> Result<Workspace, Unsearchable> {
+        self.rights.check(RightKind::Search)?;
+        let not_in_roots = match self.files.workspace(RightKind::Search).await {
+            Ok(own) => match own.narrowed(path) {
+                Ok(repository) => return Ok(repository),
+                Err(error) => self.noted(error).into(),
+            },
+            Err(denial) => denial.into(),
         };
-        Ok(outcome.await.map_err(|error| self.gate.noting(format!("{error:#}"))))
+        // Globs name places in the roots, so a plugin that has some gets no shared folder.
+        if self.rights.has_read_globs() {
+            return Err(not_in_roots);
+        }
+        self.open_shared(path)?.ok_or(Unsearchable::NotShared(Box::new(not_in_roots)))
+    }
+
+    /// None unless the folder, or one above it, has been shared.
+    fn open_shared(&self, path: &str) -> Result<Option<Workspace>, Unsearchable> {
+        if !Path::new(path).is_absolute() || path.len() > MAX_PATH_BYTES {
+            return Ok(None);
+        }
+        let folder = paths::real(Path::new(path));
+        let Some(shared) = folder.ancestors().find(|top| Mark::Shared.is_on(&self.home, top))
+        else {
+            return Ok(None);
+        };
+        let workspace = self.files.workspace_in(Arc::new(Roots::of_folders([shared])?));
+        Ok(Some(workspace.narrowed(&folder.to_string_lossy())?))
+    }
+
+    async fn call_for(&self, repository: &str) -> Result<SearchCall<'_>, Unsearchable> {
+        let workspace = self.open(repository).await?;
+        let mut untrusted = self.files.untrusted_folders().await;
+        untrusted.extend(workspace.roots().untrusted());
+        let own = self.files.workspace(RightKind::Search).await.ok();
+        let visible = own.filter(Workspace::has_read_globs);
+        Ok(SearchCall { workspace, untrusted, activity: &self.activity, visible })
+    }
+
+    /// Puts the error on the record if a wider right would lift it.
+    fn noted(&self, error: workspace::Error) -> workspace::Error {
+        if error.is_beyond_rights() {
+            self.rights.note_grantable(&error);
+        }
+        error
+    }
+
+    /// The WIT's record has no place for what was skipped, so that is kept until it is asked for.
+    fn split_off_skipped(&mut self, Found { hits, chunks, note, skipped }: Found) -> wit::Found {
+        self.last_skipped = skipped;
+        wit::Found { hits: convert::each(hits), chunks, note }
     }
 }
 
-impl Host for Sandbox {
-    async fn locate(&mut self, path: String) -> Outcome<String> {
-        let folder =
-            |workspace: Workspace| workspace.roots.as_slice()[0].path.to_string_lossy().into();
-        Ok(self.repository(&path).await.map(folder).map_err(|error| format!("{error:#}")))
+impl wit::Host for State {
+    async fn locate(&mut self, path: String) -> Result<String> {
+        Ok(self.open(&path).await?.roots().first().path.to_string_lossy().into())
     }
 
-    async fn index(&mut self, repository: String) -> Outcome<Summary> {
-        self.searching(&repository, async move |search, job| search.index(job).await).await
+    async fn index(&mut self, repository: String) -> Result<wit::Summary> {
+        let call = self.call_for(&repository).await?;
+        let Summary { chunks, skipped, note } = self.search.index(&call).await?;
+        Ok(wit::Summary { chunks, skipped: convert::skipped(skipped), note })
     }
 
-    async fn query(&mut self, repository: String, text: String, most: u32) -> Outcome<Found> {
-        let query = async move |search: &Search, job: &Job| search.query(job, &text, most).await;
-        let outcome = self.searching(&repository, query).await?;
-        Ok(outcome.map(|answer| self.note_skipped(answer)))
+    async fn query(&mut self, repository: String, text: String, limit: u32) -> Result<wit::Found> {
+        let call = self.call_for(&repository).await?;
+        let found = self.search.query(&call, &text, limit).await?;
+        Ok(self.split_off_skipped(found))
     }
 
-    async fn related(&mut self, repository: String, seed: Seed, most: u32) -> Outcome<Found> {
-        if let (Seed::Passage(passage), Ok(view)) = (&seed, self.workspace(Right::Search).await)
-            && view.reach.read.is_some()
-            && let Err(refusal) =
-                view.stat(&Path::new(&repository).join(&passage.path).to_string_lossy())
-        {
-            return Ok(Err(self.gate.noting(refusal.into_message())));
+    async fn related(
+        &mut self,
+        repository: String,
+        seed: wit::Seed,
+        limit: u32,
+    ) -> Result<wit::Found> {
+        let call = self.call_for(&repository).await?;
+        // The repository's workspace covers all of its files, and the plugin's own may not.
+        if let (wit::Seed::Passage(passage), Some(visible)) = (&seed, &call.visible) {
+            let path = Path::new(&repository).join(&passage.path);
+            visible.stat(&path.to_string_lossy()).map_err(|error| self.noted(error).to_string())?;
         }
-        let related =
-            async move |search: &Search, job: &Job| search.related(job, &seed, most).await;
-        let outcome = self.searching(&repository, related).await?;
-        Ok(outcome.map(|answer| self.note_skipped(answer)))
+        let found = self.search.related(&call, &seed.into(), limit).await?;
+        Ok(self.split_off_skipped(found))
     }
 
-    async fn last_skipped(&mut self) -> wasmtime::Result<Vec<Skipped>> {
-        Ok(skip::to_wit(self.search_skipped.clone()))
+    async fn last_skipped(&mut self) -> Vec<wit::Skipped> {
+        convert::skipped(self.last_skipped.clone())
     }
 
-    async fn status(&mut self) -> Outcome<Readiness> {
-        if let Err(refusal) = self.check(Right::Search) {
-            return Ok(Err(refusal));
+    async fn status(&mut self) -> Result<wit::Readiness> {
+        self.rights.check(RightKind::Search).map_err(|denial| denial.to_string())?;
+        let untrusted = self.files.untrusted_folders().await;
+        Ok(self.search.status(&untrusted, &self.activity).await.into())
+    }
+}
+
+convert_record!(Hit => wit::Hit { path, start_line, end_line, content, score });
+convert_record!(wit::Passage => Passage { path, start_line, end_line });
+convert_record!(Readiness => wit::Readiness { engine, model, error, note });
+
+impl From<wit::Seed> for Seed {
+    fn from(seed: wit::Seed) -> Self {
+        match seed {
+            wit::Seed::Text(text) => Self::Text(text),
+            wit::Seed::Passage(passage) => Self::Passage(passage.into()),
         }
-        let (untrusted, runtime) = (self.untrusted_folders().await, &self.runtime);
-        Ok(Ok(runtime.search.status(&runtime.config, &untrusted, &self.caller).await))
+    }
+}
+
+impl From<search::Error> for String {
+    fn from(error: search::Error) -> Self {
+        error.to_string()
+    }
+}
+
+impl From<Unsearchable> for String {
+    fn from(error: Unsearchable) -> Self {
+        error.to_string()
     }
 }

@@ -1,147 +1,104 @@
+//! `toolpen:plugin/workspace`.
+
 use std::sync::Arc;
 
-use crate::runtime::Right::{self, Read, Write};
-use crate::runtime::sandbox::Sandbox;
-use crate::wit::provider::Effect;
-use crate::wit::workspace::{
-    Entry, Error, Hits, Listing, Location, Page, PageRange, Query, RawFile, Root, TextFile,
+use wasmtime::component::Resource;
+
+use super::wit::workspace as wit;
+use super::{CallContext, Failure, Files, View, convert};
+use crate::base::text::Encoding;
+use crate::capabilities::search::Search;
+use crate::capabilities::workspace::{
+    Entry, ErrorKind, GrepQuery, Hit, Hits, Journal, Kind, Listing, Location, Page, PageRange,
+    RawFile, Root, TextFile, WalkOptions, Workspace, {self},
 };
-use crate::wit::workspace_write::{Expected, Written};
-use crate::wit::{workspace, workspace_write};
-use crate::workspace::{Journal, Reach, Roots, WalkOptions, Workspace};
+use crate::runtime::RightKind;
+use crate::runtime::audit::Audit;
+use crate::runtime::rights::{CallRights, Denial};
 
-type Outcome<T> = wasmtime::Result<Result<T, Error>>;
+pub type Result<T> = std::result::Result<T, Failure<workspace::Error>>;
 
-impl Sandbox {
-    pub(super) async fn workspace(&mut self, right: Right) -> Result<Workspace, String> {
-        self.check(right)?;
-        let roots = self.find_roots().await?;
-        let reach = match &self.reach {
-            Some(reach) => reach,
-            None => {
-                let rights = &self.gate.rights;
-                self.reach.insert(Arc::new(Reach {
-                    read: rights.globs(Read)?,
-                    write: rights.globs(Write)?,
-                }))
-            }
-        };
-        Ok(Workspace { reach: reach.clone(), ..self.workspace_in(roots) })
-    }
+/// So that options cannot hold the host's memory.
+const MAX_EXCLUDE_BYTES: usize = 16 << 10;
 
-    async fn find_roots(&mut self) -> Result<Arc<Roots>, String> {
-        match &self.roots {
-            Some(roots) => roots.clone(),
-            None => self.roots.insert(self.caller.roots().await).clone(),
+/// `workspace-write` uses this interface's errors, so it is implemented on the same state.
+pub struct State {
+    pub(super) files: Arc<Files>,
+    pub(super) rights: Arc<CallRights>,
+    pub(super) audit: Arc<Audit>,
+    /// It is told of each change.
+    pub(super) search: Arc<Search>,
+    /// Made with the first change to a file.
+    pub(super) journal: Option<Journal>,
+}
+
+#[derive(Clone, Default)]
+pub struct GrepOptions {
+    whole_word: bool,
+    include_ignored: bool,
+    exclude: Vec<String>,
+}
+
+impl State {
+    pub(super) fn new(call: &CallContext) -> Self {
+        Self {
+            files: call.files.clone(),
+            rights: call.rights.clone(),
+            audit: call.audit.clone(),
+            search: call.runtime.capabilities.search.clone(),
+            journal: None,
         }
     }
 
-    /// No program in them is run.
-    pub(super) async fn untrusted_folders(&mut self) -> Vec<std::path::PathBuf> {
-        self.find_roots().await.map(|roots| roots.untrusted()).unwrap_or_default()
-    }
-
-    pub(super) fn workspace_in(&self, roots: Arc<Roots>) -> Workspace {
-        Workspace {
-            roots,
-            reach: Arc::default(),
-            guard: self.runtime.guard(),
-            config: self.runtime.config.clone(),
-            cancelled: self.caller.cancelled.clone(),
-        }
-    }
-
-    async fn change_workspace<T>(
-        &mut self,
-        work: impl FnOnce(Workspace, &mut Journal) -> Result<T, Error>,
-        changed: fn(&T) -> Vec<&Location>,
-    ) -> Outcome<T> {
-        let mut journal = self.journal.take().unwrap_or_else(|| self.new_journal());
-        let outcome = self.in_workspace(Write, |workspace| work(workspace, &mut journal)).await?;
-        self.journal = Some(journal);
-        for location in outcome.iter().flat_map(changed) {
-            let root = self
-                .roots
-                .iter()
-                .flatten()
-                .map(|roots| &roots.as_slice()[location.root as usize].path)
-                .next();
-            let path = root.expect("a change was made in a root").join(&location.relative);
-            self.gate.audit.entry().written.add(&path.to_string_lossy());
-            self.runtime.search.note_write(&path);
-        }
-        Ok(outcome)
-    }
-
-    fn new_journal(&self) -> Journal {
-        let may_destroy = self.gate.rights.effect == Effect::Destroys;
-        let tool = &self.gate.audit.entry().tool;
-        Journal::new(self.runtime.config.clone(), self.runtime.guard(), tool, may_destroy)
-    }
-
-    async fn in_workspace<T>(
-        &mut self,
-        right: Right,
-        work: impl FnOnce(Workspace) -> Result<T, Error>,
-    ) -> Outcome<T> {
-        let outcome = self.workspace(right).await.map_err(Error::Denied).and_then(work);
-        if let Err(Error::Denied(refusal)) = &outcome {
-            self.gate.audit.entry().refused.add(refusal);
-        }
-        Ok(outcome)
+    async fn readable(&mut self) -> std::result::Result<Workspace, Denial> {
+        self.files.workspace(RightKind::Read).await
     }
 }
 
-impl workspace::Host for Sandbox {
-    async fn roots(&mut self) -> Outcome<Vec<Root>> {
-        self.in_workspace(Read, |workspace| {
-            let roots = workspace.roots.as_slice().iter();
-            Ok(roots
-                .map(|root| Root {
-                    name: root.name.clone(),
-                    path: root.path.to_string_lossy().into(),
-                })
-                .collect())
-        })
-        .await
+impl wit::Host for View<'_, State> {
+    async fn roots(&mut self) -> Result<Vec<wit::Root>> {
+        Ok(self.state.readable().await?.roots().iter().map(Into::into).collect())
     }
 
-    async fn stat(&mut self, path: String) -> Outcome<Entry> {
-        self.in_workspace(Read, |workspace| workspace.stat(&path)).await
+    async fn stat(&mut self, path: String) -> Result<wit::Entry> {
+        Ok(self.state.readable().await?.stat(&path)?.into())
     }
 
-    async fn read(&mut self, path: String) -> Outcome<RawFile> {
-        self.in_workspace(Read, |workspace| workspace.read(&path)).await
+    async fn read(&mut self, path: String) -> Result<wit::RawFile> {
+        Ok(self.state.readable().await?.read(&path)?.into())
     }
 
-    async fn read_text(&mut self, path: String) -> Outcome<TextFile> {
-        self.in_workspace(Read, |workspace| workspace.read_text(&path)).await
+    async fn read_range(&mut self, path: String, offset: u64, length: u32) -> Result<Vec<u8>> {
+        Ok(self.state.readable().await?.read_range(&path, offset, length)?)
     }
 
-    async fn read_lines(&mut self, path: String, encoding: Option<String>) -> Outcome<TextFile> {
-        self.in_workspace(Read, |workspace| workspace.read_lines(&path, encoding.as_deref())).await
+    async fn read_text(&mut self, path: String) -> Result<wit::TextFile> {
+        Ok(self.state.readable().await?.read_text(&path)?.into())
+    }
+
+    async fn read_lines(
+        &mut self,
+        path: String,
+        encoding: Option<String>,
+    ) -> Result<wit::TextFile> {
+        Ok(self.state.readable().await?.read_lines(&path, encoding.as_deref())?.into())
     }
 
     async fn read_page(
         &mut self,
         path: String,
         encoding: Option<String>,
-        range: PageRange,
-    ) -> Outcome<Page> {
-        self.in_workspace(Read, |workspace| workspace.read_page(&path, encoding.as_deref(), range))
-            .await
+        range: wit::PageRange,
+    ) -> Result<wit::Page> {
+        Ok(self.state.readable().await?.read_page(&path, encoding.as_deref(), range.into())?.into())
     }
 
-    async fn link_count(&mut self, path: String) -> Outcome<u64> {
-        self.in_workspace(Read, |workspace| workspace.link_count(&path)).await
+    async fn link_count(&mut self, path: String) -> Result<u64> {
+        Ok(self.state.readable().await?.link_count(&path)?)
     }
 
     async fn is_secrets_file(&mut self, path: String) -> wasmtime::Result<bool> {
-        Ok(self.runtime.guard().secrets.has_name(path.as_ref()))
-    }
-
-    async fn grep(&mut self, query: Query) -> Outcome<Hits> {
-        self.in_workspace(Read, |workspace| workspace.grep(&query)).await
+        Ok(self.state.files.policy.protection().secrets.has_name(path.as_ref()))
     }
 
     async fn walk(
@@ -149,74 +106,145 @@ impl workspace::Host for Sandbox {
         folder: String,
         globs: Vec<String>,
         include_ignored: bool,
-    ) -> Outcome<Listing> {
+    ) -> Result<wit::Listing> {
         let options =
             WalkOptions { globs: &globs, takes_ignored: include_ignored, ..WalkOptions::default() };
-        self.in_workspace(Read, |workspace| Ok(workspace.walk(&folder, options)?.into())).await
+        Ok(self.state.readable().await?.walk(&folder, options)?.into())
+    }
+
+    async fn grep(&mut self, query: wit::Query) -> Result<wit::Hits> {
+        Ok(self.state.readable().await?.grep(&grep_query(query, GrepOptions::default()))?.into())
+    }
+
+    async fn grep_with(
+        &mut self,
+        query: wit::Query,
+        options: Resource<GrepOptions>,
+    ) -> Result<wit::Hits> {
+        let options = self.handles.table.get(&options)?.clone();
+        Ok(self.state.readable().await?.grep(&grep_query(query, options))?.into())
+    }
+
+    fn convert_error(
+        &mut self,
+        failure: Failure<workspace::Error>,
+    ) -> wasmtime::Result<wit::Error> {
+        let (kind, message) = match failure {
+            Failure::Trap(trap) => return Err(trap),
+            Failure::Denied(denial) => (ErrorKind::Denied, denial.to_string()),
+            Failure::Failed(error) => {
+                if error.is_beyond_rights() {
+                    self.state.rights.note_grantable(&error);
+                }
+                (error.kind(), error.to_string())
+            }
+        };
+        Ok(match kind {
+            ErrorKind::Denied => {
+                self.state.audit.note_denial(&message);
+                wit::Error::Denied(message)
+            }
+            ErrorKind::NotFound => wit::Error::NotFound(message),
+            ErrorKind::Conflict => wit::Error::Conflict(message),
+            ErrorKind::TooLarge => wit::Error::TooLarge(message),
+            ErrorKind::Binary => wit::Error::Binary(message),
+            ErrorKind::Other => wit::Error::Failed(message),
+        })
     }
 }
 
-impl workspace_write::Host for Sandbox {
-    async fn write(
-        &mut self,
-        path: String,
-        bytes: Vec<u8>,
-        expected: Expected,
-    ) -> Outcome<Written> {
-        self.change_workspace(
-            |workspace, journal| workspace.write(journal, &path, &bytes, &expected),
-            |written| vec![&written.location],
-        )
-        .await
+impl wit::HostGrepOptions for View<'_, State> {
+    async fn new(&mut self) -> wasmtime::Result<Resource<GrepOptions>> {
+        Ok(self.handles.table.push(GrepOptions::default())?)
     }
 
-    async fn write_text(
+    async fn set_whole_word(
         &mut self,
-        path: String,
-        text: String,
-        expected: Expected,
-    ) -> Outcome<Written> {
-        self.change_workspace(
-            |workspace, journal| workspace.write_text(journal, &path, &text, &expected),
-            |written| vec![&written.location],
-        )
-        .await
+        options: Resource<GrepOptions>,
+        on: bool,
+    ) -> wasmtime::Result<()> {
+        self.handles.table.get_mut(&options)?.whole_word = on;
+        Ok(())
     }
 
-    async fn write_lines(
+    async fn set_include_ignored(
         &mut self,
-        path: String,
-        text: String,
-        encoding: Option<String>,
-        sha256: String,
-    ) -> Outcome<Written> {
-        self.change_workspace(
-            |workspace, journal| {
-                workspace.write_lines(journal, &path, &text, encoding.as_deref(), sha256)
-            },
-            |written| vec![&written.location],
-        )
-        .await
+        options: Resource<GrepOptions>,
+        on: bool,
+    ) -> wasmtime::Result<()> {
+        self.handles.table.get_mut(&options)?.include_ignored = on;
+        Ok(())
     }
 
-    async fn move_(
+    async fn set_exclude(
         &mut self,
-        path: String,
-        destination: String,
-        overwrite: bool,
-    ) -> Outcome<(Location, Location)> {
-        self.change_workspace(
-            |workspace, journal| workspace.move_file(journal, &path, &destination, overwrite),
-            |(from, to)| vec![from, to],
-        )
-        .await
+        options: Resource<GrepOptions>,
+        globs: Vec<String>,
+    ) -> wasmtime::Result<()> {
+        let size: usize = globs.iter().map(|glob| size_of::<String>() + glob.len()).sum();
+        if size > MAX_EXCLUDE_BYTES {
+            wasmtime::bail!("its globs to exclude take over {} KiB", MAX_EXCLUDE_BYTES >> 10);
+        }
+        self.handles.table.get_mut(&options)?.exclude = globs;
+        Ok(())
     }
 
-    async fn delete(&mut self, path: String) -> Outcome<Location> {
-        self.change_workspace(
-            |workspace, journal| workspace.delete(journal, &path),
-            |deleted| vec![deleted],
-        )
-        .await
+    async fn drop(&mut self, options: Resource<GrepOptions>) -> wasmtime::Result<()> {
+        self.handles.delete(options)
+    }
+}
+
+fn grep_query(query: wit::Query, options: GrepOptions) -> GrepQuery {
+    let wit::Query { path, globs, pattern, is_regex, ignore_case, offset, most_chars } = query;
+    let GrepOptions { whole_word, include_ignored, exclude } = options;
+    GrepQuery {
+        path,
+        globs,
+        exclude,
+        include_ignored,
+        pattern,
+        is_regex,
+        ignore_case,
+        whole_word,
+        offset,
+        max_chars: most_chars,
+    }
+}
+
+convert_enum!(Kind => wit::Kind { File, Folder, Other });
+convert_enum!(Encoding => wit::Encoding { Utf8, Utf8Bom, Utf16Le, Utf16Be, Unknown });
+convert_record!(Location => wit::Location { root, relative, path });
+convert_record!(Entry => wit::Entry { location, kind, size });
+convert_record!(RawFile => wit::RawFile { location, bytes, sha256 });
+convert_record!(TextFile => wit::TextFile { location, text, encoding, sha256 });
+convert_record!(Page => wit::Page { location, text, is_cut, lines, encoding, sha256 });
+convert_record!(Hit => wit::Hit { path, line, text });
+
+impl From<&Root> for wit::Root {
+    fn from(root: &Root) -> Self {
+        Self { name: root.name.clone(), path: root.path.to_string_lossy().into() }
+    }
+}
+
+impl From<wit::PageRange> for PageRange {
+    fn from(wit::PageRange { start_line, end_line, offset, most_chars }: wit::PageRange) -> Self {
+        Self { start_line, end_line, offset, max_chars: most_chars }
+    }
+}
+
+impl From<Listing> for wit::Listing {
+    fn from(Listing { folder, files, ignored, skipped }: Listing) -> Self {
+        Self {
+            folder: folder.into(),
+            files,
+            ignored: ignored.len() as u32,
+            skipped: convert::skipped(skipped),
+        }
+    }
+}
+
+impl From<Hits> for wit::Hits {
+    fn from(Hits { hits, total, skipped }: Hits) -> Self {
+        Self { hits: convert::each(hits), total, skipped: convert::skipped(skipped) }
     }
 }

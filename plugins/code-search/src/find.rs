@@ -45,7 +45,7 @@ pub fn search_code(SearchCode { query, options }: SearchCode) -> Result<Json<Val
     if query.trim().is_empty() {
         bail!("query is empty: say what the code does, or give a name");
     }
-    options.find(("query", json!(query)), |path, most| search::query(path, &query, most))
+    options.find(("query", json!(query)), |path, limit| search::query(path, &query, limit))
 }
 
 pub fn find_related_code(arguments: FindRelatedCode) -> Result<Json<Value>> {
@@ -65,7 +65,7 @@ pub fn find_related_code(arguments: FindRelatedCode) -> Result<Json<Value>> {
         }
         (None, None) => bail!("give a snippet or a file_path to compare with"),
     };
-    arguments.options.find(("seed", shown), |path, most| search::related(path, &seed, most))
+    arguments.options.find(("seed", shown), |path, limit| search::related(path, &seed, limit))
 }
 
 impl Options {
@@ -74,12 +74,12 @@ impl Options {
         (key, asked): (&str, Value),
         search: impl FnOnce(&str, u32) -> Result<Found, String>,
     ) -> Result<Json<Value>> {
-        let most = self.top_k.unwrap_or(5.0);
-        if !(1.0..=20.0).contains(&most) {
+        let limit = self.top_k.unwrap_or(5.0);
+        if !(1.0..=20.0).contains(&limit) {
             bail!("top_k must be from 1 to 20");
         }
         let path = repository(self.repository_path.as_deref())?;
-        let Found { hits, chunks, note } = search(&path, most as u32)?;
+        let Found { hits, chunks, note } = search(&path, limit as u32)?;
         // The answer is worth having even if the disk is full.
         if let Err(error) = registry::record_use(&path, chunks) {
             user::log(Level::Warning, &format!("the list of indexes was not updated: {error}"));

@@ -28,7 +28,8 @@ pub struct ListIndexedCodebases {}
 pub struct GetCodeSearchStatus {}
 
 pub fn index_codebase(arguments: IndexCodebase) -> Result<Json<Value>> {
-    let (path, start) = (repository(arguments.repository_path.as_deref())?, Utc::now());
+    let path = repository(arguments.repository_path.as_deref())?;
+    let start = Utc::now();
     let Summary { chunks, skipped, note } = search::index(&path)?;
     let end = Utc::now();
     registry::record_index(&path, chunks, end)?;

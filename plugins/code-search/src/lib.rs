@@ -1,9 +1,9 @@
 //! The tools that find code by what it does, and keep the list of indexed repositories.
 
+mod compat;
 mod find;
 mod indexes;
 mod registry;
-mod resolve;
 
 use serde_json::Value;
 use toolpen_sdk::Effect::Reads;
@@ -17,7 +17,7 @@ toolpen_sdk::plugin!(
         .tool("index_codebase", Reads, indexes::index_codebase)
         .long_running()
         .tool("list_indexed_codebases", Reads, indexes::list_indexed_codebases)
-        .tool("resolve_codebase_repository", Reads, resolve::resolve_codebase_repository)
+        .tool("resolve_codebase_repository", Reads, compat::resolve_codebase_repository)
         .tool("get_code_search_status", Reads, indexes::get_code_search_status)
 );
 

@@ -75,9 +75,12 @@ fn is_entry(item: &Value) -> bool {
     item["repositoryPath"].is_string() && item["indexedAt"].is_string()
 }
 
+/// A stored item as a client sees it. None if the client may not search its folder.
 fn entry(item: &Value) -> Option<Value> {
-    let is_usable = is_entry(item) && toolpen_sdk::workspace::is_absolute(path_of(item));
-    let path = is_usable.then(|| search::locate(path_of(item)).ok())??;
+    if !is_entry(item) || !toolpen_sdk::workspace::is_absolute(path_of(item)) {
+        return None;
+    }
+    let path = search::locate(path_of(item)).ok()?;
     let mut entry =
         json!({ "repositoryPath": path, "name": item["name"].as_str().unwrap_or(name_of(&path)) });
     for key in

@@ -1,5 +1,6 @@
 //! The tools that write commit messages and commit.
 
+mod compat;
 mod generate;
 mod message;
 mod prompt;
@@ -11,7 +12,7 @@ use toolpen_sdk::Plugin;
 toolpen_sdk::plugin!(
     Plugin::default()
         .tool("get_commit_prompt", Reads, prompt::get_commit_prompt)
-        .tool("get_commit_prompt_bundle", Reads, prompt::get_commit_prompt_bundle)
+        .tool("get_commit_prompt_bundle", Reads, compat::get_commit_prompt_bundle)
         .tool("generate_commit_message", Reads, generate::generate_commit_message)
         .long_running()
         .tool("set_commit_message", Adds, record::set_commit_message)

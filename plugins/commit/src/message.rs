@@ -11,7 +11,7 @@ use toolpen_sdk::workspace::file_name;
 const TYPES: [&str; 11] =
     ["feat", "fix", "docs", "style", "refactor", "perf", "test", "build", "ci", "chore", "revert"];
 const WIDTH: usize = 72;
-const LONGEST_SCOPE: usize = 20;
+const MAX_SCOPE_CHARS: usize = 20;
 
 pub struct Message {
     kind: &'static str,
@@ -37,39 +37,22 @@ impl Message {
         })
     }
 
+    /// Reads a model's reply to [`Self::schema`]. None if it has no usable subject.
     pub fn from_json(json: &Value) -> Option<Self> {
         let text = |field: &str| mask_text(json[field].as_str().unwrap_or_default());
-        let kind =
-            |name: &str| TYPES.into_iter().find(|kind| kind.eq_ignore_ascii_case(name.trim()));
-        let subject = single_line(text("subject").trim().lines().next()?);
-        // Models like to repeat the prefix in the subject.
-        let (prefix, subject) = subject
-            .split_once(':')
-            .filter(|(prefix, _)| prefix.split(['(', '!']).next().and_then(kind).is_some())
-            .unwrap_or(("", &subject));
+        let first_line = single_line(text("subject").trim().lines().next()?);
+        let (prefix, subject) = split_prefix(&first_line);
         let subject = subject.trim_start_matches(['.', ',', ' ']).trim_end_matches(['.', ' ']);
+        if !subject.contains(char::is_alphanumeric) {
+            return None;
+        }
         let is_breaking = json["breaking"] == true || prefix.ends_with('!');
-        // Release tools act on this footer, whatever follows it.
-        let body = text("body");
-        let body: Vec<_> = body
-            .lines()
-            .filter(|line| is_breaking || !line.trim_start().starts_with("BREAKING"))
-            .collect();
-        let scope = text("scope").trim().to_lowercase();
-        let is_word = scope.len() <= LONGEST_SCOPE
-            && scope.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
-        subject.contains(char::is_alphanumeric).then(|| Self {
-            kind: kind(&text("type")).unwrap_or("chore"),
-            scope: if is_word && scope != "none" && scope != "empty" {
-                scope
-            } else {
-                String::new()
-            },
+        Some(Self {
+            kind: known_type(&text("type")).unwrap_or("chore"),
+            scope: clean_scope(&text("scope")),
             is_breaking,
             subject: subject.into(),
-            body: Some(body.join("\n"))
-                .filter(|body| !body.trim_end_matches('.').eq_ignore_ascii_case(subject))
-                .unwrap_or_default(),
+            body: clean_body(&text("body"), subject, is_breaking),
         })
     }
 
@@ -122,15 +105,91 @@ impl fmt::Display for Message {
     }
 }
 
+fn known_type(name: &str) -> Option<&'static str> {
+    TYPES.into_iter().find(|known| known.eq_ignore_ascii_case(name.trim()))
+}
+
+/// Models like to start the subject with a prefix of their own, such as `fix(parser)!`.
+fn split_prefix(line: &str) -> (&str, &str) {
+    let starts_with_type = |prefix: &str| prefix.split(['(', '!']).next().and_then(known_type);
+    match line.split_once(':') {
+        Some((prefix, subject)) if starts_with_type(prefix).is_some() => (prefix, subject),
+        _ => ("", line),
+    }
+}
+
+/// Empty unless it is one short word that names something.
+fn clean_scope(scope: &str) -> String {
+    let scope = scope.trim().to_lowercase();
+    let is_word = scope.len() <= MAX_SCOPE_CHARS
+        && scope.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
+    if is_word && scope != "none" && scope != "empty" { scope } else { String::new() }
+}
+
+/// Empty if it only repeats the subject.
+fn clean_body(body: &str, subject: &str, is_breaking: bool) -> String {
+    // Release tools act on a `BREAKING CHANGE` footer, even if "none" follows it.
+    let is_kept = |line: &&str| is_breaking || !line.trim_start().starts_with("BREAKING");
+    let body = body.lines().filter(is_kept).collect::<Vec<_>>().join("\n");
+    if body.trim_end_matches('.').eq_ignore_ascii_case(subject) { String::new() } else { body }
+}
+
 fn single_line(text: &str) -> String {
     let words =
         text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ")
 }
 
-/// Unless the first word is a name such as `README` or `OAuth`.
+/// Puts the first letter in lower case, unless the first word is a name such as `README` or `OAuth`.
 fn lower_first(text: &str) -> String {
     let (first, rest) = text.split_at(text.ceil_char_boundary(1));
     let is_name = rest.split(' ').next().is_some_and(|word| word.contains(char::is_uppercase));
     if is_name { text.into() } else { first.to_lowercase() + rest }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_becomes_a_valid_message() {
+        let cases = [
+            (json!({ "subject": "Add a parser.", "type": "feat" }), "feat: add a parser"),
+            (json!({ "subject": "README typo", "type": "DOCS" }), "docs: README typo"),
+            (json!({ "subject": "tidy up", "type": "cleanup" }), "chore: tidy up"),
+            (json!({ "subject": "fix(a)!: drop v1", "type": "fix" }), "fix!: drop v1"),
+            (json!({ "subject": "note: keep", "type": "fix" }), "fix: note: keep"),
+            (json!({ "subject": "a\nb", "type": "ci", "scope": " API " }), "ci(api): a"),
+            (json!({ "subject": "a", "type": "ci", "scope": "two words" }), "ci: a"),
+            (json!({ "subject": "a", "type": "ci", "scope": "None" }), "ci: a"),
+            (json!({ "subject": "Go on", "type": "ci", "body": "go on." }), "ci: go on"),
+            (
+                json!({ "subject": "a", "type": "ci", "body": "b\nBREAKING CHANGE: no" }),
+                "ci: a\n\nb",
+            ),
+            (
+                json!({ "subject": "a", "type": "ci", "body": "BREAKING CHANGE: b", "breaking": true }),
+                "ci!: a\n\nBREAKING CHANGE: b",
+            ),
+        ];
+        for (reply, expected) in cases {
+            assert_eq!(Message::from_json(&reply).unwrap().to_string(), expected);
+        }
+    }
+
+    #[test]
+    fn a_reply_without_a_subject_gives_no_message() {
+        for subject in ["", " \n", "...", "fix: ."] {
+            assert!(Message::from_json(&json!({ "subject": subject })).is_none(), "{subject:?}");
+        }
+    }
+
+    #[test]
+    fn a_long_subject_is_cut_and_given_whole_in_the_body() {
+        let subject = ["word"; 20].join(" ");
+        let message = Message::from_json(&json!({ "subject": subject })).unwrap().to_string();
+        let (_, body) = message.split_once("\n\n").unwrap();
+        assert!(message.lines().all(|line| line.len() <= WIDTH), "{message}");
+        assert_eq!(single_line(body), subject);
+    }
 }

@@ -4,13 +4,12 @@ use changes::change::Change;
 use changes::secrets::mask_text;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
 use toolpen_sdk::git::Scope;
 use toolpen_sdk::markdown::fence;
-use toolpen_sdk::{Json, Result, bail, template};
+use toolpen_sdk::{Result, bail, template};
 
 pub const NOTHING_STAGED: &str = "No changes are staged: `git add` them first.";
-const NO_DRAFT: &str = "(none provided)";
+pub const NO_DRAFT: &str = "(none provided)";
 
 const TEMPLATE: &str = "Write a commit message for the staged change below, in the Conventional Commits format.
 
@@ -40,12 +39,8 @@ pub struct Staged {
 #[serde(deny_unknown_fields)]
 pub struct GetPrompt {
     #[serde(flatten)]
-    staged: Staged,
+    pub staged: Staged,
 }
-
-/// As get_commit_prompt, in JSON with the draft and the diff.
-#[derive(Deserialize, JsonSchema)]
-pub struct GetBundle(GetPrompt);
 
 /// Write a commit message for the staged change.
 #[derive(Deserialize, JsonSchema)]
@@ -78,20 +73,7 @@ pub fn commit(SlashCommand(arguments): SlashCommand) -> Result<String> {
     Ok(prompt(&change, draft.as_deref()))
 }
 
-pub fn get_commit_prompt_bundle(GetBundle(arguments): GetBundle) -> Result<Json<Value>> {
-    let (change, draft) = arguments.staged.load()?;
-    if change.files.is_empty() {
-        return Ok(Json(
-            json!({ "error": change.explained(NOTHING_STAGED), "draftMessage": draft.unwrap_or_default(), "diffText": "", "promptText": "" }),
-        ));
-    }
-    let draft = draft.as_deref();
-    Ok(Json(
-        json!({ "draftMessage": draft.unwrap_or(NO_DRAFT), "diffText": change.patch(), "promptText": prompt(&change, draft) }),
-    ))
-}
-
-fn prompt(change: &Change, draft: Option<&str>) -> String {
+pub fn prompt(change: &Change, draft: Option<&str>) -> String {
     let chosen = change.guidance.settings.prompts.commit_message.as_deref().unwrap_or(TEMPLATE);
     let mut sections = vec![fill(chosen, &fence("diff", &change.patch()), draft)];
     if !chosen.contains("${diff}") {

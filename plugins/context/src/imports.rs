@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 
-use changes::context::test_files::{self, Test};
+use changes::context::related_tests::{self, Test};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -106,9 +106,9 @@ pub fn find_related_tests(FindRelatedTests(file): FindRelatedTests) -> Result<Js
         && subject.project.read_text(&subject.path)?.contains("#[test]");
     let own = has_own_tests
         .then(|| json!({ "path": subject.shown(&subject.path), "reason": "holds its own tests" }));
-    let others = test_files::related(
+    let others = related_tests::related(
         &subject.path,
-        &test_files::among(&subject.project.sources()),
+        &related_tests::among(&subject.project.sources()),
         &importers,
     )
     .into_iter()
@@ -124,7 +124,8 @@ pub fn get_impacted_files(arguments: GetImpactedFiles) -> Result<String> {
     let subject = Subject::open(&arguments.file_path)?;
     let mut seen = BTreeSet::from([subject.path.clone()]);
     let mut frontier = vec![subject.path.clone()];
-    let (mut lines, mut skipped) = (Vec::new(), Vec::new());
+    let mut lines = Vec::new();
+    let mut skipped = Vec::new();
     for step in 1..=arguments.depth.map_or(1, NonZeroU32::get) {
         let found = subject.project.find_importers(&frontier)?;
         skipped.extend(found.skipped);

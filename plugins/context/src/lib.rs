@@ -1,8 +1,8 @@
 //! The tools that find the code around a file or a change.
 
+mod compat;
 mod imports;
 mod outline;
-mod repositories;
 mod search;
 
 use toolpen_sdk::Effect::Reads;
@@ -15,5 +15,5 @@ toolpen_sdk::plugin!(
         .tool("resolve_imports", Reads, imports::resolve_imports)
         .tool("get_impacted_files", Reads, imports::get_impacted_files)
         .tool("find_related_tests", Reads, imports::find_related_tests)
-        .tool("get_workspace_repos", Reads, repositories::get_workspace_repos)
+        .tool("get_workspace_repos", Reads, compat::get_workspace_repos)
 );

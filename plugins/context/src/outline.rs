@@ -69,7 +69,9 @@ pub fn get_file_outline(arguments: GetFileOutline) -> Result<String> {
     };
     let mut found = named(&outline.definitions, symbol.trim());
     // `res.send = function () {}` stands inside nothing.
-    if let Some((_, name)) = symbol.trim().rsplit_once('.').filter(|_| found.is_empty()) {
+    if found.is_empty()
+        && let Some((_, name)) = symbol.trim().rsplit_once('.')
+    {
         found = named(&outline.definitions, name);
         found.retain(|definition| definition.depth == 0);
     }

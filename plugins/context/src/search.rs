@@ -39,15 +39,21 @@ pub fn search_text(arguments: SearchText) -> Result<String> {
         offset: arguments.offset,
         most_chars: user::page_size(),
     };
-    let (mut lines, mut skipped, mut total, mut is_full) = (Vec::new(), Vec::new(), 0, false);
+    let mut lines = Vec::new();
+    let mut skipped = Vec::new();
+    let mut total = 0;
+    let mut is_full = false;
     let places = places(arguments.path)?;
     for path in &places {
         query.path = path.clone();
         let found = workspace::grep(&query)?;
-        for hit in found.hits.iter().filter(|_| !is_full) {
-            let line = format!("{}:{}:{}", one_line(&hit.path), hit.line, hit.text);
-            query.most_chars = query.most_chars.saturating_sub(line.chars().count() as u32 + 1);
-            lines.push(line);
+        // Once the page is full, the other places are searched only to count their matches.
+        if !is_full {
+            for hit in &found.hits {
+                let line = format!("{}:{}:{}", one_line(&hit.path), hit.line, hit.text);
+                query.most_chars = query.most_chars.saturating_sub(line.chars().count() as u32 + 1);
+                lines.push(line);
+            }
         }
         is_full |= u64::from(query.offset) + (found.hits.len() as u64) < found.total;
         query.offset = u64::from(query.offset).saturating_sub(found.total) as u32;
@@ -67,9 +73,12 @@ pub fn search_text(arguments: SearchText) -> Result<String> {
     if arguments.offset == 0 {
         lines.extend(skipped::note(skipped).map(|note| format!("\n{note}")));
     }
-    lines.extend((next < total).then(|| {
-        format!("\n{} of {total} matches were left out. Continue with offset={next}.", total - next)
-    }));
+    if next < total {
+        let left = total - next;
+        lines.push(format!(
+            "\n{left} of {total} matches were left out. Continue with offset={next}."
+        ));
+    }
     Ok(lines.join("\n"))
 }
 

@@ -1,5 +1,5 @@
 // A toolpen plugin. `npx jco guest-types wit --world-name mine` writes the types of its imports.
-import { readText } from "toolpen:plugin/workspace@1.2.0";
+import { readText } from "toolpen:plugin/workspace@1.3.0";
 
 const tool = {
   name: "json_value",

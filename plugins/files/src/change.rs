@@ -8,7 +8,7 @@ use toolpen_sdk::workspace::{self, Encoding, Expected, PageRange, Written};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct NewContent {
+pub struct NewContent {
     /// Absolute, or relative to the first root.
     file_path: String,
     /// The whole new content.
@@ -20,10 +20,6 @@ struct NewContent {
 /// Create a file and its folders, or overwrite it. To change part of a file, use edit_file.
 #[derive(Deserialize, JsonSchema)]
 pub struct WriteFile(NewContent);
-
-/// Replace the whole content of a file that exists.
-#[derive(Deserialize, JsonSchema)]
-pub struct UpdateFile(NewContent);
 
 /// Move or rename one file, creating the destination's folders.
 #[derive(Deserialize, JsonSchema)]
@@ -50,11 +46,8 @@ pub fn write_file(WriteFile(new): WriteFile) -> Result<String> {
     write(new, Expected::Anything)
 }
 
-pub fn update_file(UpdateFile(new): UpdateFile) -> Result<String> {
-    write(new, Expected::Exists)
-}
-
-fn write(new: NewContent, without_hash: Expected) -> Result<String> {
+/// `without_hash` is what the file must be like if the caller gave no hash.
+pub fn write(new: NewContent, without_hash: Expected) -> Result<String> {
     let hash = new.expected_sha256.filter(|hash| !hash.is_empty());
     let expected = hash.map_or(without_hash, Expected::Sha256);
     let names = workspace::link_count(&new.file_path).unwrap_or(1);

@@ -9,9 +9,9 @@ use toolpen_sdk::{Result, bail, page};
 use crate::change::receipt;
 use crate::splice::{self, Edit};
 
-const MOST_EDITS: usize = 1000;
+const MAX_EDITS: usize = 1000;
 
-/// It gives each byte a character of its own, so every byte survives an edit.
+/// An encoding that gives each byte a character of its own, so every byte survives an edit.
 const BYTE_FOR_BYTE: &str = "windows-1252";
 
 /// Replace exact text in a file and get the diff. Edits apply in order, all or none. LF and CRLF
@@ -33,8 +33,8 @@ pub struct EditFile {
 
 pub fn edit_file(arguments: EditFile) -> Result<String> {
     let EditFile { file_path, edits, dry_run, expected_sha256, encoding } = arguments;
-    if !(1..=MOST_EDITS).contains(&edits.len()) {
-        bail!("edits holds {} edits, but must hold from 1 to {MOST_EDITS}", edits.len());
+    if !(1..=MAX_EDITS).contains(&edits.len()) {
+        bail!("edits holds {} edits, but must hold from 1 to {MAX_EDITS}", edits.len());
     }
     let expected_sha256 = expected_sha256.filter(|hash| !hash.is_empty());
     loop {

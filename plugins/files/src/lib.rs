@@ -1,6 +1,7 @@
 //! The file tools.
 
 mod change;
+mod compat;
 mod edit;
 mod language;
 mod list;
@@ -15,7 +16,7 @@ toolpen_sdk::plugin!(
         .tool("get_file_content", Reads, read::get_file_content)
         .tool("list_files", Reads, list::list_files)
         .tool("write_file", Destroys, change::write_file)
-        .tool("update_file", Destroys, change::update_file)
+        .tool("update_file", Destroys, compat::update_file)
         .tool("edit_file", Destroys, edit::edit_file)
         .tool("move_file", Destroys, change::move_file)
         .tool("delete_file", Destroys, change::delete_file)

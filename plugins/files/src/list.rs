@@ -34,7 +34,8 @@ pub fn list_files(arguments: ListFiles) -> Result<String> {
     let listings = folders.iter().map(walk).collect::<Result<Vec<_>, _>>()?;
 
     let paths = distinct_paths(&listings)?;
-    let (total, offset) = (paths.len(), arguments.offset);
+    let total = paths.len();
+    let offset = arguments.offset;
     if offset > 0 && offset >= total {
         bail!("offset is {offset}, but there are {total} files");
     }
@@ -80,10 +81,11 @@ fn distinct_paths(listings: &[Listing]) -> Result<Vec<(&str, &str)>> {
 }
 
 fn nothing_found(listings: &[Listing], globs: &[String]) -> String {
+    if globs.iter().any(|glob| workspace::is_absolute(glob)) {
+        return "No files found. pattern is relative to the folder: give the folder as path."
+            .into();
+    }
     match listings.iter().map(|listing| listing.ignored).sum::<u32>() {
-        _ if globs.iter().any(|glob| workspace::is_absolute(glob)) => {
-            "No files found. pattern is relative to the folder: give the folder as path.".into()
-        }
         0 => "No files found.".into(),
         ignored => format!(
             "No files found. Git's ignore rules left out {ignored} files or folders: \

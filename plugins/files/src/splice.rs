@@ -77,7 +77,8 @@ struct LfView {
 impl LfView {
     fn of(original: &str) -> Self {
         let mut text = String::with_capacity(original.len());
-        let (mut breaks, mut crlf_breaks) = (Vec::new(), Vec::new());
+        let mut breaks = Vec::new();
+        let mut crlf_breaks = Vec::new();
         for line in original.split_inclusive('\n') {
             if let Some(content) = line.strip_suffix("\r\n") {
                 text.extend([content, "\n"]);
@@ -111,7 +112,7 @@ impl LfView {
             return Err("old_text is empty: give the text next to the place to insert at".into());
         };
         let mut places: Vec<_> = self.text.match_indices(old).map(|(at, _)| at).collect();
-        if let ([only], false) = (places.as_slice(), all) {
+        if !all && let [only] = places[..] {
             // A second match that overlaps the first is just as ambiguous.
             let after = only + first_char.len_utf8();
             places.extend(self.text[after..].find(old).map(|at| after + at));

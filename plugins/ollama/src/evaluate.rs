@@ -9,9 +9,9 @@ use toolpen_sdk::models::{self, Message, Reply, Request, Role};
 use toolpen_sdk::{Error, Json, Result, bail, user, workspace};
 
 use crate::prompt;
-use crate::request::Manner;
+use crate::request::ChatArguments;
 
-const MOST_RUNS: usize = 1000;
+const MAX_RUNS: usize = 1000;
 
 /// Run one prompt template over several models and cases, and compare their replies, pass rates
 /// and speeds.
@@ -23,7 +23,7 @@ pub struct Evaluate {
     model_names: Vec<String>,
     cases: Vec<Case>,
     #[serde(flatten)]
-    manner: Manner,
+    chat: ChatArguments,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -44,22 +44,23 @@ struct Run {
 }
 
 pub fn evaluate_prompt(
-    Evaluate { prompt_template, model_names, cases, manner }: Evaluate,
+    Evaluate { prompt_template, model_names, cases, chat }: Evaluate,
 ) -> Result<Json<Value>> {
     let total = model_names.len().saturating_mul(cases.len());
     if prompt_template.trim().is_empty() || total == 0 {
         bail!("give a prompt_template, at least one of model_names and at least one of cases");
     }
-    if total > MOST_RUNS {
-        bail!("{total} runs are more than {MOST_RUNS}: use fewer models or cases");
+    if total > MAX_RUNS {
+        bail!("{total} runs are more than {MAX_RUNS}: use fewer models or cases");
     }
     let prompts = cases.iter().zip(0..).map(|(case, index)| case.prompt(&prompt_template, index));
     let prompts = prompts.collect::<Result<Vec<_>>>()?;
 
     // One model at a time, so that each loads once, and one case at a time, so that times are its own.
-    let (mut done, mut reports) = (0, Vec::new());
+    let mut done = 0;
+    let mut reports = Vec::new();
     for model in &model_names {
-        let base = manner.request_for(model.trim())?;
+        let base = chat.request_for(model.trim())?;
         if let Err(error) = models::inspect(base.connection.as_deref(), &base.model) {
             reports.push(json!({ "model": model, "error": Error::from(error).to_string() }));
             done += cases.len();

@@ -1,9 +1,8 @@
 //! The tools that hand work to an Ollama model.
 
-mod batch;
+mod compat;
 mod evaluate;
 mod lists;
-mod mask;
 mod prompt;
 mod query;
 mod request;
@@ -15,7 +14,7 @@ toolpen_sdk::plugin!(
     Plugin::default()
         .tool("query_ollama", Reads, query::query_ollama)
         .long_running()
-        .tool("query_ollama_with_files", Reads, batch::query_ollama_with_files)
+        .tool("query_ollama_with_files", Reads, compat::query_ollama_with_files)
         .long_running()
         .tool("evaluate_prompt", Reads, evaluate::evaluate_prompt)
         .long_running()

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use toolpen_sdk::models::{self, Message, Role};
 use toolpen_sdk::{Result, bail};
 
-use crate::request::Manner;
+use crate::request::ChatArguments;
 
 /// Send a prompt to an Ollama model and get its reply.
 #[derive(Deserialize, JsonSchema)]
@@ -15,14 +15,14 @@ pub struct Query {
     /// From list_ollama_models.
     model_name: String,
     #[serde(flatten)]
-    manner: Manner,
+    chat: ChatArguments,
 }
 
 pub fn query_ollama(arguments: Query) -> Result<String> {
     if arguments.prompt.trim().is_empty() {
         bail!("prompt is empty");
     }
-    let mut request = arguments.manner.request_for_installed(&arguments.model_name)?;
+    let mut request = arguments.chat.request_for_installed(&arguments.model_name)?;
     request.messages.push(Message::new(Role::User, arguments.prompt));
     let reply = models::chat(&request)?;
     if reply.cut {

@@ -7,7 +7,7 @@ use toolpen_sdk::models::{self, Message, Request, Role, Think};
 use toolpen_sdk::{Result, bail};
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Manner {
+pub struct ChatArguments {
     /// A system prompt.
     system: Option<String>,
     /// A JSON Schema that the reply must follow.
@@ -23,7 +23,7 @@ pub struct Manner {
     connection_name: Option<String>,
 }
 
-impl Manner {
+impl ChatArguments {
     /// As [`Self::request_for`], but the user picks another model if this one is not installed.
     pub fn request_for_installed(&self, model: &str) -> Result<Request> {
         let request = self.request_for(model.trim())?;

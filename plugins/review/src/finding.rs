@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 /// The worst comes first.
-#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Critical,
@@ -133,4 +133,40 @@ fn names_problems_as_not_found(words: &[&str]) -> bool {
 
 fn is_in(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stated_severity_wins_over_other_words() {
+        let cases = [
+            ("**Low**: a critical section is long", Some(Severity::Low)),
+            ("[high] the index is off by one", Some(Severity::High)),
+            ("Minor issue: a name", Some(Severity::Low)),
+            ("A leak\nSeverity: moderate", Some(Severity::Medium)),
+            ("the value of `high`: wrong", None),
+            ("memory use is high in this loop", None),
+        ];
+        for (text, expected) in cases {
+            assert_eq!(Severity::stated_in(text), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn only_an_all_clear_reports_nothing() {
+        let cases = [
+            ("No issues found.", true),
+            ("LGTM", true),
+            ("No SQL injection risks were found in the parser", true),
+            ("No error handling found", false),
+            ("No check for errors found", false),
+            ("No issues found, but the lock is never released", false),
+            ("Security", false),
+        ];
+        for (text, expected) in cases {
+            assert_eq!(reports_nothing(text), expected, "{text}");
+        }
+    }
 }

@@ -1,10 +1,10 @@
 //! The review tools: diffs and prompts for the client's own model, and reviews by a local one.
 
+mod compat;
 mod finding;
 mod history;
 mod profiles;
 mod prompt;
-mod prose_findings;
 mod run;
 mod scope;
 mod score;
@@ -13,7 +13,8 @@ mod tools;
 use toolpen_sdk::Effect::Reads;
 use toolpen_sdk::Plugin;
 
-use crate::tools::{bundles, config, context, diffs, model, text};
+use crate::compat::{bundles, config, prose_tools};
+use crate::tools::{context, diffs, model, prompts};
 
 const JSON: &str = "application/json";
 
@@ -28,14 +29,14 @@ toolpen_sdk::plugin!(
         .tool("get_staged_diff", Reads, diffs::get_staged_diff)
         .tool("get_commit_diff", Reads, diffs::get_commit_diff)
         .tool("get_branch_diff", Reads, diffs::get_branch_diff)
-        .tool("get_review_prompt", Reads, bundles::get_review_prompt)
+        .tool("get_review_prompt", Reads, prompts::get_review_prompt)
         .tool("get_review_context", Reads, context::get_review_context)
         .tool("get_staged_review_bundle", Reads, bundles::get_staged_review_bundle)
         .tool("get_branch_review_bundle", Reads, bundles::get_branch_review_bundle)
         .tool("get_commit_review_bundle", Reads, bundles::get_commit_review_bundle)
-        .tool("score_review", Reads, text::score_review)
-        .tool("parse_findings", Reads, text::parse_findings)
-        .tool("list_profiles", Reads, config::list_profiles)
+        .tool("score_review", Reads, prose_tools::score_review)
+        .tool("parse_findings", Reads, prose_tools::parse_findings)
+        .tool("list_profiles", Reads, prompts::list_profiles)
         .tool("get_config", Reads, config::get_config)
         .tool("get_repo_config", Reads, config::get_repo_config)
         .resource(
@@ -52,5 +53,5 @@ toolpen_sdk::plugin!(
             JSON,
             history::resource
         )
-        .prompt("review", bundles::review)
+        .prompt("review", prompts::review)
 );

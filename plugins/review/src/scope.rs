@@ -47,8 +47,9 @@ impl From<Branch> for Range {
 impl ScopeArguments {
     pub fn load(self, paths: &[String]) -> Result<Change> {
         let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-        let (commit, base, target) =
-            (given(self.commit_sha), given(self.base_ref), given(self.target_ref));
+        let commit = given(self.commit_sha);
+        let base = given(self.base_ref);
+        let target = given(self.target_ref);
         let hints = [
             (commit.is_some(), Kind::Commit, "commit_sha"),
             (base.is_some() || target.is_some(), Kind::Branch, "base_ref or target_ref"),

@@ -20,14 +20,14 @@ pub(crate) fn parse<A: DeserializeOwned + JsonSchema>(json: &str) -> Result<A> {
         let is_lost =
             error.path().iter().len() == 0 && error.to_string().starts_with("invalid type");
         let error = in_plain_words(&error);
-        match is_lost.then(|| mistyped(json, &describe::<A>().1)).flatten() {
-            Some(name) => bail!("invalid arguments: {name}: {error}"),
-            None => bail!("invalid arguments: {error}"),
+        if is_lost && let Some(name) = mistyped(json, &describe::<A>().1) {
+            bail!("invalid arguments: {name}: {error}");
         }
+        bail!("invalid arguments: {error}")
     })
 }
 
-/// serde names Rust's types.
+/// A serde error, with everyday words in place of the names of Rust's types.
 pub(crate) fn in_plain_words(error: &dyn std::fmt::Display) -> String {
     let error = error.to_string();
     let Some((found, expected)) = error.rsplit_once(", expected ") else { return error };
@@ -51,15 +51,15 @@ fn given(json: &str) -> Result<Map<String, Value>> {
 
 /// The first argument that is not of the type that the schema gives it.
 fn mistyped(json: &str, schema: &Schema) -> Option<String> {
-    let is_mistyped = |(name, value): &(String, Value)| match schema.as_value()["properties"][name]
-        ["type"]
-        .as_str()
-    {
-        Some("string") => !value.is_string(),
-        Some("boolean") => !value.is_boolean(),
-        Some("integer" | "number") => !value.is_number(),
-        Some("array") => !value.is_array(),
-        _ => false,
+    let is_mistyped = |(name, value): &(String, Value)| {
+        let expected = &schema.as_value()["properties"][name]["type"];
+        match expected.as_str() {
+            Some("string") => !value.is_string(),
+            Some("boolean") => !value.is_boolean(),
+            Some("integer" | "number") => !value.is_number(),
+            Some("array") => !value.is_array(),
+            _ => false,
+        }
     };
     given(json).ok()?.into_iter().find(is_mistyped).map(|(name, _)| name)
 }

@@ -21,16 +21,17 @@ pub mod workspace;
 #[allow(missing_docs)]
 pub mod bindings {
     wit_bindgen::generate!({
-        path: "../../wit",
-        pub_export_macro: true,
-        default_bindings_module: "toolpen_sdk::bindings",
-    });
+           path: "../../wit",
+    world: "plugin-with-details",
+           pub_export_macro: true,
+           default_bindings_module: "toolpen_sdk::bindings",
+       });
 }
 
 pub use arguments::NoArguments;
 pub use bindings::exports::toolpen::plugin::provider::{Content, Effect, Media, Output};
 pub use bindings::toolpen::plugin::settings::server as server_settings;
-pub use bindings::toolpen::plugin::{diff, external, search, store, syntax, user};
+pub use bindings::toolpen::plugin::{diff, external, file_kinds, search, store, syntax, user};
 pub use error::{Error, Result};
 pub use output::{IntoOutput, Json};
 #[doc(hidden)]

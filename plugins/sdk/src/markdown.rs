@@ -4,14 +4,22 @@ use std::borrow::Cow;
 
 /// A code block whose fence is longer than any run of backticks in `text`.
 pub fn fence(language: &str, text: &str) -> String {
-    let (mut longest, mut run, mut run_ends) = (0, 0, 0);
-    for at in memchr::memchr_iter(b'`', text.as_bytes()) {
-        run = if at == run_ends { run + 1 } else { 1 };
-        (longest, run_ends) = (longest.max(run), at + 1);
-    }
-    let fence = "`".repeat(3.max(longest + 1));
+    let fence = "`".repeat(3.max(longest_backtick_run(text) + 1));
     let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
     [&fence, language, "\n", text, end, &fence].concat()
+}
+
+fn longest_backtick_run(text: &str) -> usize {
+    let mut longest = 0;
+    let mut run = 0..0;
+    for at in memchr::memchr_iter(b'`', text.as_bytes()) {
+        if at != run.end {
+            run.start = at;
+        }
+        run.end = at + 1;
+        longest = longest.max(run.len());
+    }
+    longest
 }
 
 /// A name that fits on one line and reads as it is stored. If it holds control characters, or

@@ -25,6 +25,6 @@ pub fn first_chars(text: &str, count: usize) -> &str {
 
 /// The number of lines, of which the last may lack its line break.
 pub fn count_lines(text: &str) -> usize {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count()
-        + usize::from(!text.is_empty() && !text.ends_with('\n'))
+    let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).count();
+    if text.is_empty() || text.ends_with('\n') { breaks } else { breaks + 1 }
 }

@@ -2,9 +2,10 @@
 
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::bindings::exports::toolpen::plugin::provider as wit;
+use crate::bindings::exports::toolpen::plugin::tool_details;
 use crate::{Content, Effect, IntoOutput, Output, Result, arguments};
 
 /// Exports a [`Plugin`]. Call it once in a crate.
@@ -27,8 +28,14 @@ macro_rules! plugin {
 #[derive(Default)]
 pub struct Plugin {
     tools: Vec<Tool>,
-    documents: Vec<(wit::DocumentInfo, Read)>,
+    resources: Vec<Resource>,
     prompts: Vec<Function>,
+}
+
+/// The WIT calls it a document, since `resource` is a keyword there.
+struct Resource {
+    info: wit::DocumentInfo,
+    read: Read,
 }
 
 /// Gives the text of a resource.
@@ -41,9 +48,12 @@ struct Tool {
     function: Function,
     effect: Effect,
     long_running: bool,
+    title: Option<&'static str>,
+    output_schema: Option<fn() -> (String, Schema)>,
+    annotations: Map<String, Value>,
 }
 
-/// A typed function behind a JSON face.
+/// A typed function, wrapped to take its arguments as JSON.
 struct Function {
     name: &'static str,
     describe: fn() -> (String, Schema),
@@ -57,15 +67,50 @@ impl Plugin {
         A: DeserializeOwned + JsonSchema + 'static,
         O: IntoOutput + 'static,
     {
-        self.tools.push(Tool { function: Function::new(name, run), effect, long_running: false });
+        self.tools.push(Tool {
+            function: Function::new(name, run),
+            effect,
+            long_running: false,
+            title: None,
+            output_schema: None,
+            annotations: Map::new(),
+        });
         self
     }
 
     /// Marks the tool added last as one that may take minutes.
     pub fn long_running(mut self) -> Self {
-        let tool = self.tools.last_mut().expect("add the tool first");
-        tool.long_running = true;
+        self.last_tool().long_running = true;
         self
+    }
+
+    /// Gives the tool added last a name for people to read.
+    pub fn title(mut self, title: &'static str) -> Self {
+        self.last_tool().title = Some(title);
+        self
+    }
+
+    /// Promises that the `structured` content of the tool added last is always a `T`.
+    pub fn output_schema<T: JsonSchema>(mut self) -> Self {
+        self.last_tool().output_schema = Some(arguments::describe::<T>);
+        self
+    }
+
+    /// Says whether calling the tool added last a second time changes nothing more.
+    pub fn idempotent(mut self, is_idempotent: bool) -> Self {
+        self.last_tool().annotations.insert("idempotentHint".into(), is_idempotent.into());
+        self
+    }
+
+    /// Says whether the tool added last deals with things outside the user's control, as a web
+    /// search does.
+    pub fn open_world(mut self, is_open: bool) -> Self {
+        self.last_tool().annotations.insert("openWorldHint".into(), is_open.into());
+        self
+    }
+
+    fn last_tool(&mut self) -> &mut Tool {
+        self.tools.last_mut().expect("add the tool first")
     }
 
     /// Adds an MCP resource.
@@ -83,7 +128,7 @@ impl Plugin {
             description: description.into(),
             mime_type: mime_type.into(),
         };
-        self.documents.push((info, read));
+        self.resources.push(Resource { info, read });
         self
     }
 
@@ -150,6 +195,16 @@ impl Tool {
             long_running: self.long_running,
         }
     }
+
+    fn details(&self) -> tool_details::Details {
+        let output_schema = self.output_schema.map(|describe| describe().1);
+        tool_details::Details {
+            tool: self.function.name.into(),
+            title: self.title.map(Into::into),
+            output_schema: output_schema.map(|schema| schema.as_value().to_string()),
+            annotations: Some(Value::from(self.annotations.clone()).to_string()),
+        }
+    }
 }
 
 /// Implemented by [`plugin!`].
@@ -164,7 +219,7 @@ impl<D: Definition> wit::Guest for D {
         wit::Description {
             tools: plugin.tools.iter().map(Tool::describe).collect(),
             prompts: plugin.prompts.iter().map(Function::as_prompt).collect(),
-            documents: plugin.documents.into_iter().map(|(info, _)| info).collect(),
+            documents: plugin.resources.into_iter().map(|resource| resource.info).collect(),
         }
     }
 
@@ -174,9 +229,8 @@ impl<D: Definition> wit::Guest for D {
     }
 
     fn read_document(uri: String) -> Result<wit::Document, String> {
-        let mut documents = D::plugin().documents.into_iter();
-        let found = documents.find(|(info, _)| info.uri == uri);
-        let (info, read) = found.ok_or_else(|| format!("this plugin has no `{uri}`"))?;
+        let found = D::plugin().resources.into_iter().find(|resource| resource.info.uri == uri);
+        let Resource { info, read } = found.ok_or_else(|| format!("this plugin has no `{uri}`"))?;
         Ok(wit::Document {
             uri,
             mime_type: info.mime_type,
@@ -186,5 +240,11 @@ impl<D: Definition> wit::Guest for D {
 
     fn get_prompt(name: String, arguments: String) -> Result<Vec<Content>, String> {
         Ok(Function::call(D::plugin().prompts.iter(), &name, &arguments)?.content)
+    }
+}
+
+impl<D: Definition> tool_details::Guest for D {
+    fn describe_details() -> Vec<tool_details::Details> {
+        D::plugin().tools.iter().map(Tool::details).collect()
     }
 }

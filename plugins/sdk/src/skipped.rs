@@ -6,8 +6,8 @@ use crate::workspace::Skipped;
 /// The reason that the host gives for a file such as `.env`.
 pub const SECRETS_FILE: &str = "a secrets file";
 
-const MOST_REASONS: usize = 10;
-const MOST_PATHS: usize = 5;
+const MAX_REASONS: usize = 10;
+const MAX_PATHS: usize = 5;
 
 /// A line for each reason, such as `Skipped 2 (a secrets file): .env, key.pem`. The lines are few
 /// and short, however much was skipped.
@@ -17,7 +17,7 @@ pub fn lines(skipped: impl IntoIterator<Item = Skipped>) -> Vec<String> {
     for Skipped { path, reason } in skipped {
         if let Some((_, paths)) = groups.iter_mut().find(|(known, _)| *known == reason) {
             paths.push(path);
-        } else if groups.len() < MOST_REASONS {
+        } else if groups.len() < MAX_REASONS {
             groups.push((reason, vec![path]));
         } else {
             others += 1;
@@ -37,7 +37,7 @@ pub fn note(skipped: impl IntoIterator<Item = Skipped>) -> Option<String> {
 }
 
 fn line(reason: &str, paths: &[String]) -> String {
-    let named: Vec<_> = paths.iter().take(MOST_PATHS).map(|path| one_line(path)).collect();
-    let more = if paths.len() > MOST_PATHS { ", …" } else { "" };
+    let named: Vec<_> = paths.iter().take(MAX_PATHS).map(|path| one_line(path)).collect();
+    let more = if paths.len() > MAX_PATHS { ", …" } else { "" };
     format!("Skipped {} ({}): {}{more}", paths.len(), one_line(reason), named.join(", "))
 }

@@ -5,10 +5,13 @@ pub fn expand(template: &str, values: &[(&str, &str)]) -> String {
     let mut expanded = String::with_capacity(template.len());
     let mut rest = template;
     while let Some(next) = rest.chars().next() {
-        let placeholder = values.iter().find(|(name, _)| rest.starts_with(name));
-        let taken = placeholder.map_or(next.len_utf8(), |(name, _)| name.len());
-        expanded.push_str(placeholder.map_or(&rest[..taken], |(_, value)| value));
-        rest = &rest[taken..];
+        if let Some((name, value)) = values.iter().find(|(name, _)| rest.starts_with(name)) {
+            expanded.push_str(value);
+            rest = &rest[name.len()..];
+        } else {
+            expanded.push(next);
+            rest = &rest[next.len_utf8()..];
+        }
     }
     expanded
 }

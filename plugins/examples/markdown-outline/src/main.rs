@@ -16,7 +16,8 @@ struct Outline {
 
 fn outline(Outline { file_path }: Outline) -> Result<String> {
     let text = workspace::read_text(&file_path)?.text;
-    let (mut headings, mut is_in_code) = (Vec::new(), false);
+    let mut headings = Vec::new();
+    let mut is_in_code = false;
     for (number, line) in (1..).zip(text.lines()) {
         is_in_code ^= line.starts_with("```");
         if !is_in_code && line.starts_with('#') && line.trim_start_matches('#').starts_with(' ') {

@@ -16,11 +16,17 @@ use super::locate::{self, Claim};
 use crate::prompt;
 
 /// How often a part is halved when it proves too much for the model.
-const MOST_SPLITS: u32 = 3;
+const MAX_SPLITS: u32 = 3;
+
+/// A part of this many bytes is not split again.
+const MIN_SPLIT_BYTES: usize = 200;
+
+/// The fence around a part, and the line breaks between its sections.
+const MARKUP_BYTES: usize = 28;
 
 /// A finding at the schema's longest, and the most that one reply may hold.
-const TOKENS_A_FINDING: u32 = 280;
-const MOST_FINDINGS: u32 = 10;
+const TOKENS_PER_FINDING: u32 = 280;
+const MAX_FINDINGS: u32 = 10;
 
 /// Lines of one file. A file never shares a part, so editing one leaves the others cached.
 #[derive(Clone)]
@@ -42,7 +48,7 @@ pub struct Reviewer<'a, 'm> {
     model: &'m Model,
     instructions: String,
     schema: Value,
-    most_findings: usize,
+    max_findings: usize,
     /// The bytes that one part may take, with its title and notes.
     room: usize,
     /// The related code of each file, in Markdown.
@@ -69,11 +75,11 @@ impl<'a, 'm> Reviewer<'a, 'm> {
         if !looked_up.is_empty() {
             instructions = prompt::join([instructions, looked_up]);
         }
-        let most_findings = (model.reply_tokens / TOKENS_A_FINDING).clamp(1, MOST_FINDINGS);
+        let max_findings = (model.reply_tokens / TOKENS_PER_FINDING).clamp(1, MAX_FINDINGS);
         // The message comes first: asked for a quote first, a small model copies the top line.
         // The limits make even a model that rambles close its JSON within the room for the reply.
-        let text = |most: u32| json!({ "type": "string", "maxLength": most });
-        let filled = |most: u32| json!({ "type": "string", "minLength": 1, "maxLength": most });
+        let text = |max: u32| json!({ "type": "string", "maxLength": max });
+        let filled = |max: u32| json!({ "type": "string", "minLength": 1, "maxLength": max });
         let finding = json!({
             "type": "object",
             "properties": {
@@ -84,7 +90,7 @@ impl<'a, 'm> Reviewer<'a, 'm> {
             },
             "required": ["message", "quote", "severity", "suggestion"],
         });
-        let findings = json!({ "type": "array", "items": finding, "maxItems": most_findings });
+        let findings = json!({ "type": "array", "items": finding, "maxItems": max_findings });
         let room = model.room_beside(&instructions)?;
         let related = related_code(change, room / 4).unwrap_or_else(|error| {
             warnings.push(format!("the related code could not be gathered: {error}"));
@@ -94,7 +100,7 @@ impl<'a, 'm> Reviewer<'a, 'm> {
             room,
             related,
             schema: json!({ "type": "object", "properties": { "findings": findings }, "required": ["findings"] }),
-            most_findings: most_findings as usize,
+            max_findings: max_findings as usize,
             change,
             model,
             instructions,
@@ -107,10 +113,10 @@ impl<'a, 'm> Reviewer<'a, 'm> {
         let mut waiting: Vec<Part> = Vec::new();
         for (index, file) in included {
             let notes = self.change.guidance.knowledge_for(file.hunks(), self.room_for_notes());
-            let reserved = file.title().len()
-                + self.related[index].len()
-                + 28
-                + if notes.is_empty() { 0 } else { self.room_for_notes() };
+            let mut reserved = file.title().len() + self.related[index].len() + MARKUP_BYTES;
+            if !notes.is_empty() {
+                reserved += self.room_for_notes();
+            }
             waiting.extend(parts(
                 index,
                 file.lines(),
@@ -119,7 +125,8 @@ impl<'a, 'm> Reviewer<'a, 'm> {
             ));
         }
 
-        let (mut outcomes, mut done) = (Vec::new(), 0);
+        let mut outcomes = Vec::new();
+        let mut done = 0;
         while !waiting.is_empty() {
             let round = std::mem::take(&mut waiting);
             let replies = self.ask_all(&round, done)?;
@@ -127,10 +134,11 @@ impl<'a, 'm> Reviewer<'a, 'm> {
             for (part, reply) in round.into_iter().zip(replies) {
                 let is_too_much = match &reply {
                     // A reply that is full of real findings may have had no room for more.
-                    Ok(claims) => locate::count_places(claims, &part) >= self.most_findings,
+                    Ok(claims) => locate::count_places(claims, &part) >= self.max_findings,
                     Err(failure) => matches!(failure, Failure::TooMuch(_)),
                 };
-                let is_split = is_too_much && part.splits < MOST_SPLITS && part.size() > 200;
+                let is_split =
+                    is_too_much && part.splits < MAX_SPLITS && part.size() > MIN_SPLIT_BYTES;
                 if is_split {
                     waiting.extend(parts(
                         part.file,
@@ -168,7 +176,7 @@ impl<'a, 'm> Reviewer<'a, 'm> {
         let requests = missing.iter().map(|&index| (index as u32, self.request(&parts[index])));
         models::chat_all(self.model.connection.as_deref(), requests, |id, reply| {
             let index = id as usize;
-            replies[index] = Some(understand(reply).map(|(claims, json)| {
+            replies[index] = Some(parse_reply(reply).map(|(claims, json)| {
                 if let Err(problem) =
                     store::set(Shelf::Cache, &keys[index], json.to_string().as_bytes())
                 {
@@ -242,7 +250,7 @@ fn related_code(change: &Change, budget: usize) -> Result<Vec<String>> {
         let gatherer = gatherer
             .as_mut()
             .filter(|gatherer| file.dropped.is_none() && gatherer.knows(&file.path));
-        let snippets = gatherer.map(|gatherer| gatherer.what_it_uses(file)).unwrap_or_default();
+        let snippets = gatherer.map(|gatherer| gatherer.dependencies(file)).unwrap_or_default();
         Context::within(snippets, budget.min(settings.budget()), settings.max_files).to_markdown()
     };
     Ok(change.files.iter().map(related).collect())
@@ -252,16 +260,16 @@ fn related_code(change: &Change, budget: usize) -> Result<Vec<String>> {
 fn parts<'a>(
     file: usize,
     lines: impl Iterator<Item = Line<'a>>,
-    most: usize,
+    max: usize,
     splits: u32,
 ) -> impl Iterator<Item = Part<'a>> {
-    let runs = lines::split(lines, most)
+    let runs = lines::split(lines, max)
         .into_iter()
         .filter(|run| run.iter().any(|line| line.sign != Sign::Context));
     runs.map(move |lines| Part { file, lines, splits })
 }
 
-fn understand(reply: Result<Reply, models::Error>) -> Result<(Vec<Claim>, Value), Failure> {
+fn parse_reply(reply: Result<Reply, models::Error>) -> Result<(Vec<Claim>, Value), Failure> {
     let reply = reply.map_err(|error| match error {
         models::Error::TooLong(problem) => Failure::TooMuch(problem),
         // Ollama ends a reply that repeats itself, and a smaller part leads the model elsewhere.
@@ -269,7 +277,7 @@ fn understand(reply: Result<Reply, models::Error>) -> Result<(Vec<Claim>, Value)
         other => Failure::Final(Error::from(other).to_string()),
     })?;
     match json_in(&reply.text).and_then(|json| Some((Claim::parse_all(&json)?, json))) {
-        Some(understood) => Ok(understood),
+        Some(parsed) => Ok(parsed),
         None if reply.cut => {
             Err(Failure::TooMuch("the model's reply ran too long, and was cut".into()))
         }

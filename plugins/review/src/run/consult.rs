@@ -47,10 +47,8 @@ impl Consulted {
             .collect();
         let section = |(call, result): &(&Call, &String)| {
             let shown = &result[..result.floor_char_boundary(room / results.len())];
-            let (arguments, mark) = (
-                page::first_chars(&call.arguments, 200),
-                if shown.len() < result.len() { " […]" } else { "" },
-            );
+            let arguments = page::first_chars(&call.arguments, 200);
+            let mark = if shown.len() < result.len() { " […]" } else { "" };
             format!(
                 "Result of the tool {} {}:\n{}\n",
                 one_line(&call.tool),

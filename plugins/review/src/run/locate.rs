@@ -13,8 +13,8 @@ use super::ask::Part;
 use crate::finding::{Finding, Severity, reports_nothing};
 
 /// A shorter quote counts only if it is a whole line.
-const SHORTEST_FRAGMENT: usize = 6;
-const LONGEST_QUOTE: usize = 300;
+const MIN_FRAGMENT_CHARS: usize = 6;
+const MAX_QUOTE_CHARS: usize = 300;
 
 const NO_REASON: &str = "The model marked this line, and gave no reason.";
 
@@ -75,8 +75,9 @@ impl Claim {
         let candidates =
             lines.iter().zip(&texts).enumerate().filter_map(|(index, (line, text))| {
                 let is_whole = !text.is_empty() && first.contains(text);
-                let is_piece =
-                    first.iter().any(|form| form.len() >= SHORTEST_FRAGMENT && text.contains(form));
+                let is_piece = first
+                    .iter()
+                    .any(|form| form.len() >= MIN_FRAGMENT_CHARS && text.contains(form));
                 let nearby = &texts[index..texts.len().min(index + 3 * quote.len() + 3)];
                 let follows = |quoted| {
                     forms(quoted).iter().any(|form| nearby.iter().any(|text| text.contains(form)))
@@ -144,7 +145,7 @@ fn place(file: &File, line: &Line) -> u32 {
 }
 
 pub fn quoted(line: &str) -> String {
-    page::first_chars(line.trim(), LONGEST_QUOTE).into()
+    page::first_chars(line.trim(), MAX_QUOTE_CHARS).into()
 }
 
 /// A model that has read a diff tends to answer in one.

@@ -40,6 +40,7 @@ struct Coverage {
     file: String,
     status: &'static str,
     reason: Option<String>,
+    /// Whether something that should have been reviewed was not.
     #[serde(skip)]
     is_gap: bool,
 }
@@ -48,11 +49,13 @@ pub fn review(change: &Change, model: ModelArguments, profile: Option<&str>) -> 
     let settings = &change.guidance.settings;
     let profile = profiles::choose(profile, settings)?;
     let mut warnings = change.guidance.warnings.clone();
-    warnings.extend(change.how_to_find_it().map(Into::into));
+    warnings.extend(change.unstaged_hint().map(Into::into));
     let mut findings: Vec<_> = change.files.iter().flat_map(credentials).collect();
 
     let needs_model = change.included().any(|file| !file.hunks().is_empty());
-    let (mut chosen, mut consulted, mut outcomes) = (None, Consulted::default(), Vec::new());
+    let mut chosen = None;
+    let mut consulted = Consulted::default();
+    let mut outcomes = Vec::new();
     if needs_model {
         let asked = model.choose(settings).and_then(|model| {
             let model: &Model = chosen.insert(model);
@@ -89,10 +92,15 @@ pub fn review(change: &Change, model: ModelArguments, profile: Option<&str>) -> 
     for Outcome { part, claims } in &outcomes {
         for claim in claims.iter().flatten() {
             let finding = locate::locate(claim, part, change);
-            if finding.line.is_some() { &mut findings } else { &mut unverified }.push(finding);
+            if finding.line.is_some() {
+                findings.push(finding);
+            } else {
+                unverified.push(finding);
+            }
         }
     }
-    let (findings, unverified) = (distinct(findings), distinct(unverified));
+    let findings = distinct(findings);
+    let unverified = distinct(unverified);
 
     let complete = !coverage.iter().any(|file| file.is_gap);
     let has_verdict = complete && (model.is_some() || !findings.is_empty());

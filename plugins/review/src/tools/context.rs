@@ -23,7 +23,8 @@ pub fn get_review_context(arguments: GetReviewContext) -> Result<Json<Value>> {
     if change.files.is_empty() {
         return Ok(Json(json!({ "error": change.explained("No changes are staged.") })));
     }
-    let (guidance, settings) = (&change.guidance, &change.guidance.settings);
+    let guidance = &change.guidance;
+    let settings = &guidance.settings;
     let chosen = profiles::choose(None, settings)?;
     let related = settings.context_gathering.enabled.then(|| match change.context() {
         Ok(context) => related_files(&change, context),

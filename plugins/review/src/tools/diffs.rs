@@ -97,9 +97,11 @@ impl Page {
         heading: &str,
         after_stats: &str,
     ) -> Result<String> {
-        let warnings = match change.warnings() {
-            none if none.is_empty() => String::new(),
-            warnings => format!("\n**Warning:** {}", listed(warnings.iter(), "\n**Warning:** ")),
+        let warnings = change.warnings();
+        let warnings = if warnings.is_empty() {
+            String::new()
+        } else {
+            format!("\n**Warning:** {}", listed(warnings.iter(), "\n**Warning:** "))
         };
         if change.files.is_empty() {
             return Ok(format!("{if_empty}{warnings}"));
@@ -127,7 +129,8 @@ impl Page {
         let shown = page::first(rest);
         result.extend([&warnings, after_stats, "\n\n", &fence("diff", shown)]);
         if shown.len() < rest.len() {
-            let (left, next) = (page::count_lines(&rest[shown.len()..]), self.offset + shown.len());
+            let left = page::count_lines(&rest[shown.len()..]);
+            let next = self.offset + shown.len();
             result += &format!("\n\n{left} more lines were left out. Continue with offset={next}.");
         }
         Ok(result)
@@ -136,8 +139,9 @@ impl Page {
 
 fn listed<'a>(mut items: impl Iterator<Item = &'a String>, separator: &str) -> String {
     let mut shown: Vec<_> = items.by_ref().take(ITEMS_SHOWN).map(|item| one_line(item)).collect();
-    shown.extend(
-        Some(items.count()).filter(|&more| more > 0).map(|more| format!("and {more} more").into()),
-    );
+    let more = items.count();
+    if more > 0 {
+        shown.push(format!("and {more} more").into());
+    }
     shown.join(separator)
 }

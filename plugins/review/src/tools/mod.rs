@@ -1,6 +1,6 @@
-pub mod bundles;
-pub mod config;
+//! The tools: their arguments, and the form of their results.
+
 pub mod context;
 pub mod diffs;
 pub mod model;
-pub mod text;
+pub mod prompts;

@@ -1,0 +1,191 @@
+//! Rust: `mod`, `use`, and the crates of a workspace. A `use` names the file of its deepest module.
+
+use std::collections::HashMap;
+
+use super::{File, Resolver, join, stem_of, upwards};
+use crate::base::paths::{folder_of, name_of};
+use crate::capabilities::code::parse::{Import, ImportKind};
+use crate::capabilities::code::project::Project;
+
+pub struct Rust;
+
+pub struct Index {
+    /// The root file of each library, by the name that `use` gives it.
+    libraries: HashMap<String, String>,
+    /// The root files of all targets that manifests name.
+    roots: Vec<String>,
+}
+
+impl Resolver for Rust {
+    fn resolve(&self, project: &Project, file: &File, import: &Import) -> Vec<String> {
+        let index = project.indexes.rust.get_or_init(|| Index::new(project));
+        let around = file.facts.definitions.iter().filter(|inner| {
+            inner.kind == "module" && (inner.start_line..=inner.end_line).contains(&import.line)
+        });
+        let top = index.children_folder(file.path);
+        // A module is its file, and the folder that holds its children.
+        let here = (
+            file.path.to_owned(),
+            around.fold(top.clone(), |folder, inner| join(&folder, &inner.name)),
+        );
+        match import.kind {
+            ImportKind::File => {
+                Vec::from_iter(project.first_existing([join(file.folder(), &import.specifier)]))
+            }
+            ImportKind::Module => {
+                Vec::from_iter(child(project, &here.1, &import.specifier).map(|(path, _)| path))
+            }
+            ImportKind::Plain => paths_in(&import.specifier)
+                .iter()
+                .filter_map(|path| index.follow(project, here.clone(), path))
+                .collect(),
+        }
+    }
+
+    fn mention<'a>(&self, path: &'a str) -> Option<&'a str> {
+        match stem_of(path) {
+            "lib" | "main" => None,
+            "mod" => Some(name_of(folder_of(path))),
+            stem => Some(stem),
+        }
+    }
+
+    fn neighbourhood<'a>(&self, path: &'a str) -> Option<&'a str> {
+        Some(folder_of(path))
+    }
+}
+
+impl Index {
+    fn new(project: &Project) -> Self {
+        let mut libraries = HashMap::new();
+        let mut roots = Vec::new();
+        for (folder, text) in project.files.manifests("Cargo.toml") {
+            let manifest: serde_json::Value = toml::from_str(&text).unwrap_or_default();
+            let library = join(folder, manifest["lib"]["path"].as_str().unwrap_or("src/lib.rs"));
+            let targets = ["bin", "test", "bench", "example"]
+                .into_iter()
+                .filter_map(|kind| manifest[kind].as_array())
+                .flatten();
+            roots.extend(targets.filter_map(|target| Some(join(folder, target["path"].as_str()?))));
+            for kind in ["tests", "benches", "examples", "src/bin"].map(|kind| join(folder, kind)) {
+                roots.extend(
+                    project
+                        .files
+                        .directly_in(&kind)
+                        .filter(|path| {
+                            path.ends_with(".rs") && !project.files.has(&join(&kind, "main.rs"))
+                        })
+                        .cloned(),
+                );
+            }
+            roots.extend([library.clone(), join(folder, "build.rs")]);
+            if let Some(name) =
+                manifest["lib"]["name"].as_str().or(manifest["package"]["name"].as_str())
+            {
+                libraries.extend(
+                    project.first_existing([library]).map(|path| (name.replace('-', "_"), path)),
+                );
+            }
+        }
+        roots.sort_unstable();
+        Self { libraries, roots }
+    }
+
+    fn is_root(&self, path: &str) -> bool {
+        matches!(name_of(path), "lib.rs" | "main.rs")
+            || self.roots.binary_search_by(|root| root.as_str().cmp(path)).is_ok()
+    }
+
+    fn children_folder(&self, path: &str) -> String {
+        if name_of(path) == "mod.rs" || self.is_root(path) {
+            folder_of(path)
+        } else {
+            path.trim_end_matches(".rs")
+        }
+        .into()
+    }
+
+    /// The file of the module whose children lie in `folder`.
+    fn owner(&self, project: &Project, folder: &str) -> Option<String> {
+        let usual = [
+            join(folder, "mod.rs"),
+            format!("{folder}.rs"),
+            join(folder, "lib.rs"),
+            join(folder, "main.rs"),
+        ];
+        project.first_existing(
+            usual
+                .into_iter()
+                .chain(self.roots.iter().filter(|root| folder_of(root) == folder).cloned()),
+        )
+    }
+
+    fn follow(
+        &self,
+        project: &Project,
+        (mut path, mut folder): (String, String),
+        names: &[&str],
+    ) -> Option<String> {
+        let importer = path.clone();
+        for (position, &name) in names.iter().enumerate() {
+            (path, folder) = match name {
+                "self" => continue,
+                "crate" if self.is_root(&importer) => {
+                    (importer.clone(), folder_of(&importer).into())
+                }
+                "crate" => upwards(folder_of(&importer)).find_map(|top| {
+                    let roots = [join(top, "lib.rs"), join(top, "main.rs")]
+                        .into_iter()
+                        .chain(self.owner(project, top).filter(|path| self.is_root(path)));
+                    Some((project.first_existing(roots)?, top.into()))
+                })?,
+                "super" => {
+                    let above = folder_of(&folder);
+                    // Above an inline module there is still the same file.
+                    let is_inline = folder != self.children_folder(&path);
+                    (if is_inline { path } else { self.owner(project, above)? }, above.into())
+                }
+                _ => match child(project, &folder, name) {
+                    Some(module) => module,
+                    None if position == 0 => self
+                        .libraries
+                        .get(name)
+                        .map(|root| (root.clone(), folder_of(root).into()))?,
+                    None => break,
+                },
+            };
+        }
+        Some(path)
+    }
+}
+
+fn child(project: &Project, folder: &str, name: &str) -> Option<(String, String)> {
+    let folder = join(folder, name.trim_start_matches("r#"));
+    Some((project.first_existing([format!("{folder}.rs"), join(&folder, "mod.rs")])?, folder))
+}
+
+/// `a::{b, c::d as e}` gives `a::b` and `a::c::d`.
+fn paths_in(tree: &str) -> Vec<Vec<&str>> {
+    let mut paths = Vec::new();
+    let mut path = Vec::new();
+    let mut open = Vec::new();
+    for piece in tree.split_inclusive(['{', '}', ',']) {
+        let text = piece.trim_end_matches(['{', '}', ',']);
+        let names = text
+            .split(" as ")
+            .next()
+            .unwrap_or_default()
+            .split("::")
+            .map(str::trim)
+            .filter(|name| !name.is_empty());
+        let start = path.len();
+        path.extend(names);
+        if piece.ends_with('{') {
+            open.push(start);
+            continue;
+        }
+        paths.extend((path.len() > start).then(|| path.clone()));
+        path.truncate(if piece.ends_with('}') { open.pop().unwrap_or(0) } else { start });
+    }
+    paths
+}

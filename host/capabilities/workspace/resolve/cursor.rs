@@ -1,0 +1,66 @@
+//! Opens the many paths that a walk or git's index has listed below one resolved folder.
+
+use std::ffi::OsStr;
+use std::io::{
+    ErrorKind, {self},
+};
+
+use cap_fs_ext::DirExt;
+use cap_std::fs::Dir;
+use gix::bstr::ByteSlice;
+
+use super::Lookup;
+use crate::capabilities::workspace::{Result, Workspace};
+
+/// Keeps the folders of the last path open, so that sorted paths open each folder once.
+///
+/// It follows no link and no `..`, so it cannot leave the resolved folder. It does not check names
+/// again: whoever listed the paths decides which of them are shown.
+pub struct FolderCursor {
+    top: Dir,
+    /// From the top down, each with its relative path, which ends in `/`.
+    open: Vec<(Vec<u8>, Dir)>,
+}
+
+impl Workspace {
+    pub fn cursor(&self, folder: &str) -> Result<FolderCursor> {
+        let top = self.resolve(folder, Lookup::READ)?.open_folder()?;
+        Ok(FolderCursor { top, open: Vec::new() })
+    }
+}
+
+impl FolderCursor {
+    /// Another cursor for the same folder, for another thread.
+    pub fn try_clone(&self) -> io::Result<Self> {
+        Ok(Self { top: self.top.try_clone()?, open: Vec::new() })
+    }
+
+    /// The folder that holds `path`, and the name in it. `path` is relative, and written with `/`.
+    /// One that holds `.`, `..` or an empty name gives `InvalidInput`.
+    pub fn enter<'p>(&mut self, path: &'p [u8]) -> io::Result<(&Dir, &'p OsStr)> {
+        while self.open.pop_if(|(folder, _)| !path.starts_with(folder)).is_some() {}
+        let mut start = self.open.last().map_or(0, |(folder, _)| folder.len());
+        while let Some(length) = path[start..].find_byte(b'/') {
+            let inner = self.deepest().open_dir_nofollow(plain_name(&path[start..][..length])?)?;
+            start += length + 1;
+            self.open.push((path[..start].to_vec(), inner));
+        }
+        Ok((self.deepest(), plain_name(&path[start..])?))
+    }
+
+    /// The folders on the way to the last path, each with its relative path, which ends in `/`.
+    pub fn open_folders(&self) -> impl Iterator<Item = (&[u8], &Dir)> {
+        self.open.iter().map(|(path, folder)| (&path[..], folder))
+    }
+
+    fn deepest(&self) -> &Dir {
+        self.open.last().map_or(&self.top, |(_, folder)| folder)
+    }
+}
+
+fn plain_name(name: &[u8]) -> io::Result<&OsStr> {
+    if matches!(name, b"" | b"." | b"..") {
+        return Err(ErrorKind::InvalidInput.into());
+    }
+    name.to_os_str().map_err(|_| ErrorKind::InvalidFilename.into())
+}

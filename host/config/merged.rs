@@ -1,0 +1,119 @@
+//! The settings of several sources, merged, and the file or variable to blame for a mistake.
+
+use anyhow::Result;
+use config::{ConfigError, Value, ValueKind};
+use serde::de::DeserializeOwned;
+
+use super::sources::Values;
+use crate::base::invalid::InvalidSetting;
+
+pub struct Merged(Value);
+
+#[derive(Debug, thiserror::Error)]
+#[error("{origin}: {setting}")]
+pub struct Mistake {
+    /// A file or a variable.
+    pub origin: String,
+    setting: InvalidSetting,
+}
+
+impl Merged {
+    /// The variables override the file.
+    pub fn new(file: Values, variables: Values) -> Result<Self> {
+        let mut merged =
+            config::Config::builder().add_source(file).add_source(variables).build()?.cache;
+        drop_cleared(&mut merged);
+        Ok(Self(merged))
+    }
+
+    /// Also returns the keys that are no settings.
+    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<(T, Vec<String>)> {
+        let mut unknown = Vec::new();
+        let settings =
+            serde_ignored::deserialize(self.0.clone(), |path| unknown.push(key_of(&path)));
+        Ok((settings.map_err(|error| self.explain(error))?, unknown))
+    }
+
+    pub fn mistake(&self, setting: InvalidSetting) -> Mistake {
+        // A setting that is missing is blamed on whatever set those beside it.
+        let mut value = &self.0;
+        for part in setting.key.split(['.', '[', ']']).filter(|part| !part.is_empty()) {
+            let Some(inner) = child(value, part) else { break };
+            value = inner;
+        }
+        Mistake { origin: last_origin(value).unwrap_or("the settings").into(), setting }
+    }
+
+    /// For a mistake that the owner of the table at `table` has found.
+    pub fn mistake_in(&self, table: &str, setting: InvalidSetting) -> Mistake {
+        self.mistake(InvalidSetting { key: format!("{table}.{}", setting.key), ..setting })
+    }
+
+    /// Leaves the value out, since it may be a secret.
+    fn explain(&self, error: ConfigError) -> anyhow::Error {
+        let (key, problem) = match error {
+            ConfigError::Type { key: Some(key), expected, .. } => {
+                (key, format!("must be {expected}"))
+            }
+            // serde gives these only as text, which starts with the value.
+            ConfigError::At { key: Some(key), error, .. } => {
+                match error.to_string().rsplit_once(", expected ") {
+                    Some((_, expected)) => (key, format!("must be {expected}")),
+                    None => (key, format!("is wrong: {error}")),
+                }
+            }
+            other => return other.into(),
+        };
+        // The library writes `list[0]field`.
+        let key = key.replace(']', "].").replace("..", ".").replace(".[", "[");
+        self.mistake(InvalidSetting::new(key.trim_end_matches('.'), problem)).into()
+    }
+}
+
+/// Takes out what an empty variable has cleared, so that its default applies. Returns whether
+/// anything is left of `value`.
+fn drop_cleared(value: &mut Value) -> bool {
+    // Only an empty list that the user wrote has an origin of its own.
+    let is_written = value.origin().is_some();
+    match &mut value.kind {
+        ValueKind::Nil => false,
+        ValueKind::Table(fields) => {
+            fields.retain(|_, field| drop_cleared(field));
+            !fields.is_empty()
+        }
+        ValueKind::Array(items) => {
+            while items.pop_if(|last| !drop_cleared(last)).is_some() {}
+            items.iter_mut().for_each(|item| _ = drop_cleared(item));
+            is_written || !items.is_empty()
+        }
+        _ => true,
+    }
+}
+
+fn child<'a>(value: &'a Value, key: &str) -> Option<&'a Value> {
+    match &value.kind {
+        ValueKind::Table(fields) => fields.get(key),
+        ValueKind::Array(items) => items.get(key.parse::<usize>().ok()?),
+        _ => None,
+    }
+}
+
+fn last_origin(value: &Value) -> Option<&str> {
+    let of_children = match &value.kind {
+        ValueKind::Table(fields) => fields.values().rev().find_map(last_origin),
+        ValueKind::Array(items) => items.iter().rev().find_map(last_origin),
+        _ => None,
+    };
+    of_children.or(value.origin())
+}
+
+fn key_of(path: &serde_ignored::Path) -> String {
+    use serde_ignored::Path::*;
+    match path {
+        Root => String::new(),
+        Map { parent: Root, key } => key.clone(),
+        Map { parent, key } => format!("{}.{key}", key_of(parent)),
+        Seq { parent, index } => format!("{}[{index}]", key_of(parent)),
+        Some { parent } | NewtypeStruct { parent } | NewtypeVariant { parent } => key_of(parent),
+    }
+}

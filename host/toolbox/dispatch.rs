@@ -1,0 +1,109 @@
+//! Finds the tool, resource or prompt that a request names, and starts its call.
+//!
+//! Each function gives None if there is no such thing. With no `roots`, the call asks for them if it
+//! needs them.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::tool::BACKGROUND;
+use super::{Call, LoadedPlugin, Toolbox, coercion};
+use crate::capabilities::workspace::Roots;
+use crate::runtime::exports::{
+    CallTool, Content, Export, GetPrompt, Output, ReadResource, Resource,
+};
+use crate::runtime::{CallError, Plugin};
+
+impl Toolbox {
+    pub async fn has_tool(self: &Arc<Self>, name: &str) -> bool {
+        self.find(|plugin| plugin.tool(name).is_some()).await.is_some()
+    }
+
+    pub async fn call_tool(
+        self: &Arc<Self>,
+        name: &str,
+        arguments: &Value,
+        roots: Option<Arc<Roots>>,
+    ) -> Option<Call<Output>> {
+        let plugin = self.find(|plugin| plugin.tool(name).is_some()).await?;
+        let tool = plugin.tool(name)?;
+        let mut arguments = arguments.clone();
+        coercion::to_schema(&mut arguments, &tool.input_schema);
+        let background = match arguments.as_object_mut() {
+            Some(arguments) if tool.takes_background => arguments.shift_remove(BACKGROUND),
+            _ => None,
+        };
+        let in_background = match background {
+            None | Some(Value::Null) => false,
+            Some(Value::Bool(in_background)) => in_background,
+            Some(_) => return Some(self.failed_call(CallError::NotABoolean(BACKGROUND))),
+        };
+        let export =
+            CallTool { name: name.into(), arguments: arguments.to_string(), effect: tool.effect };
+        let mut call = self.start(&plugin.plugin, export, roots, in_background);
+        call.detach_after(self.config().detach_after);
+        Some(call)
+    }
+
+    /// A fixed address wins over any template, and a longer template over a shorter.
+    pub async fn read_resource(
+        self: &Arc<Self>,
+        uri: &str,
+        roots: Option<Arc<Roots>>,
+    ) -> Option<Call<Resource>> {
+        self.find(|plugin| plugin.closest_match(uri).is_some()).await?;
+        let table = self.table();
+        let plugin = table.plugins.iter().max_by_key(|plugin| plugin.closest_match(uri))?;
+        Some(self.start(&plugin.plugin, ReadResource { uri: uri.into() }, roots, false))
+    }
+
+    pub async fn get_prompt(
+        self: &Arc<Self>,
+        name: &str,
+        arguments: &Value,
+        roots: Option<Arc<Roots>>,
+    ) -> Option<Call<Vec<Content>>> {
+        let has_it =
+            |plugin: &LoadedPlugin| plugin.prompts.iter().any(|prompt| prompt.name == name);
+        let plugin = self.find(has_it).await?;
+        let export = GetPrompt { name: name.into(), arguments: arguments.to_string() };
+        Some(self.start(&plugin.plugin, export, roots, false))
+    }
+
+    pub(super) fn start<E: Export>(
+        &self,
+        plugin: &Arc<Plugin>,
+        export: E,
+        roots: Option<Arc<Roots>>,
+        in_background: bool,
+    ) -> Call<E::Output> {
+        let runtime = self.runtime.clone();
+        let plugin = plugin.clone();
+        let may_become_a_job = in_background || self.config().detach_after.is_some();
+        let max_work_seconds = self.config().limits.work_seconds;
+        Call::start(
+            &self.scheduler,
+            max_work_seconds,
+            export.arguments().len(),
+            async move |caller| {
+                let roots = match roots {
+                    Some(known) => Some(Ok(known)),
+                    // A job has nobody to ask for its roots.
+                    None if may_become_a_job => Some(caller.roots().await),
+                    None => None,
+                };
+                if in_background {
+                    caller.detach().await;
+                }
+                runtime.run(&plugin, export, caller, roots).await
+            },
+        )
+    }
+
+    fn failed_call(&self, error: CallError) -> Call<Output> {
+        Call::start(&self.scheduler, self.config().limits.work_seconds, 0, async move |_| {
+            (Err(error), None)
+        })
+    }
+}
