@@ -7,6 +7,7 @@ default:
 # Run the tests that need only Rust and git
 test:
     cargo test
+    cargo test --manifest-path plugins/Cargo.toml
 
 # Test against a real Ollama and the official MCP clients (needs python3, npm, curl and micromamba)
 test-real: peers
@@ -26,6 +27,10 @@ test-install *flags: peers
 build-plugins:
     scripts/build-plugins
 
+# Build the components again, and test them unless they are the committed ones, byte for byte
+test-rebuilt:
+    scripts/test-rebuilt
+
 # Fail if host/builtin was not built from the present plugins/ and wit/
 check-builtin:
     @test "$(scripts/fingerprint)" = "$(cat host/builtin/fingerprint)" || { echo "host/builtin is stale: run 'just build-plugins'" >&2; exit 1; }
@@ -38,7 +43,7 @@ lint: peers
     cargo clippy --all-targets --manifest-path plugins/Cargo.toml -- --deny warnings
     {{ bin }}/ruff check
     {{ bin }}/ruff format --check bench tests host peers/*.py plugins/examples
-    {{ bin }}/mypy --strict --ignore-missing-imports --cache-dir target/mypy bench host/search/semble peers/*.py
+    {{ bin }}/mypy --strict --ignore-missing-imports --cache-dir target/mypy bench host/capabilities/search/semble peers/*.py
     {{ bin }}/mypy --strict --ignore-missing-imports --allow-subclassing-any --cache-dir target/mypy plugins/examples/csv-summary
     {{ bin }}/shellcheck .ci/run scripts/*
     peers/node_modules/.bin/eslint --config peers/eslint.config.js peers plugins/examples

@@ -78,3 +78,49 @@ fn to_regex(glob: &str) -> Result<String, Error> {
     };
     Ok(String::from_utf8_lossy(&ESCAPE.replace_all(for_bytes, unescape)).into_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn globs_match_as_documented() {
+        let cases = [
+            ("*.rs", "main.rs", true),
+            ("*.rs", "src/main.rs", false),
+            ("**/*.rs", "main.rs", true),
+            ("src/**", "src/a/b", true),
+            ("*.{rs,toml}", "Cargo.toml", true),
+            ("caf?", "café", true),
+            ("[α-ω]", "λ", true),
+            (r"\[id\].tsx", "[id].tsx", true),
+            (r"\\xe9", r"\xe9", true),
+            ("**/b", "line\nbreak/b", true),
+            ("É.txt", "é.TXT", false),
+        ];
+        for (glob, path, expected) in cases {
+            assert_eq!(
+                GlobSet::new(&[glob], Case::Exact).unwrap().matches(path),
+                expected,
+                "{glob}"
+            );
+        }
+        assert!(GlobSet::new(&["É.txt"], Case::Ignored).unwrap().matches("é.TXT"));
+    }
+
+    #[test]
+    fn the_quick_match_for_names_agrees_with_a_glob_set() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut word = |max_length| -> String {
+            let length = random.usize(..=max_length);
+            (0..length).map(|_| random.choice(['a', '.', 'é']).unwrap()).collect()
+        };
+        for _ in 0..100 {
+            let glob = format!("{}*{}", word(2), word(2));
+            let set = GlobSet::new(&[&glob], Case::Exact).unwrap();
+            for name in (0..50).map(|_| word(5)) {
+                assert_eq!(name_matches([&*glob], &name), set.matches(&name), "{glob} {name}");
+            }
+        }
+    }
+}

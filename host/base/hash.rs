@@ -1,8 +1,6 @@
 //! SHA-256 digests and random ids, both in hex.
 
-use std::io::{
-    Read, Write, {self},
-};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};

@@ -4,9 +4,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::arguments::Call;
-use super::terminal::{
-    Terminal, {self},
-};
+use super::terminal::{self, Terminal};
 use crate::mcp;
 use crate::runtime::exports::Content;
 use crate::toolbox::Arguments;

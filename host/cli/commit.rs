@@ -4,9 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::arguments::Commit;
-use super::terminal::{
-    Terminal, {self},
-};
+use super::terminal::{self, Terminal};
 
 pub async fn run(terminal: &Terminal, commit: Commit) -> Result<()> {
     if commit.prompt.is_wanted() {

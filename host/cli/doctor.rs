@@ -10,9 +10,7 @@ use heck::ToSnakeCase;
 use serde_json::{Value, json};
 
 use super::arguments::Options;
-use super::terminal::{
-    Terminal, {self},
-};
+use super::terminal::{self, Terminal};
 use crate::capabilities::external::ExternalServer;
 use crate::capabilities::models::{Api, Server};
 use crate::config::Config;

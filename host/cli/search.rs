@@ -9,9 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::arguments::{Index, Options, Search};
-use super::terminal::{
-    Terminal, {self},
-};
+use super::terminal::{self, Terminal};
 use crate::base::home::marks::Mark::Shared;
 use crate::base::paths;
 use crate::base::text::printable;

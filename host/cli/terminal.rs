@@ -1,8 +1,6 @@
 //! Plays the client's part at a terminal: roots, questions, progress and output.
 
-use std::io::{
-    IsTerminal, Write, {self},
-};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 

@@ -5,9 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::arguments::Undo;
-use super::terminal::{
-    Terminal, {self},
-};
+use super::terminal::{self, Terminal};
 use crate::base::paths;
 use crate::base::text::printable;
 use crate::capabilities::workspace::Record;

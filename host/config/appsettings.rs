@@ -7,9 +7,7 @@ use serde_aux::serde_introspection::serde_introspect;
 use super::Files;
 use super::connections::Declared;
 use super::merged::Merged;
-use super::sources::{
-    Values, {self},
-};
+use super::sources::{self, Values};
 use crate::base::invalid::InvalidSetting;
 use crate::capabilities::models::ConnectionSettings;
 

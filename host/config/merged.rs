@@ -117,3 +117,58 @@ fn key_of(path: &serde_ignored::Path) -> String {
         Some { parent } | NewtypeStruct { parent } | NewtypeVariant { parent } => key_of(parent),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use serde::Deserialize;
+    use serde_json::json;
+
+    use super::*;
+
+    #[derive(Debug, Default, Deserialize, PartialEq)]
+    #[serde(default)]
+    struct Settings {
+        port: u16,
+        servers: Vec<Server>,
+    }
+
+    #[derive(Debug, Default, Deserialize, PartialEq)]
+    #[serde(default)]
+    struct Server {
+        name: String,
+        slots: u32,
+    }
+
+    fn read(lower: serde_json::Value, upper: serde_json::Value) -> Result<(Settings, Vec<String>)> {
+        let source = |name, content| Values::of_file(Path::new(name), content, str::to_lowercase);
+        Merged::new(source("lower", lower)?, source("upper", upper)?)?.deserialize()
+    }
+
+    #[test]
+    fn the_upper_source_overrides_one_value_at_a_time() {
+        let lower = json!({ "Port": 1, "servers": [{ "name": "a", "slots": 1, "slot": 0 }] });
+        let (settings, unknown) = read(lower, json!({ "SERVERS:0:Slots": "2" })).unwrap();
+        let servers = vec![Server { name: "a".into(), slots: 2 }];
+        assert_eq!(settings, Settings { port: 1, servers });
+        assert_eq!(unknown, ["servers[0].slot"]);
+    }
+
+    #[test]
+    fn a_mistake_names_its_source_and_key_but_not_its_value() {
+        let cases = [
+            (json!({ "port": "secret" }), json!({}), "lower: `port` "),
+            (json!({ "port": 1 }), json!({ "port": "secret" }), "upper: `port` "),
+            (
+                json!({ "servers": [{ "slots": "secret" }] }),
+                json!({ "port": 1 }),
+                "lower: `servers[0].slots` ",
+            ),
+        ];
+        for (lower, upper, start) in cases {
+            let message = read(lower, upper).unwrap_err().to_string();
+            assert!(message.starts_with(start) && !message.contains("secret"), "{message}");
+        }
+    }
+}

@@ -12,9 +12,7 @@ use config::{ConfigError, Map, Source, ValueKind};
 use serde_json::Value;
 
 use crate::base::home;
-use crate::base::text::{
-    Encoding, {self},
-};
+use crate::base::text::{self, Encoding};
 
 /// A numeric key below this is an index into a list.
 pub const MAX_LIST_LENGTH: usize = 1000;

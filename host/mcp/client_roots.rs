@@ -8,9 +8,7 @@ use rmcp::model::{ClientResult, ErrorCode, ListRootsRequest, ListRootsResult, Se
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
-use super::client_requests::{
-    Context, is_modern, {self},
-};
+use super::client_requests::{self, Context, is_modern};
 use super::root_uri;
 use crate::base::threads::Unpoisoned;
 use crate::capabilities::workspace::{ClientRoot, Roots, RootsError, ServerRoots};

@@ -3,9 +3,7 @@
 use std::fmt::Display;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use rmcp::model::{
-    CallToolResult, ContentBlock, ResourceContents, ToolAnnotations, {self as mcp},
-};
+use rmcp::model::{self as mcp, CallToolResult, ContentBlock, ResourceContents, ToolAnnotations};
 
 use crate::runtime::exports::{Body, Content, Effect, Output, Prompt, Resource, ResourceInfo};
 use crate::toolbox::Tool;

@@ -8,13 +8,11 @@ use std::time::Duration;
 
 use rmcp::ErrorData;
 use rmcp::model::{
-    InputRequiredResult, InputResponses, ListRootsRequest, ProgressNotificationParam, {self},
+    self, InputRequiredResult, InputResponses, ListRootsRequest, ProgressNotificationParam,
 };
 use serde_json::Value;
 
-use super::client_requests::{
-    Context, can_ask_user, is_modern, {self},
-};
+use super::client_requests::{self, Context, can_ask_user, is_modern};
 use super::client_roots::{ClientRoots, has_roots};
 use super::suspended::SuspendedCalls;
 use crate::base::hash;

@@ -12,9 +12,7 @@ use super::engine::{Engine, Linked};
 use super::rights::{HeldRights, StoredRights};
 use super::{Right, RightKind};
 use crate::base::hash;
-use crate::base::home::{
-    Home, {self},
-};
+use crate::base::home::{self, Home};
 use crate::base::threads::Unpoisoned;
 
 pub struct Plugin {

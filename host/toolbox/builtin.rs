@@ -5,9 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::LoadedPlugin;
-use crate::runtime::RightKind::{
-    *, {self},
-};
+use crate::runtime::RightKind::{self, *};
 use crate::runtime::{Origin, Plugin, Right};
 
 pub struct Builtin {

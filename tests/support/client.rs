@@ -209,6 +209,13 @@ impl Client {
         self.call("move_file", json!({ "file_path": path, "destination": destination }))
     }
 
+    /// The paths of what `search_code` finds, the best first.
+    pub fn found(&mut self, query: &str) -> Vec<String> {
+        let answer = self.call("search_code", json!({ "query": query, "top_k": 20 })).json();
+        let path = |hit: &Value| hit["filePath"].as_str().unwrap().to_owned();
+        answer["results"].as_array().unwrap().iter().map(path).collect()
+    }
+
     pub fn grep(&mut self, pattern: &str) -> String {
         self.call("search_text", json!({ "pattern": pattern })).ok()
     }
@@ -317,6 +324,7 @@ impl Outcome {
 
     #[track_caller]
     pub fn fails_with(self, part: &str) -> String {
+        assert!(!part.is_empty(), "every error holds the empty text: name a part of this one");
         assert!(self.is_error, "expected an error with {part:?}, got: {}", self.text);
         assert!(self.text.starts_with("Error: "), "{}", self.text);
         super::assert_has(&self.text, part);

@@ -1,27 +1,26 @@
+//! What the tests share: scratch workspaces, clients and stand-in servers.
+
 mod client;
 mod git;
 mod http;
 pub mod model;
 mod ollama;
+mod probe;
 mod random;
+pub mod review;
 mod scratch;
+#[cfg(unix)]
+mod terminal;
 
 pub use client::{Client, Era, Outcome};
 pub use http::Site;
 pub use ollama::{Ollama, Request, Response};
+pub use probe::{PROBE, patched};
 pub use random::{seeds, soup};
 pub use scratch::Scratch;
 
-pub const PROBE: &[u8] = include_bytes!("../fixtures/probe.wasm");
-
-/// The probe, with one text in it replaced by another of the same length.
-pub fn patched(old: &str, new: &str) -> Vec<u8> {
-    let mut bytes = PROBE.to_vec();
-    for at in memchr::memmem::find_iter(PROBE, old) {
-        bytes[at..][..new.len()].copy_from_slice(new.as_bytes());
-    }
-    assert!(bytes != PROBE);
-    bytes
+pub fn exit_code(scratch: &Scratch, arguments: &[&str]) -> i32 {
+    scratch.toolpen(arguments).output().unwrap().status.code().unwrap()
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

@@ -89,3 +89,32 @@ fn stem_of(path: &str) -> &str {
     let name = name_of(path);
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_gives_the_role_and_what_is_tested() {
+        let cases = [
+            ("src/parser.py", Role::Product, None),
+            ("src/contest.py", Role::Product, None),
+            ("src/COMMIT.java", Role::Product, None),
+            ("test_parser.py", Role::Test, Some("parser")),
+            ("web/parser.spec.ts", Role::Test, Some("parser")),
+            ("parser_test.go", Role::Test, Some("parser")),
+            ("src/ParserIT.java", Role::Test, Some("Parser")),
+            ("src/TestParser.java", Role::Test, Some("Parser")),
+            ("src/parser/tests.rs", Role::Test, Some("parser")),
+            ("Shop.Tests/Cart.cs", Role::Test, None),
+            ("examples/__tests__/app.js", Role::Test, None),
+            ("conftest.py", Role::TestSupport, None),
+            ("pkg/testdata/a.go", Role::TestSupport, None),
+            ("docs/conf.py", Role::Example, None),
+            ("third_party/examples/a.c", Role::Vendored, None),
+        ];
+        for (path, role, tested) in cases {
+            assert_eq!((Role::of(path), tested_name(path)), (role, tested), "{path}");
+        }
+    }
+}

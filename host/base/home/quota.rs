@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::Home;
 use crate::base::home::{self};
 
-/// Files may come by other means, or grow old, so a tally is not believed for longer.
+/// Files may come by other means, or grow old, so after this long they are counted again.
 const RECOUNT_AFTER: Duration = Duration::from_secs(3600);
 
 pub struct Quota {

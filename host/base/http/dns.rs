@@ -43,3 +43,44 @@ fn is_local(address: IpAddr) -> bool {
         IpAddr::V6(ip) => ip.is_loopback() || ip.is_unicast_link_local() || ip.is_unspecified(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::net::SocketAddr;
+
+    use super::*;
+
+    /// Gives the same addresses for every name, and asks no server.
+    struct Fixed(&'static [&'static str]);
+
+    impl Resolve for Fixed {
+        fn resolve(&self, _: Name) -> Resolving {
+            let addresses = self.0.iter().map(|ip| SocketAddr::new(ip.parse().unwrap(), 0));
+            Box::pin(async move { Ok(Box::new(addresses) as Addrs) })
+        }
+    }
+
+    #[tokio::test]
+    async fn a_name_may_not_lead_to_this_machine() {
+        let cases: [(&str, &[&str], bool); 10] = [
+            ("example.test", &["192.0.2.1", "2001:db8::1"], true),
+            ("example.test", &["10.0.0.7"], true),
+            ("localhost", &["127.0.0.1", "::1"], true),
+            ("example.test", &["127.0.0.2"], false),
+            ("example.test", &["::1"], false),
+            ("example.test", &["::ffff:127.0.0.1"], false),
+            ("example.test", &["0.0.0.0"], false),
+            ("example.test", &["169.254.0.1"], false),
+            ("example.test", &["fe80::1"], false),
+            ("example.test", &["192.0.2.1", "127.0.0.1"], false),
+        ];
+        for (name, addresses, is_allowed) in cases {
+            match RemoteOnly(Fixed(addresses)).resolve(name.parse().unwrap()).await {
+                Ok(given) => {
+                    assert!(is_allowed && given.count() == addresses.len(), "{addresses:?}")
+                }
+                Err(error) => assert!(!is_allowed && error.is::<LeadsHere>(), "{addresses:?}"),
+            }
+        }
+    }
+}

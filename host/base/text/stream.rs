@@ -1,8 +1,6 @@
 //! Decodes a file of any size, a block at a time, into the text that [`super::Lines`] would give.
 
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 
 use encoding_rs::{Decoder, Encoding};
 

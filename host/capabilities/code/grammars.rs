@@ -7,9 +7,7 @@ use std::sync::OnceLock;
 
 use tree_sitter::Query;
 
-use super::resolvers::{
-    Resolver, {self},
-};
+use super::resolvers::{self, Resolver};
 use crate::base::file_kind::{Family, Language};
 
 pub struct Grammar {

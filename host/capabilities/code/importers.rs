@@ -37,7 +37,7 @@ struct FamilySearch<'a> {
     names: &'a Names,
 }
 
-/// The names by which the targets would be imported. A file that cannot be judged is reported
+/// The names by which the targets would be imported. A file that cannot be parsed is reported
 /// only if it holds one.
 struct Names(Option<Regex>);
 

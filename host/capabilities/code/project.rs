@@ -5,9 +5,7 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashSet;
 
 use super::grammars::Grammar;
-use super::parse::{
-    Facts, {self},
-};
+use super::parse::{self, Facts};
 use super::resolvers::{File, Indexes};
 use super::source::Source;
 use super::{Binding, Error, Result};

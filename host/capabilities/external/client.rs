@@ -14,9 +14,7 @@ use rmcp::{ClientLifecycleMode, ClientServiceExt, RoleClient, ServiceError};
 use serde_json::{Map, Value};
 
 use super::{ExternalSettings, ToolOutcome};
-use crate::base::home::{
-    Home, {self},
-};
+use crate::base::home::{self, Home};
 use crate::base::program::{Child, Program};
 
 /// All that a child inherits, besides `PATH`.

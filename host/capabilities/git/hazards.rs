@@ -9,9 +9,7 @@ use gix::bstr::ByteSlice;
 use super::{Hazard, Repository, Result};
 use crate::base::paths::real;
 use crate::capabilities::workspace::Workspace;
-use crate::capabilities::workspace::git_dir::{
-    Layout, Settings, {self},
-};
+use crate::capabilities::workspace::git_dir::{self, Layout, Settings};
 
 /// More than git or gix follows.
 const MAX_SYMBOLIC_REFS: usize = 10;

@@ -9,7 +9,7 @@ use super::{Error, NotARepository, Repository, Result, Unreadable, hazards};
 use crate::base::paths::real;
 use crate::capabilities::workspace::Workspace;
 use crate::capabilities::workspace::git_dir::{
-    Layout, MAX_BYTES, Settings, enclosing_work_tree, {self},
+    self, Layout, MAX_BYTES, Settings, enclosing_work_tree,
 };
 
 /// The repository extensions that need nothing from us, or that gix implements.

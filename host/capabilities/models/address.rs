@@ -64,3 +64,29 @@ fn with_scheme(address: &str) -> String {
         _ => format!("http://{host}{authority}:{OLLAMA_PORT}{path}"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_becomes_a_base_url() {
+        let cases = [
+            ("", Ok("http://127.0.0.1:11434/")),
+            (":8080", Ok("http://127.0.0.1:8080/")),
+            (" '0.0.0.0' ", Ok("http://127.0.0.1:11434/")),
+            ("::", Ok("http://[::1]:11434/")),
+            ("gpu/ollama", Ok("http://gpu:11434/ollama/")),
+            ("me:secret@gpu", Ok("http://me:secret@gpu:11434/")),
+            ("http://gpu", Ok("http://gpu/")),
+            ("https://gpu/llm/api/generate", Ok("https://gpu/llm/")),
+            ("ollama.com", Ok("https://ollama.com/")),
+            ("ftp://gpu", Err(Error::OtherScheme)),
+            ("http://gpu/?key=1", Err(Error::QueryOrFragment)),
+            ("http://me:1/2@gpu", Err(Error::PasswordInPath)),
+        ];
+        for (address, expected) in cases {
+            assert_eq!(parse(address).map(String::from), expected.map(String::from), "{address}");
+        }
+    }
+}

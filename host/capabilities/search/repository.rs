@@ -13,7 +13,7 @@ use super::embedded::Indexed;
 use super::scan::Scan;
 use super::watch::Watch;
 
-/// How long a walk is believed where the system cannot watch.
+/// How long the result of a walk is reused where the system cannot watch.
 const WITHOUT_WATCH: Duration = Duration::from_millis(900);
 
 /// A network file system does not report what other machines do, so even a watch is checked.
@@ -37,10 +37,12 @@ pub struct State {
 }
 
 impl Repository {
-    /// The caller puts the scan into `state` once it has caught up with it.
+    /// The repository's files as they are now, or none if nothing has changed since the last scan.
+    /// The caller puts the scan into `state` once it has updated the index.
     ///
-    /// A walk is believed only if all its folders were watched before it began. So watching starts
-    /// with the second query, and a command that asks once never pays for it.
+    /// A walk's result can be reused only if all its folders were watched before it began, or a
+    /// change could fall between the two. Watching starts with the second query, so that a command
+    /// that asks once never pays for it.
     pub fn scan_if_changed(
         &self,
         state: &mut State,
@@ -66,7 +68,7 @@ impl Repository {
             return Ok(Some(revised));
         }
         if let (Some(last), None, None) = (last, &state.watch, state.unwatched_since) {
-            match Watch::start(&call.workspace.roots().first(), &last.folders, self.changes.clone())
+            match Watch::start(call.workspace.roots().first(), &last.folders, self.changes.clone())
             {
                 Ok(watch) => state.watch = Some(watch),
                 // A folder has gone since. The next query tries again.

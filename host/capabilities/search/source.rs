@@ -3,9 +3,7 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::base::{file_kind, text};
-use crate::capabilities::workspace::{
-    Workspace, {self},
-};
+use crate::capabilities::workspace::{self, Workspace};
 
 /// Stands for the hash of a file that could not be read. Such a file is tried again.
 pub const UNREAD: u64 = 0;

@@ -4,9 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::base::home::quota::{LockedQuota, Quota, WhenFull};
-use crate::base::home::{
-    Home, {self},
-};
+use crate::base::home::{self, Home};
 
 const MAX_KEY_BYTES: usize = 100;
 const MAX_BYTES: u64 = 64 << 20;

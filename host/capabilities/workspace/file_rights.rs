@@ -3,9 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::{Access, Denial, Workspace};
-use crate::base::glob::{
-    Case, GlobSet, {self},
-};
+use crate::base::glob::{self, Case, GlobSet};
 
 /// None stands for every file in the roots.
 #[derive(Default)]

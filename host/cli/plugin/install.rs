@@ -11,9 +11,7 @@ use crate::base::{hash, home, http, text};
 use crate::cli::arguments::Install;
 use crate::cli::terminal;
 use crate::runtime::{RightKind, allow_command};
-use crate::toolbox::{
-    MAX_COMPONENT_BYTES, Manifest, Toolbox, {self},
-};
+use crate::toolbox::{self, MAX_COMPONENT_BYTES, Manifest, Toolbox};
 
 pub async fn run(toolbox: &Arc<Toolbox>, install: Install) -> Result<()> {
     let url =

@@ -10,9 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::arguments::{Format, Review, Severity};
-use super::terminal::{
-    Terminal, {self},
-};
+use super::terminal::{self, Terminal};
 use crate::base::text::printable;
 
 const FINDINGS: u8 = 1;
@@ -52,8 +50,16 @@ struct Finding {
 #[derive(Deserialize)]
 struct Coverage {
     file: String,
-    status: String,
+    status: Status,
     reason: Option<String>,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Reviewed,
+    Partial,
+    Skipped,
 }
 
 pub async fn run(terminal: &Terminal, review: Review) -> Result<ExitCode> {

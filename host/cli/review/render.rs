@@ -2,7 +2,7 @@
 
 use console::{Style, style};
 
-use super::{Coverage, Finding, Report};
+use super::{Coverage, Finding, Report, Status};
 use crate::base::text::printable;
 use crate::cli::arguments::Severity;
 
@@ -98,6 +98,7 @@ fn place(finding: &Finding) -> String {
 /// What was not reviewed whole, the external calls and the warnings.
 pub fn notes(report: &Report) -> impl Iterator<Item = String> {
     let gap = |Coverage { file, status, reason }: &Coverage| {
+        let status = if *status == Status::Partial { "partial" } else { "skipped" };
         Some(format!("{status}: {file} ({})", reason.as_ref()?))
     };
     report
@@ -116,7 +117,7 @@ fn summary(report: &Report) -> String {
         return "There are no changes to review.".into();
     }
     let count = report.findings.len();
-    let reviewed = report.coverage.iter().filter(|file| file.status == "reviewed").count();
+    let reviewed = report.coverage.iter().filter(|file| file.status == Status::Reviewed).count();
     let by = report.model.as_ref().map(|model| format!(" by {model}")).unwrap_or_default();
     let verdict = match report.score {
         Some(score) => format!(" Score {score}/100."),

@@ -6,9 +6,7 @@ use anyhow::{Context, Result, ensure};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use crate::base::home::{
-    Home, {self},
-};
+use crate::base::home::{self, Home};
 use crate::base::threads::in_parallel;
 use crate::runtime::Plugin;
 

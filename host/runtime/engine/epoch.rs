@@ -1,9 +1,7 @@
 //! Interrupts running guests at intervals, so that their limits can be checked.
 
 use std::sync::Arc;
-use std::thread::{
-    Thread, {self},
-};
+use std::thread::{self, Thread};
 use std::time::Duration;
 
 use wasmtime::Engine;

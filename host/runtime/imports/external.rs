@@ -5,9 +5,7 @@
 
 use std::sync::Arc;
 
-use super::models::{
-    ChatOptions, Result, to_request, {self},
-};
+use super::models::{self, ChatOptions, Result, to_request};
 use super::wit::external as wit;
 use super::{CallContext, Files, View};
 use crate::capabilities::external::{Consultation, ExternalCall, ExternalServers};

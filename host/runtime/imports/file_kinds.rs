@@ -1,9 +1,7 @@
 //! `toolpen:plugin/file-kinds`.
 
 use super::wit::file_kinds as wit;
-use crate::base::file_kind::{
-    Language, Role, {self},
-};
+use crate::base::file_kind::{self, Language, Role};
 
 pub struct State;
 

@@ -9,7 +9,7 @@ use super::{CallContext, Failure, Files, View, convert};
 use crate::base::home::Home;
 use crate::base::home::marks::{Mark, TRUST_WARNING};
 use crate::capabilities::git::{
-    Changes, CommitInfo, Content, FileChange, Message, Remote, Repository, Scope, Status, {self},
+    self, Changes, CommitInfo, Content, FileChange, Message, Remote, Repository, Scope, Status,
 };
 use crate::runtime::audit::Audit;
 use crate::runtime::rights::CallRights;

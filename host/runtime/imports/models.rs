@@ -10,8 +10,8 @@ use super::wit::models as wit;
 use super::{CallContext, Failure, View, convert, external};
 use crate::base::activity::Activity;
 use crate::capabilities::models::{
-    Connection, ErrorKind, InstalledModel, Message, ModelDetails, Models, Reply, Request, Role,
-    Server, Think, {self},
+    self, Connection, ErrorKind, InstalledModel, Message, ModelDetails, Models, Reply, Request,
+    Role, Server, Think,
 };
 use crate::runtime::RightKind;
 use crate::runtime::rights::CallRights;

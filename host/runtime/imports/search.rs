@@ -11,11 +11,9 @@ use crate::base::home::marks::Mark;
 use crate::base::paths;
 use crate::base::skip::Skip;
 use crate::capabilities::search::{
-    Found, Hit, Passage, Readiness, Search, SearchCall, Seed, Summary, {self},
+    self, Found, Hit, Passage, Readiness, Search, SearchCall, Seed, Summary,
 };
-use crate::capabilities::workspace::{
-    MAX_PATH_BYTES, Roots, Workspace, {self},
-};
+use crate::capabilities::workspace::{self, MAX_PATH_BYTES, Roots, Workspace};
 use crate::runtime::RightKind;
 use crate::runtime::rights::{CallRights, Denial};
 

@@ -2,9 +2,7 @@
 
 use super::CallContext;
 use super::wit::store::{Host, Shelf};
-use crate::capabilities::store::{
-    Area, Store, {self},
-};
+use crate::capabilities::store::{self, Area, Store};
 
 /// The WIT has an error only as its words.
 type Result<T> = std::result::Result<T, String>;

@@ -8,7 +8,7 @@ use wasmtime::component::Resource;
 use super::wit::syntax as wit;
 use super::{CallContext, Files, View, convert};
 use crate::capabilities::code::{
-    Binding, Definition, Dependencies, Dependency, Edge, Importers, Outline, Project, {self},
+    self, Binding, Definition, Dependencies, Dependency, Edge, Importers, Outline, Project,
 };
 use crate::capabilities::git::Repository;
 use crate::runtime::RightKind;

@@ -9,8 +9,8 @@ use super::{CallContext, Failure, Files, View, convert};
 use crate::base::text::Encoding;
 use crate::capabilities::search::Search;
 use crate::capabilities::workspace::{
-    Entry, ErrorKind, GrepQuery, Hit, Hits, Journal, Kind, Listing, Location, Page, PageRange,
-    RawFile, Root, TextFile, WalkOptions, Workspace, {self},
+    self, Entry, ErrorKind, GrepQuery, Hit, Hits, Journal, Kind, Listing, Location, Page,
+    PageRange, RawFile, Root, TextFile, WalkOptions, Workspace,
 };
 use crate::runtime::RightKind;
 use crate::runtime::audit::Audit;

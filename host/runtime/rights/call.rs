@@ -9,9 +9,7 @@ use heck::ToSnakeCase;
 use super::{Right, RightKind, allow_command};
 use crate::base::threads::Unpoisoned;
 use crate::capabilities::workspace::{FileRights, GlobError, RightGlobs, RootsError};
-use crate::runtime::audit::{
-    Audit, {self},
-};
+use crate::runtime::audit::{self, Audit};
 use crate::runtime::exports::Effect;
 
 pub struct CallRights {

@@ -7,9 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Right, RightKind};
-use crate::base::home::{
-    Home, {self},
-};
+use crate::base::home::{self, Home};
 use crate::base::text;
 
 #[derive(Default, Serialize, Deserialize)]

@@ -7,9 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Manifest;
-use crate::base::home::{
-    Home, {self},
-};
+use crate::base::home::{self, Home};
 use crate::base::limits::Limits;
 use crate::config::Config;
 use crate::runtime::forget_code;

@@ -16,9 +16,7 @@ pub use self::file::PluginFile;
 pub use self::manifest::{MAX_COMPONENT_BYTES, Manifest, check_size};
 use super::claims::{Claim, Owners, check_free};
 use super::table::Table;
-use crate::base::home::{
-    Home, {self},
-};
+use crate::base::home::{self, Home};
 
 pub struct Folder {
     home: Home,

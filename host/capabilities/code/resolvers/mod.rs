@@ -156,3 +156,32 @@ fn nearest<'a>(path: &str, candidates: impl Iterator<Item = &'a String>) -> Opti
         |other: &str| path.split('/').zip(other.split('/')).take_while(|(a, b)| a == b).count();
     candidates.min_by_key(|other| (std::cmp::Reverse(shared(other)), other.len())).cloned()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn joining_applies_dots_and_never_hides_an_escape() {
+        let cases = [
+            ("a/b", "./c", "a/b/c"),
+            ("a/b", "../c//d", "a/c/d"),
+            ("", "c", "c"),
+            ("a", "..", ""),
+            ("a", "../../../c", "../../c"),
+        ];
+        for (folder, relative, expected) in cases {
+            assert_eq!(join(folder, relative), expected);
+        }
+    }
+
+    #[test]
+    fn the_nearest_candidate_shares_most_folders_and_then_is_shortest() {
+        let candidates = ["lib/deep/x.h", "lib/x.h", "app/net/x.h", "x.h"].map(String::from);
+        for (path, expected) in
+            [("app/main.c", "app/net/x.h"), ("lib/a.c", "lib/x.h"), ("b/a.c", "x.h")]
+        {
+            assert_eq!(nearest(path, candidates.iter()).unwrap(), expected);
+        }
+    }
+}

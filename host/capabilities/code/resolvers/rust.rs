@@ -184,8 +184,29 @@ fn paths_in(tree: &str) -> Vec<Vec<&str>> {
             open.push(start);
             continue;
         }
-        paths.extend((path.len() > start).then(|| path.clone()));
+        if path.len() > start {
+            paths.push(path.clone());
+        }
         path.truncate(if piece.ends_with('}') { open.pop().unwrap_or(0) } else { start });
     }
     paths
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_use_tree_is_flattened() {
+        let cases: [(&str, &[&str]); 4] = [
+            ("a::b", &["a::b"]),
+            ("a::{b, c::d as e}", &["a::b", "a::c::d"]),
+            ("a::{self, b::{c, *},\n d,}", &["a::self", "a::b::c", "a::b::*", "a::d"]),
+            ("a::{}", &[]),
+        ];
+        for (tree, expected) in cases {
+            let paths: Vec<_> = paths_in(tree).iter().map(|path| path.join("::")).collect();
+            assert_eq!(paths, expected);
+        }
+    }
 }

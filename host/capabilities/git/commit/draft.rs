@@ -1,9 +1,7 @@
 //! The draft of a commit message, kept in the file that `git commit` and editors start from.
 #![expect(clippy::disallowed_methods, reason = "the git directory was checked when it was opened")]
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use anyhow::Context;
 use cap_std::fs::Dir;

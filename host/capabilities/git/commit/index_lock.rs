@@ -2,9 +2,7 @@
 #![expect(clippy::disallowed_methods, reason = "the git directory was checked when it was opened")]
 
 use std::fs::File;
-use std::io::{
-    Read, Write, {self},
-};
+use std::io::{self, Read, Write};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Context;

@@ -11,9 +11,7 @@ use std::ops::ControlFlow;
 use gix::diff::Rewrites;
 use gix::diff::blob::{Pipeline, Platform, pipeline};
 use gix::diff::rewrites::Tracker;
-use gix::diff::rewrites::tracker::{
-    ChangeKind, {self},
-};
+use gix::diff::rewrites::tracker::{self, ChangeKind};
 use gix::objs::tree::EntryMode;
 use gix::objs::{Data, Find, FindHeader, Header, Kind};
 use gix::worktree::stack::State;

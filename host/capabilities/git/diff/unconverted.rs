@@ -1,9 +1,7 @@
 //! Files of the work tree that cannot be turned into what git would store, because they are too
 //! large or need a filter. Often that is not needed to answer: they are unchanged, or binary.
 
-use std::io::{
-    Read, Seek, {self},
-};
+use std::io::{self, Read, Seek};
 use std::sync::atomic::AtomicBool;
 
 use cap_std::fs::File;

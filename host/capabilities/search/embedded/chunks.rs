@@ -1,8 +1,6 @@
 //! Cuts a file into passages that start where a reader would start.
 
-use super::definitions::{
-    Definition, {self},
-};
+use super::definitions::{self, Definition};
 
 /// In bytes. A chunk is longer only if one line is.
 const MAX_CHUNK_BYTES: usize = 1500;

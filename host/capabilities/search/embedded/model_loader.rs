@@ -10,9 +10,7 @@ use anyhow::{Context, Result, ensure};
 use tokio::sync::watch;
 
 use super::model::{FILES, Model};
-use crate::base::home::{
-    Home, {self},
-};
+use crate::base::home::{self, Home};
 use crate::base::threads::Unpoisoned;
 use crate::capabilities::search::ModelSource;
 

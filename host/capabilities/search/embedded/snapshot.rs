@@ -10,12 +10,8 @@ use tantivy::index::SegmentId;
 use tantivy::schema::{Field, IndexRecordOption, Value};
 use tantivy::{Index, InvertedIndexReader, SegmentReader, TantivyDocument};
 
-use super::roles::{
-    Role, {self},
-};
-use super::stored::{
-    Record, {self},
-};
+use super::roles::{self, Role};
+use super::stored::{self, Record};
 use super::terms::{file_stem, name_key};
 use super::vectors::Vectors;
 use super::words;

@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::chunks::{
-    Chunk, {self},
-};
+use super::chunks::{self, Chunk};
 use super::model::Model;
 use super::words;
 

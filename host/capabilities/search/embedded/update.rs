@@ -13,9 +13,7 @@ use tantivy::Index;
 
 use super::model::Model;
 use super::snapshot::Snapshot;
-use super::stored::{
-    Writer, {self},
-};
+use super::stored::{self, Writer};
 use crate::base::threads::in_parallel;
 use crate::base::{hash, home};
 use crate::capabilities::search::SearchCall;

@@ -15,9 +15,7 @@ mod inotify {
     use std::os::unix::ffi::OsStrExt;
     use std::path::{Path, PathBuf};
 
-    use rustix::fs::inotify::{
-        CreateFlags, ReadFlags, WatchFlags, {self},
-    };
+    use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
     use rustix::io::Errno;
 
     /// The user's editor needs some of the system's watches too.

@@ -19,9 +19,7 @@ pub use self::secrets::SecretsFiles;
 use super::git_dir::{Layout, Obeyed, Role, obeyed_paths};
 use super::spelling::fold_path;
 use super::{Access, Denial, Root, Roots, WorkspaceSettings};
-use crate::base::paths::{
-    real, {self},
-};
+use crate::base::paths::{self, real};
 
 pub struct Protection {
     /// Folded.

@@ -3,9 +3,7 @@
 
 use std::path::Path;
 
-use crate::base::glob::{
-    Case, GlobSet, name_matches, {self},
-};
+use crate::base::glob::{self, Case, GlobSet, name_matches};
 use crate::base::{file_kind, text};
 use crate::capabilities::workspace::spelling::fold;
 

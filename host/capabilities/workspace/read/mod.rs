@@ -3,9 +3,7 @@
 mod page;
 
 use std::ffi::OsStr;
-use std::io::{
-    Read, Seek, SeekFrom, {self},
-};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use cap_fs_ext::MetadataExt;
@@ -16,9 +14,7 @@ use super::resolve::{Lookup, Resolved, open_regular};
 use super::{Error, Location, Result, Workspace};
 use crate::base::hash;
 use crate::base::skip::Reason;
-use crate::base::text::{
-    Encoding, Lines, TextStream, {self},
-};
+use crate::base::text::{self, Encoding, Lines, TextStream};
 
 pub struct Entry {
     pub location: Location,

@@ -1,9 +1,7 @@
 //! Opens the many paths that a walk or git's index has listed below one resolved folder.
 
 use std::ffi::OsStr;
-use std::io::{
-    ErrorKind, {self},
-};
+use std::io::{self, ErrorKind};
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;

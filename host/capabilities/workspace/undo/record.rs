@@ -5,9 +5,7 @@
 //! change is made, so one that a crash has cut short stands for no change.
 
 use std::fs::File;
-use std::io::{
-    BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write, {self},
-};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 

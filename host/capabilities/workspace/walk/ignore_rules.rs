@@ -11,9 +11,7 @@ use gix::glob::wildmatch::Mode;
 
 use crate::base::text;
 use crate::capabilities::workspace::Root;
-use crate::capabilities::workspace::git_dir::{
-    Settings, Tracked, enclosing_work_tree, {self},
-};
+use crate::capabilities::workspace::git_dir::{self, Settings, Tracked, enclosing_work_tree};
 
 #[derive(Clone)]
 pub struct IgnoreRules {

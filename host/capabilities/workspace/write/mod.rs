@@ -17,9 +17,7 @@ use super::resolve::{Lookup, Resolved};
 use super::undo::{Content, Journal};
 use super::{Access, Denial, Error, Location, Problem, Result, Workspace, system};
 use crate::base::hash;
-use crate::base::text::{
-    Encoding, Lines, {self},
-};
+use crate::base::text::{self, Encoding, Lines};
 
 /// The state that a file must be in for a write to go ahead.
 pub enum Expected {

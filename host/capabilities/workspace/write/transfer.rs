@@ -1,8 +1,6 @@
 //! The steps by which a change reaches the disk. Each happens wholly or not at all.
 
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 
 use cap_fs_ext::DirExt;
 use cap_tempfile::TempFile;

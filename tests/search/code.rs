@@ -21,12 +21,6 @@ fn project() -> Scratch {
 }
 
 impl Client {
-    pub fn found(&mut self, query: &str) -> Vec<String> {
-        let answer = self.call("search_code", json!({ "query": query, "top_k": 20 })).json();
-        let path = |hit: &Value| hit["filePath"].as_str().unwrap().to_owned();
-        answer["results"].as_array().unwrap().iter().map(path).collect()
-    }
-
     fn eventually_finds(&mut self, query: &str, paths: &[&str]) {
         eventually(&format!("{query} gave {paths:?}"), || self.found(query) == paths);
     }
@@ -268,13 +262,20 @@ fn a_kill_during_indexing_loses_nothing() {
         scratch.write(&format!("m{number}.py"), format!("unique{number}x = 1\n").repeat(100))
     });
     let before = scratch.client().call("index_codebase", json!({})).json();
-    for reports in 1..=2 {
+    let indexed_at = || scratch.client().search_status()["indexes"][0]["indexedAt"].clone();
+    // A run that ends before the kill shows nothing, and is tried again.
+    let mut kills = 0;
+    for _ in 0..20 {
+        let last_finished = indexed_at();
         let mut client = scratch.client();
         let id = client.begin_call("index_codebase", json!({}));
-        while client.progress.len() < reports && !client.has_reply(id) {
+        while client.progress.is_empty() && !client.has_reply(id) {
             client.receive();
         }
         drop(client);
+        if indexed_at() != last_finished {
+            continue;
+        }
         let mut client = scratch.client();
         assert!(
             (0..300)
@@ -283,7 +284,12 @@ fn a_kill_during_indexing_loses_nothing() {
                     == format!("m{number}.py"))
         );
         assert_eq!(client.search_status()["indexes"][0]["chunkCount"], before["chunkCount"]);
+        kills += 1;
+        if kills == 2 {
+            return;
+        }
     }
+    panic!("indexing was killed in the middle only {kills} times");
 }
 
 #[test]

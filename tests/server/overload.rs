@@ -7,7 +7,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::review::{bug_finder, review, reviewed_by};
+use crate::support::review::{bug_finder, review, reviewed_by};
 use crate::support::{Client, Era, Scratch, Site, assert_has, eventually};
 
 fn call_at_once(client: &mut Client, tool: &str, arguments: impl Iterator<Item = Value>) {
@@ -103,7 +103,7 @@ fn a_client_that_stops_reading_is_not_queued_for_and_the_server_ends_with_its_in
 
 #[test]
 fn an_external_server_ends_however_toolpen_does() {
-    let ollama = crate::external::caller_of(json!([]), false);
+    let ollama = crate::support::review::caller_of(json!([]), false);
     for signal in ["TERM", "INT", "HUP", "KILL"] {
         let scratch = reviewed_by(&ollama).file("a", "1\n").staged();
         // It never reads its input, and has a child of its own.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::review::{bug_finder, reviewed_by};
+use crate::support::review::{bug_finder, reviewed_by};
 use crate::support::{assert_has, assert_lacks};
 
 /// Made up, and put together here so that no scanner takes this file for a leak.

@@ -1,11 +1,7 @@
 //! `toolpen review`: formats, exit codes, hooks and clipboard mode.
 
-use crate::review::{bug_finder, reviewed_by};
-use crate::support::{Scratch, assert_has, assert_lacks};
-
-pub fn exit_code(scratch: &Scratch, arguments: &[&str]) -> i32 {
-    scratch.toolpen(arguments).output().unwrap().status.code().unwrap()
-}
+use crate::support::review::{bug_finder, reviewed_by};
+use crate::support::{assert_has, assert_lacks, exit_code};
 
 #[test]
 fn each_format_shows_the_finding_and_keeps_its_text_inert() {

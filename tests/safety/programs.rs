@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::review::{bug_finder, reviewed_by};
 use crate::support::Scratch;
+use crate::support::review::{bug_finder, reviewed_by};
 
 /// Leaves a file `ran` beside the root, and signs whatever it is given.
 fn plant(scratch: &Scratch, path: &str) -> String {
@@ -92,7 +92,7 @@ fn a_clipboard_program_in_the_root_is_not_run() {
 
 #[test]
 fn an_external_server_in_the_root_is_not_run_even_through_an_interpreter() {
-    let ollama = crate::external::caller_of(json!([]), false);
+    let ollama = crate::support::review::caller_of(json!([]), false);
     for (folder, runs) in [("root", false), ("user", true)] {
         let scratch = reviewed_by(&ollama).file("a", "1\n").staged();
         let script = scratch

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::review::{bug_finder, reviewed_by};
+use crate::support::review::{bug_finder, reviewed_by};
 use crate::support::{Scratch, assert_has, assert_lacks};
 
 const SHOP: &str = "from lib import tax as vat, unused\n\ndef price(x):\n    a = 1\n    b = 2\n    c = 3\n    d = 4\n    return x\n\ndef other():\n    pass\n";

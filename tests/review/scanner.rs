@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use fastrand::Rng;
 use serde_json::json;
 
-use crate::review::{bug_finder, review, reviewed_by, rows};
+use crate::support::review::{bug_finder, review, reviewed_by, rows};
 use crate::support::{assert_has, assert_lacks};
 
 struct Verdict {
@@ -79,17 +79,17 @@ fn assert_all(table: &'static str, is_masked: bool, is_finding: bool) {
 
 #[test]
 fn a_credential_is_masked_and_a_finding() {
-    assert_all(include_str!("fixtures/credentials/secret.txt"), true, true);
+    assert_all(include_str!("../fixtures/credentials/secret.txt"), true, true);
 }
 
 #[test]
 fn what_may_be_a_credential_is_only_masked() {
-    assert_all(include_str!("fixtures/credentials/uncertain.txt"), true, false);
+    assert_all(include_str!("../fixtures/credentials/uncertain.txt"), true, false);
 }
 
 #[test]
 fn a_harmless_line_is_neither() {
-    assert_all(include_str!("fixtures/credentials/harmless.txt"), false, false);
+    assert_all(include_str!("../fixtures/credentials/harmless.txt"), false, false);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::review::{bug_finder, review, reviewed_by, rows};
+use crate::support::review::{bug_finder, review, reviewed_by, rows};
 use crate::support::{Ollama, Scratch, assert_has, assert_lacks};
 
 const NAMES: [&str; 8] = [

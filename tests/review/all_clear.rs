@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::review::{bug_finder, findings, review, reviewed_by, rows};
-use crate::review_cli::exit_code;
+use crate::support::exit_code;
+use crate::support::review::{bug_finder, findings, review, reviewed_by, rows};
 use crate::support::{Ollama, Response, Scratch, assert_has};
 
 fn claiming(claims: Value) -> Ollama {

@@ -2,38 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Era, Ollama, Request, Response, Scratch, assert_has, assert_lacks};
-
-pub fn findings(list: Value) -> Option<Response> {
-    Some(Response::reply(&json!({ "findings": list }).to_string()))
-}
-
-/// Reports each added line that says `BUG`, and fails on one that says `CRASH`.
-pub fn bug_finder() -> Ollama {
-    Ollama::start(|request| match request.prompt() {
-        _ if !request.is_chat() => None,
-        prompt if prompt.contains("CRASH") => Some(Response::error(500, "runner died")),
-        prompt => {
-            let bugs = prompt.lines().filter(|line| line.starts_with('+') && line.contains("BUG"));
-            findings(bugs.map(|line| json!({ "severity": "high", "message": "A bug.", "quote": line, "suggestion": "fixed()" })).collect())
-        }
-    })
-}
-
-pub fn reviewed_by(ollama: &Ollama) -> Scratch {
-    Scratch::repository().variable("OLLAMA_HOST", &ollama.url).variable("TOOLPEN_MODEL", "alpha")
-}
-
-pub fn review(client: &mut Client) -> Value {
-    client.call("review_changes", json!({})).json()
-}
-
-pub fn rows(list: &Value, fields: &[&str]) -> Vec<String> {
-    let cell = |value: &Value| value.as_str().map_or(value.to_string(), Into::into);
-    let row =
-        |item: &Value| fields.iter().map(|field| cell(&item[field])).collect::<Vec<_>>().join(" ");
-    list.as_array().unwrap().iter().map(row).collect()
-}
+use crate::support::review::{bug_finder, findings, review, reviewed_by, rows};
+use crate::support::{Era, Ollama, Request, Response, Scratch, assert_has, assert_lacks};
 
 fn instructions(chat: &Request) -> &str {
     chat.body["messages"][0]["content"].as_str().unwrap()

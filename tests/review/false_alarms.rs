@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use crate::review::{bug_finder, review, reviewed_by, rows};
+use crate::support::review::{bug_finder, review, reviewed_by, rows};
 use crate::support::{Scratch, assert_has, assert_lacks, sha256};
 
 /// Files of 2 MB are then too large to hold, as those of 17 MB are by default.

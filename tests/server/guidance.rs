@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::review::reviewed_by;
+use crate::support::review::reviewed_by;
 use crate::support::{Ollama, Response, Scratch, assert_has, assert_lacks};
 
 #[test]

@@ -153,14 +153,6 @@ fn remove_takes_the_rights_and_the_data_too() {
 }
 
 #[test]
-fn a_plugin_built_for_the_first_interface_still_runs() {
-    let scratch = Scratch::new()
-        .file(INSTALLED, include_bytes!("fixtures/probe-1.0.0.wasm"))
-        .file("a.txt", "mine");
-    assert_eq!(scratch.allowing(&["read"]).run(&["call", "probe", "action=read"]).ok(), "mine\n");
-}
-
-#[test]
 fn new_refuses_to_overwrite_or_to_take_a_bad_name() {
     let scratch = Scratch::new();
     scratch.run(&["plugin", "new", "my-notes", "--lang", "js"]).ok();

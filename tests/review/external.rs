@@ -2,30 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::review::{findings, reviewed_by};
-use crate::support::{Ollama, Response, Scratch, assert_has, assert_lacks};
-
-/// Makes these calls, in every round if `insists`.
-pub fn caller_of(calls: Value, insists: bool) -> Ollama {
-    Ollama::start(move |request| match &*request.path {
-        "/api/show" => Some(Response::Status(
-            200,
-            json!({ "capabilities": ["completion", "tools"] }).to_string(),
-        )),
-        "/api/chat" if request.body.get("tools").is_none() => findings(json!([])),
-        "/api/chat" if insists || request.body["messages"].as_array().unwrap().len() == 2 => {
-            let calls = calls
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|call| json!({ "function": { "name": call[0], "arguments": call[1] } }));
-            Some(Response::Lines(vec![
-                json!({ "message": { "tool_calls": calls.collect::<Value>() }, "done": true }),
-            ]))
-        }
-        _ => None,
-    })
-}
+use crate::support::review::{caller_of, reviewed_by};
+use crate::support::{Ollama, Scratch, assert_has, assert_lacks};
 
 fn library(scratch: &Scratch, tools: &str) -> String {
     let (program, root, home) =
@@ -147,7 +125,7 @@ fn what_a_server_has_started_ends_with_it() {
 #[test]
 fn a_model_without_tools_still_reviews() {
     let other = Scratch::new();
-    let report = review(&crate::review::bug_finder(), &library(&other, "'list_files'"));
+    let report = review(&crate::support::review::bug_finder(), &library(&other, "'list_files'"));
     assert_has(&report["warnings"].to_string(), "cannot call tools");
 }
 

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use fastrand::Rng;
 use serde_json::json;
 
-use crate::review::{findings, reviewed_by};
+use crate::support::review::{findings, reviewed_by};
 use crate::support::{Era, Ollama, Outcome, Scratch, model, seeds, soup};
 
 /// A refusal is fine. A plugin or a thread that dies is not.
@@ -45,7 +45,13 @@ fn root_uris_name_their_folder_or_none() {
         let words =
             ["file:", "/", "//", "localhost", "..", "%", "%2f", "%00", "%ff", "C:", "\0", "a"];
         *uri.borrow_mut() = soup(&mut rng, &words, 8);
-        survived(client.read("which"), seed).fails_with("");
+        let refusal = survived(client.read("which"), seed);
+        assert!(refusal.is_error, "seed {seed}: {uri:?} led to {}", refusal.text);
+        assert!(
+            ["root", "does not exist"].iter().any(|cause| refusal.text.contains(cause)),
+            "seed {seed}: {}",
+            refusal.text
+        );
     }
 }
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::review::{bug_finder, reviewed_by};
 use crate::support::Scratch;
+use crate::support::review::{bug_finder, reviewed_by};
 
 const ROUNDS: usize = 8;
 

@@ -4,22 +4,7 @@ use std::net::TcpListener;
 
 use serde_json::{Value, json};
 
-use crate::support::{
-    Client, Era, Ollama, Outcome, PROBE, Response, Scratch, assert_has, assert_lacks, eventually,
-};
-
-impl Client {
-    pub fn reach(&mut self, capability: &str, target: &str) -> Outcome {
-        self.call("probe_reach", json!({ "with": capability, "target": target }))
-    }
-}
-
-impl Scratch {
-    pub fn allowing(self, rights: &[&str]) -> Self {
-        self.run(&[&["plugin", "allow", "probe"], rights].concat()).ok();
-        self
-    }
-}
+use crate::support::{Era, Ollama, PROBE, Response, Scratch, assert_has, assert_lacks, eventually};
 
 #[test]
 fn the_command_in_a_refusal_gives_that_right_at_once_and_no_other() {
@@ -184,8 +169,8 @@ fn only_granted_hosts_are_reached_even_by_a_redirect() {
     client
         .reach("http", &format!("{}/away", site.url))
         .fails_with(&format!("`toolpen plugin allow probe http={other_host}`"));
-    client.reach("socket", host).fails_with("");
-    client.reach("socket", &other_host).fails_with("");
+    client.reach("socket", host).fails_with("Permission denied");
+    client.reach("socket", &other_host).fails_with("Permission denied");
     assert!(other.accept().is_err());
 }
 
@@ -270,4 +255,29 @@ fn a_tools_declared_effect_bounds_the_rights_of_its_plugin() {
     call("probe_reach_adding", "write", "new").ok();
     call("probe_reach", "write", "a").ok();
     call("probe_reach", "commit", "message").ok();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_third_party_commits_only_with_that_right_and_never_runs_hooks() {
+    let scratch =
+        Scratch::repository().with_probe().file("a", "1").committed().file("a", "2").staged();
+    let scratch = scratch.allowing(&["read", "write", "git"]);
+    let subject = |scratch: &Scratch| scratch.git("log -1 --format=%s").trim().to_owned();
+    let first = subject(&scratch);
+    scratch.client().reach("commit", "second").fails_with("allow probe commit");
+    assert_eq!(subject(&scratch), first);
+
+    let scratch = scratch.allowing(&["commit"]);
+    scratch.client().reach("commit", "second").ok();
+    assert_eq!(subject(&scratch), "second");
+
+    let scratch = scratch.file("a", "3").staged();
+    scratch.script(".git/hooks/pre-commit", "touch ran");
+    scratch.answering(&["trust"], "y\n");
+    assert!(scratch.run(&["plugin", "allow", "probe", "hooks"]).is_error);
+    scratch.client().reach("commit", "third").fails_with("hooks");
+    assert!(!scratch.exists("ran"));
+    scratch.client().commit("third").ok();
+    assert!(scratch.exists("ran"));
 }

@@ -1,0 +1,8 @@
+//! The tools that read and change files.
+
+mod edit;
+mod encodings;
+mod listing;
+#[cfg(unix)]
+mod loss;
+mod read_write;

@@ -1,0 +1,6 @@
+//! Model servers, and the tools that hand work to them.
+
+mod evaluate;
+mod ollama;
+mod openai;
+mod with_files;

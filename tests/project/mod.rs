@@ -1,0 +1,4 @@
+//! The source tree and the docs themselves.
+
+mod architecture;
+mod docs;

@@ -1,0 +1,6 @@
+//! Finding text, code and imports.
+
+mod code;
+mod imports;
+mod registry;
+mod text;
