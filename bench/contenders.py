@@ -1,6 +1,7 @@
 """Where toolpen, its peers and the test trees are. Each is fetched on first use."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import tarfile
@@ -9,7 +10,8 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 PEERS = CHECKOUT / "target/peers"
-TOOLPEN = CHECKOUT / "target/release/toolpen"
+# As in the tests, TOOLPEN_BINARY names another build, such as an earlier one to compare with.
+TOOLPEN = Path(os.environ.pop("TOOLPEN_BINARY", CHECKOUT / "target/release/toolpen"))
 NODE_MODULES = CHECKOUT / "peers/node_modules"
 
 Command = list[str | Path]

@@ -105,7 +105,7 @@ impl Activity {
     /// Waits for the client, and then for a new turn.
     pub async fn wait_for_client<T>(&self, reply: impl Future<Output = T>) -> T {
         self.give_up_turn();
-        let waiting = self.scheduler.count(|load| &mut load.waiting_for_client, 1);
+        let waiting = self.scheduler.add_until_dropped(|load| &mut load.waiting_for_client, 1);
         let reply = reply.await;
         drop(waiting);
         self.take_turn().await;
@@ -132,7 +132,8 @@ impl Activity {
     pub fn end_overlong_turn(&self) {
         let mut turn = self.turn.locked();
         if turn.take_if(|turn| turn.began.elapsed() > self.scheduler.max_turn()).is_some() {
-            *self.slow.locked() = Some(self.scheduler.count(|load| &mut load.slow_calls, 1));
+            *self.slow.locked() =
+                Some(self.scheduler.add_until_dropped(|load| &mut load.slow_calls, 1));
         }
     }
 }

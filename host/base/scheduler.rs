@@ -84,7 +84,8 @@ impl Scheduler {
         drop(self.load.subscribe().wait_for(holds).await);
     }
 
-    pub fn count(&self, field: Field, amount: usize) -> Counted {
+    /// Adds `amount` to one figure of the load, until the result is dropped.
+    pub fn add_until_dropped(&self, field: Field, amount: usize) -> Counted {
         self.load.send_modify(|load| *field(load) += amount);
         Counted { load: self.load.clone(), field, amount }
     }

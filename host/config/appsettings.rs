@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_aux::serde_introspection::serde_introspect;
 
 use super::Files;
-use super::connections::Declared;
+use super::connections::ConnectionSource;
 use super::merged::Merged;
 use super::sources::{self, Values};
 use crate::base::invalid::InvalidSetting;
@@ -44,13 +44,13 @@ fn key_of_variable(name: &str) -> Option<&str> {
     start.eq_ignore_ascii_case(VARIABLE_PREFIX).then_some(name)
 }
 
-pub fn connections(merged: &Merged) -> Result<Declared<'_>> {
+pub fn connections(merged: &Merged) -> Result<ConnectionSource<'_>> {
     let (AppSettings { ollama }, unknown) = merged.deserialize()?;
     // Other sections, such as Logging, belong to .NET.
     for key in unknown.into_iter().filter(|key| key.starts_with("Ollama")) {
         tracing::warn!("{}", merged.mistake(InvalidSetting::new(key, "is not a setting")));
     }
-    Ok(Declared {
+    Ok(ConnectionSource {
         merged,
         spelling: spell,
         list_key: "Ollama.Servers",

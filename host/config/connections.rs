@@ -10,7 +10,7 @@ use crate::capabilities::models::{Connection, ConnectionSettings, Connections};
 const LOCAL_ADDRESS: &str = "http://localhost:11434";
 
 /// The connections of one kind of file, with its variables.
-pub struct Declared<'a> {
+pub struct ConnectionSource<'a> {
     pub merged: &'a Merged,
     pub spelling: Spelling,
     pub list_key: &'static str,
@@ -21,7 +21,7 @@ pub struct Declared<'a> {
 }
 
 /// Where several name a default, the first counts.
-pub fn gather(mut sources: [Declared; 2]) -> Result<Connections> {
+pub fn gather(mut sources: [ConnectionSource; 2]) -> Result<Connections> {
     let mut all = Vec::new();
     for source in &mut sources {
         source.add_to(&mut all)?;
@@ -36,7 +36,7 @@ pub fn gather(mut sources: [Declared; 2]) -> Result<Connections> {
     Ok(Connections { all, default })
 }
 
-impl Declared<'_> {
+impl ConnectionSource<'_> {
     fn add_to(&mut self, all: &mut Vec<Connection>) -> Result<()> {
         for (index, settings) in std::mem::take(&mut self.list).into_iter().enumerate() {
             let Some(settings) = settings else { continue };

@@ -27,6 +27,7 @@ impl Files {
             is_appsettings_chosen: false,
         };
         let Some(chosen) = chosen else { return Ok(usual) };
+        ensure!(!chosen.is_dir(), "--config {}: that is a folder, not a file", chosen.display());
         ensure!(chosen.is_file(), "--config {}: there is no such file", chosen.display());
         let chosen = std::path::absolute(chosen)?;
         if chosen.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {

@@ -36,12 +36,14 @@ impl Merged {
 
     pub fn mistake(&self, setting: InvalidSetting) -> Mistake {
         // A setting that is missing is blamed on whatever set those beside it.
-        let mut value = &self.0;
-        for part in setting.key.split(['.', '[', ']']).filter(|part| !part.is_empty()) {
-            let Some(inner) = child(value, part) else { break };
-            value = inner;
-        }
-        Mistake { origin: last_origin(value).unwrap_or("the settings").into(), setting }
+        let origin = self.values_towards(&setting.key).into_iter().rev().find_map(last_origin);
+        Mistake { origin: origin.unwrap_or("the settings").into(), setting }
+    }
+
+    /// The tables and lists that hold `key`, the outermost first, and its value if it has one.
+    fn values_towards(&self, key: &str) -> Vec<&Value> {
+        let mut parts = key.split(['.', '[', ']']).filter(|part| !part.is_empty());
+        std::iter::successors(Some(&self.0), |value| child(value, parts.next()?)).collect()
     }
 
     /// For a mistake that the owner of the table at `table` has found.
@@ -51,14 +53,14 @@ impl Merged {
 
     /// Leaves the value out, since it may be a secret.
     fn explain(&self, error: ConfigError) -> anyhow::Error {
-        let (key, problem) = match error {
+        let (key, mut problem) = match error {
             ConfigError::Type { key: Some(key), expected, .. } => {
-                (key, format!("must be {expected}"))
+                (key, format!("must be {}", in_plain_words(expected)))
             }
             // serde gives these only as text, which starts with the value.
             ConfigError::At { key: Some(key), error, .. } => {
                 match error.to_string().rsplit_once(", expected ") {
-                    Some((_, expected)) => (key, format!("must be {expected}")),
+                    Some((_, expected)) => (key, format!("must be {}", in_plain_words(expected))),
                     None => (key, format!("is wrong: {error}")),
                 }
             }
@@ -66,7 +68,27 @@ impl Merged {
         };
         // The library writes `list[0]field`.
         let key = key.replace(']', "].").replace("..", ".").replace(".[", "[");
+        if self.values_towards(&key).last().is_some_and(|value| value.kind == ValueKind::Nil) {
+            problem =
+                "is missing, but a later item is set: number the items from 0, without gaps".into();
+        }
         self.mistake(InvalidSetting::new(key.trim_end_matches('.'), problem)).into()
+    }
+}
+
+/// The libraries describe what they expected by its type in Rust.
+fn in_plain_words(expected: &str) -> &str {
+    match expected {
+        "a map" => "a table",
+        "a sequence" | "an array" => {
+            "a list. A variable sets one item, and its name ends in `__0`, `__1` and so on"
+        }
+        _ if expected.starts_with("struct ") => "a table",
+        _ if expected.starts_with("a nonzero ") => "a whole number from 1",
+        _ if expected.starts_with("an unsigned ") => {
+            "a whole number that is neither negative nor too large"
+        }
+        _ => expected,
     }
 }
 
@@ -160,6 +182,12 @@ mod tests {
         let cases = [
             (json!({ "port": "secret" }), json!({}), "lower: `port` "),
             (json!({ "port": 1 }), json!({ "port": "secret" }), "upper: `port` "),
+            (json!({ "servers": [1] }), json!({}), "lower: `servers[0]` must be a table"),
+            (
+                json!({ "port": 1 }),
+                json!({ "servers:1:name": "secret" }),
+                "upper: `servers[0]` is missing",
+            ),
             (
                 json!({ "servers": [{ "slots": "secret" }] }),
                 json!({ "port": 1 }),

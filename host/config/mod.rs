@@ -20,7 +20,7 @@ use heck::ToSnakeCase;
 use serde::Deserialize;
 use serde_aux::serde_introspection::serde_introspect;
 
-use self::connections::Declared;
+use self::connections::ConnectionSource;
 pub use self::files::Files;
 pub use self::http::HttpSettings;
 use self::merged::{Merged, Mistake};
@@ -86,7 +86,7 @@ impl Config {
         let (settings, merged) = Settings::read(files.toml(), content)?;
         settings.check(&merged)?;
 
-        let in_toml = Declared {
+        let in_toml = ConnectionSource {
             merged: &merged,
             spelling: str::to_snake_case,
             list_key: "connections",
@@ -94,10 +94,14 @@ impl Config {
             default_key: "default_connection",
             default: settings.default_connection,
         };
-        let dotnet = appsettings::read(&files)?;
+        // The replaced bridge's appsettings.json may declare connections too.
+        let in_appsettings = appsettings::read(&files)?;
         let token = settings.token.as_deref().map(str::trim).filter(|token| !token.is_empty());
         Ok(Self {
-            connections: connections::gather([in_toml, appsettings::connections(&dotnet)?])?,
+            connections: connections::gather([
+                in_toml,
+                appsettings::connections(&in_appsettings)?,
+            ])?,
             plugins: plugins::with_variables(plugin_tables)?,
             search: settings
                 .search
@@ -180,6 +184,6 @@ fn keys_beside(key: &str) -> Vec<&'static str> {
         Some("workspace") => serde_introspect::<WorkspaceSettings>(),
         _ => serde_introspect::<Settings>(),
     };
-    // The others are the spellings of appsettings.json.
+    // Leaves out the aliases in PascalCase, which are for appsettings.json.
     keys.iter().copied().filter(|key| key.starts_with(char::is_lowercase)).collect()
 }

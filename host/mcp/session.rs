@@ -1,7 +1,7 @@
-//! Carries one call through a client's protocol era.
+//! Follows one call for a client, and gets it the input that it needs: roots, or a user's answer.
 //!
-//! A legacy client is sent a request while the call waits. A modern one is answered with "input
-//! required" and repeats its request, while the call stays suspended.
+//! A legacy client (one that sends `initialize`) is sent a request while the call waits. A modern
+//! one is answered with "input required" and repeats its request, while the call stays suspended.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -31,6 +31,7 @@ pub struct Request<'a> {
     /// The kind of thing to run, and its name.
     target: (&'static str, &'a str),
     arguments: Value,
+    /// MCP's `requestState`, which names the suspended call.
     ticket: Option<String>,
     inputs: InputResponses,
 }
@@ -123,7 +124,7 @@ impl Session {
         loop {
             // The client may have sent the input already, asked for or not.
             if let Some(wanted) = pending.take()
-                && let Err(wanted) = self.reply_from_inputs(wanted, &mut request.inputs).await
+                && let Some(wanted) = self.reply_from_inputs(wanted, &mut request.inputs).await
             {
                 return Reply::InputRequired(self.suspend(call, wanted, &mut request));
             }
@@ -144,7 +145,7 @@ impl Session {
                     }
                     _ => self.reply_now(wanted, context).await,
                 },
-                // A client may answer for its user, so it is not asked.
+                // Dropping the sender refuses. A client could approve without asking its user.
                 Event::Consent(..) => {}
             }
         }
@@ -172,16 +173,16 @@ impl Session {
         &self,
         wanted: InputRequest,
         inputs: &mut InputResponses,
-    ) -> Result<(), InputRequest> {
-        let Some(input) = inputs.remove(key_of(&wanted)) else { return Err(wanted) };
+    ) -> Option<InputRequest> {
+        let Some(input) = inputs.remove(key_of(&wanted)) else { return Some(wanted) };
         match wanted {
             InputRequest::Roots(reply) => drop(reply.send(self.roots.in_input(input).await)),
             InputRequest::Answer(question, reply) => match serde_json::from_value(input) {
                 Ok(result) => drop(reply.send(client_requests::answer_in(result, &question))),
-                Err(_) => return Err(InputRequest::Answer(question, reply)),
+                Err(_) => return Some(InputRequest::Answer(question, reply)),
             },
         }
-        Ok(())
+        None
     }
 
     fn suspend<T: Send + 'static>(

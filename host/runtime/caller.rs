@@ -4,6 +4,7 @@
 //! comes, however many protocol messages that takes.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
@@ -20,11 +21,13 @@ pub struct Caller {
     messages: mpsc::Sender<Message>,
     pub activity: Arc<Activity>,
     pub cancelled: CancellationToken,
+    /// Set once the call needs nothing more of its client, and so may go on as a job.
+    pub can_detach: Arc<AtomicBool>,
 }
 
 pub enum Message {
     Input(InputRequest),
-    /// Asks leave to do something outside the sandbox. Only a person at a terminal can give it.
+    /// Asks permission to do something outside the sandbox. Only a person at a terminal can give it.
     Consent(String, oneshot::Sender<bool>),
     /// The call should go on as a job.
     Detach,
@@ -44,7 +47,7 @@ impl Caller {
     ) -> (Self, mpsc::Receiver<Message>) {
         // A plugin waits for one thing at a time.
         let (messages, receiver) = mpsc::channel(1);
-        (Self { messages, activity, cancelled }, receiver)
+        (Self { messages, activity, cancelled, can_detach: Arc::default() }, receiver)
     }
 
     pub async fn roots(&self) -> FoundRoots {

@@ -75,8 +75,11 @@ impl Instance {
         }
     }
 
-    /// An error means that nothing changed, whatever the plugin had done before it.
-    pub(super) async fn run<E: Export>(&mut self, export: E) -> Result<E::Output, CallError> {
+    /// Calls the export. If that fails, its changes to files are rolled back.
+    pub(super) async fn call_or_roll_back<E: Export>(
+        &mut self,
+        export: E,
+    ) -> Result<E::Output, CallError> {
         let outcome = self.call(export).await;
         let Some(journal) = self.store.data_mut().imports.take_journal() else { return outcome };
         match outcome {
@@ -115,6 +118,7 @@ impl Instance {
             return CallError::TooManyHandles { plugin };
         }
         let cause = text::excerpt(&trap.root_cause().to_string()).into_owned();
+        // Neither a Wasm trap nor an exit, so it was the host that stopped it.
         if !trap.is::<Trap>() && !trap.is::<I32Exit>() {
             return CallError::Stopped { plugin, cause };
         }

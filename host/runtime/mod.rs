@@ -95,7 +95,7 @@ impl Runtime {
         let rights = Arc::new(rights);
         let imports = Imports::new(self, plugin, &rights, &audit, &caller, roots);
         let (outcome, instance) = match self.instantiate(plugin, imports, &caller).await {
-            Ok(mut instance) => (instance.run(export).await, Some(instance)),
+            Ok(mut instance) => (instance.call_or_roll_back(export).await, Some(instance)),
             Err(error) => (Err(CallError::NotStarted(error)), None),
         };
         audit.finish(if outcome.is_ok() { Outcome::Ok } else { Outcome::Error });

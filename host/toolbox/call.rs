@@ -1,6 +1,7 @@
 //! A call in progress, as a front end follows it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use tokio::runtime::Handle;
@@ -26,15 +27,18 @@ pub struct Call<T> {
     next_heartbeat: Instant,
     seconds_worked: u32,
     max_work_seconds: Limit,
-    /// How long a client waits for the result, and when that time is up.
+    /// Set once the call has its roots, which it could not ask for as a job.
+    can_detach: Arc<AtomicBool>,
+    /// How long a client waits for the result.
     detach_after: Option<Duration>,
+    /// When that time is up.
     detach_at: Option<Instant>,
     _cancel: DropGuard,
 }
 
 pub enum Event<T> {
     Input(InputRequest),
-    /// Asks leave to do something outside the sandbox. Only a person at a terminal can give it.
+    /// Asks permission to do something outside the sandbox. Only a person at a terminal can give it.
     Consent(String, oneshot::Sender<bool>),
     Progress(Progress),
     /// It should go on as a job.
@@ -60,19 +64,22 @@ impl<T: Send + 'static> Call<T> {
         let (caller, messages) = Caller::new(activity.clone(), cancelled.clone());
         let (send_outcome, outcome) = oneshot::channel();
         let queued = [
-            scheduler.count(|load| &mut load.queued_calls, 1),
-            scheduler.count(|load| &mut load.queued_bytes, argument_bytes),
+            scheduler.add_until_dropped(|load| &mut load.queued_calls, 1),
+            scheduler.add_until_dropped(|load| &mut load.queued_bytes, argument_bytes),
         ];
+        let can_detach = caller.can_detach.clone();
         let scheduler = scheduler.clone();
         tokio::spawn(cancelled.clone().run_until_cancelled_owned(async move {
+            // A slot is held for the whole call, and a turn only while it computes.
             let slot = scheduler.slot().await;
             caller.activity.take_turn().await;
             drop(queued);
             tokio::task::spawn_blocking(move || {
                 let work = caller.cancelled.run_until_cancelled(work(caller.clone()));
-                if let Some((outcome, _instance)) = Handle::current().block_on(work) {
+                if let Some((outcome, instance)) = Handle::current().block_on(work) {
                     // The front end may just have gone.
                     let _ = send_outcome.send(outcome);
+                    drop(instance);
                 }
                 caller.activity.give_up_turn();
                 drop(slot);
@@ -87,6 +94,7 @@ impl<T: Send + 'static> Call<T> {
             next_heartbeat: Instant::now() + HEARTBEAT,
             seconds_worked: 0,
             max_work_seconds,
+            can_detach,
             detach_after: None,
             detach_at: None,
             _cancel: cancelled.drop_guard(),
@@ -94,7 +102,7 @@ impl<T: Send + 'static> Call<T> {
     }
 
     /// Has it give [`Event::Detach`] if it is still running after that long.
-    pub(super) fn detach_after(&mut self, duration: Option<Duration>) {
+    pub(super) fn set_detach_after(&mut self, duration: Option<Duration>) {
         self.detach_after = duration;
         self.restart_detach_timer();
     }
@@ -128,8 +136,7 @@ impl<T: Send + 'static> Call<T> {
     }
 
     fn detach(&mut self) -> Event<T> {
-        // A call asks for its roots when it starts, which it could not do as a job.
-        if matches!(self.activity.status(), Status::Queued) {
+        if !self.can_detach.load(Ordering::Relaxed) {
             self.detach_at = Some(Instant::now() + HEARTBEAT);
             return self.heartbeat();
         }
@@ -137,7 +144,8 @@ impl<T: Send + 'static> Call<T> {
         Event::Detach
     }
 
-    /// A model is silent while it loads and reads, so progress needs a clock of its own.
+    /// Runs once a second. It enforces the limits on a turn and on work, and reports progress even
+    /// while a model is silent.
     fn heartbeat(&mut self) -> Event<T> {
         self.next_heartbeat = Instant::now() + HEARTBEAT;
         self.activity.end_overlong_turn();
@@ -147,7 +155,8 @@ impl<T: Send + 'static> Call<T> {
             Status::Waiting { tokens } => format!("the model has written {tokens} tokens"),
             Status::Working => {
                 self.seconds_worked += 1;
-                if self.seconds_worked >= self.max_work_seconds.get() {
+                let is_unfinished = self.outcome.is_empty();
+                if is_unfinished && self.seconds_worked >= self.max_work_seconds.get() {
                     return Event::Done(Err(CallError::TimedOut(self.max_work_seconds)));
                 }
                 "working".into()

@@ -4,6 +4,7 @@
 //! needs them.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use serde_json::Value;
 
@@ -42,7 +43,7 @@ impl Toolbox {
         let export =
             CallTool { name: name.into(), arguments: arguments.to_string(), effect: tool.effect };
         let mut call = self.start(&plugin.plugin, export, roots, in_background);
-        call.detach_after(self.config().detach_after);
+        call.set_detach_after(self.config().detach_after);
         Some(call)
     }
 
@@ -52,6 +53,7 @@ impl Toolbox {
         uri: &str,
         roots: Option<Arc<Roots>>,
     ) -> Option<Call<Resource>> {
+        // This waits for plugins that are still loading. The best match is picked below.
         self.find(|plugin| plugin.closest_match(uri).is_some()).await?;
         let table = self.table();
         let plugin = table.plugins.iter().max_by_key(|plugin| plugin.closest_match(uri))?;
@@ -87,12 +89,12 @@ impl Toolbox {
             max_work_seconds,
             export.arguments().len(),
             async move |caller| {
-                let roots = match roots {
-                    Some(known) => Some(Ok(known)),
-                    // A job has nobody to ask for its roots.
-                    None if may_become_a_job => Some(caller.roots().await),
-                    None => None,
-                };
+                let mut roots = roots.map(Ok);
+                // A job has nobody to ask for its roots, so a call that may become one asks now.
+                if roots.is_none() && may_become_a_job {
+                    roots = Some(caller.roots().await);
+                }
+                caller.can_detach.store(true, Ordering::Relaxed);
                 if in_background {
                     caller.detach().await;
                 }

@@ -22,7 +22,7 @@ fn plugins_built_for_earlier_interfaces_still_run() {
 fn a_tools_details_reach_the_client() {
     let scratch = Scratch::new().with_probe();
     let mut client = scratch.client();
-    client.call("probe_rich", json!({})).ok();
+    client.call("probe", json!({ "action": "count" })).ok();
     let listed = client.request("tools/list", json!({}));
     let tools = listed["result"]["tools"].as_array().unwrap();
     let tool = |name: &str| tools.iter().find(|tool| tool["name"] == name).unwrap();

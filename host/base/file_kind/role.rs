@@ -22,8 +22,8 @@ const TEST_SUFFIXES: [&str; 10] =
 const TEST_PREFIXES: [&str; 2] = ["test_", "test-"];
 
 impl Role {
-    /// The file's own name decides if it is that of a test. Otherwise the outermost folder with a
-    /// telling name does.
+    /// A test is known by its own name, or by a folder of tests at any depth. For other files, the
+    /// outermost folder with a telling name decides.
     pub fn of(path: &str) -> Self {
         if tested_name(path).is_some() {
             return Self::Test;

@@ -126,7 +126,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// A new file for reading and writing, in a folder that only its owner can enter.
+/// A new file that only its owner can read and write. A missing folder is made private too.
 pub fn create_private(path: &Path) -> Result<File> {
     let mut options = File::options();
     #[cfg(unix)]

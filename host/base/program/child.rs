@@ -45,10 +45,13 @@ impl Child {
         Ok((child, pipes))
     }
 
-    /// The end of its stderr, as a sentence to append. Empty if it said nothing, or still runs.
-    pub async fn stderr_tail(mut self) -> String {
-        let tail = tokio::time::timeout(Duration::from_millis(200), &mut self.stderr_tail).await;
-        match String::from_utf8_lossy(&tail.ok().and_then(Result::ok).unwrap_or_default()).trim() {
+    /// Stops it, and gives the end of its stderr as a sentence to append. Empty if it said nothing,
+    /// or was still running.
+    pub async fn stop_and_quote_stderr(mut self) -> String {
+        const TIME_TO_CLOSE: Duration = Duration::from_millis(200);
+        let tail = tokio::time::timeout(TIME_TO_CLOSE, &mut self.stderr_tail).await;
+        let bytes = tail.ok().and_then(Result::ok).unwrap_or_default();
+        match String::from_utf8_lossy(&bytes).trim() {
             "" => String::new(),
             words => format!(". Its last words: {words}"),
         }

@@ -152,6 +152,6 @@ async fn open(
     let (child, pipes) = Child::start(command)?;
     match identity.serve_with_lifecycle(pipes, mode).await {
         Ok(service) => Ok((service, Some(child))),
-        Err(error) => bail!("{}{}", handshake_error(error), child.stderr_tail().await),
+        Err(error) => bail!("{}{}", handshake_error(error), child.stop_and_quote_stderr().await),
     }
 }

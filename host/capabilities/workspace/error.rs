@@ -109,7 +109,7 @@ pub enum Denial {
     /// Holds the roots, as a list for the user.
     #[error("leads outside the roots ({0})")]
     OutsideRoots(String),
-    /// Holds the words of whoever made the [`RightGlobs`](super::RightGlobs).
+    /// Holds the words of whoever made the [`AllowedPaths`](super::AllowedPaths).
     #[error("{0}")]
     BeyondRights(String),
     #[error("is not a plain path")]

@@ -1,16 +1,16 @@
 //! The workspace capability: files inside the roots, and nothing else.
 //!
 //! Three things decide whether a path may be used. It must lie in the [`Roots`], it must not be
-//! under [`Protection`], and the plugin's [`FileRights`] must cover it. [`Workspace::resolve`]
+//! under [`Protection`], and the plugin's [`RightGlobs`] must cover it. [`Workspace::resolve`]
 //! checks all three while it opens the path, so what was checked is what is opened.
 
 mod error;
-mod file_rights;
 pub mod git_dir;
 mod grep;
 mod protection;
 mod read;
 mod resolve;
+mod right_globs;
 mod roots;
 mod settings;
 mod spelling;
@@ -26,11 +26,11 @@ use std::sync::{Arc, OnceLock};
 use tokio_util::sync::CancellationToken;
 
 pub use self::error::{Denial, Error, ErrorKind, Problem};
-pub use self::file_rights::{FileRights, GlobError, RightGlobs};
 pub use self::grep::{GrepQuery, Hit, Hits};
 pub use self::protection::Protection;
 pub use self::read::{Entry, Kind, Page, PageRange, RawFile, TextFile};
 pub use self::resolve::{Access, FolderCursor, Location, MAX_PATH_BYTES, open_regular};
+pub use self::right_globs::{AllowedPaths, GlobError, RightGlobs};
 pub use self::roots::{ClientRoot, Root, Roots, RootsError, ServerRoots};
 pub use self::settings::WorkspaceSettings;
 pub use self::system::FileStamp;
@@ -58,7 +58,7 @@ pub struct Policy {
 pub struct Workspace {
     policy: Arc<Policy>,
     roots: Arc<Roots>,
-    rights: Arc<FileRights>,
+    rights: Arc<RightGlobs>,
     cancelled: CancellationToken,
 }
 
@@ -83,7 +83,7 @@ impl Workspace {
         Self { policy, roots, rights: Arc::default(), cancelled }
     }
 
-    pub fn with_rights(self, rights: Arc<FileRights>) -> Self {
+    pub fn with_rights(self, rights: Arc<RightGlobs>) -> Self {
         Self { rights, ..self }
     }
 

@@ -26,7 +26,7 @@ impl Backlog {
     }
 
     pub fn count_unsent(&self, bytes: usize) -> Counted {
-        self.scheduler.count(|load| &mut load.unsent_bytes, bytes)
+        self.scheduler.add_until_dropped(|load| &mut load.unsent_bytes, bytes)
     }
 
     pub async fn time_write<T>(&self, write: impl Future<Output = T>) -> T {

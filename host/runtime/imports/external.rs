@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use super::models::{self, ChatOptions, Result, to_request};
 use super::wit::external as wit;
-use super::{CallContext, Files, View};
+use super::{CallContext, View, WorkspaceAccess};
 use crate::capabilities::external::{Consultation, ExternalCall, ExternalServers};
 use crate::runtime::RightKind;
 use crate::runtime::audit::Audit;
 
 pub struct State {
     servers: Arc<ExternalServers>,
-    files: Arc<Files>,
+    access: Arc<WorkspaceAccess>,
     audit: Arc<Audit>,
 }
 
@@ -22,7 +22,7 @@ impl State {
     pub(super) fn new(call: &CallContext) -> Self {
         Self {
             servers: call.runtime.capabilities.external.clone(),
-            files: call.files.clone(),
+            access: call.access.clone(),
             audit: call.audit.clone(),
         }
     }
@@ -43,7 +43,7 @@ impl wit::Host for View<'_, models::State> {
         rights.check(RightKind::External)?;
         let model = self.state.server(&request.connection)?;
         let request = to_request(request, ChatOptions::default());
-        let untrusted = external.files.untrusted_folders().await;
+        let untrusted = external.access.untrusted_folders().await;
         let consulting =
             external.servers.consult(&model, &request, result_bytes as usize, &untrusted, activity);
         let consultation = activity.wait_for(consulting).await?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wasmtime::component::Resource;
 
 use super::wit::{git as wit, git_commit};
-use super::{CallContext, Failure, Files, View, convert};
+use super::{CallContext, Failure, View, WorkspaceAccess, convert};
 use crate::base::home::Home;
 use crate::base::home::marks::{Mark, TRUST_WARNING};
 use crate::capabilities::git::{
@@ -19,7 +19,7 @@ type Handle = Resource<Repository>;
 type Result<T> = std::result::Result<T, Failure<git::Error>>;
 
 pub struct State {
-    files: Arc<Files>,
+    access: Arc<WorkspaceAccess>,
     rights: Arc<CallRights>,
     audit: Arc<Audit>,
     caller: Caller,
@@ -29,7 +29,7 @@ pub struct State {
 impl State {
     pub(super) fn new(call: &CallContext) -> Self {
         Self {
-            files: call.files.clone(),
+            access: call.access.clone(),
             rights: call.rights.clone(),
             audit: call.audit.clone(),
             caller: call.caller.clone(),
@@ -74,7 +74,7 @@ impl wit::Host for View<'_, State> {
 
 impl wit::HostRepository for View<'_, State> {
     async fn open(&mut self, folder: Option<String>) -> Result<Handle> {
-        let workspace = self.state.files.workspace(RightKind::Git).await?;
+        let workspace = self.state.access.workspace(RightKind::Git).await?;
         let mut repository = Repository::open(workspace, &folder.unwrap_or_default())?;
         if self.state.rights.decide(RightKind::ScanSecrets.into()).is_ok() {
             repository.allow_diffs_of_secrets();

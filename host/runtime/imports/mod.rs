@@ -1,7 +1,9 @@
 //! The host's side of each interface that a plugin imports.
 //!
-//! Each has a file here, and a state of its own that holds only what it needs. A function checks the
-//! right, calls the capability, and converts between its types and those of the WIT.
+//! Each is implemented on a state that holds only what it needs. An interface that extends another
+//! shares its state: `workspace-write` that of `workspace`, `git-commit` that of `git`, and
+//! `external` that of `models`. A function checks the right, calls the capability, and converts
+//! between its types and those of the WIT.
 
 #[macro_use]
 mod convert;
@@ -10,7 +12,6 @@ mod diff;
 mod external;
 mod failure;
 mod file_kinds;
-mod files;
 mod git;
 mod handles;
 mod http;
@@ -21,6 +22,7 @@ mod store;
 mod syntax;
 mod user;
 mod workspace;
+mod workspace_access;
 mod workspace_write;
 
 use std::sync::Arc;
@@ -30,11 +32,11 @@ use wasmtime_wasi_http::WasiHttpCtxView;
 
 pub use self::batch::Batch;
 pub use self::failure::Failure;
-use self::files::Files;
 pub use self::handles::MAX_HANDLES;
 use self::handles::{Handles, HasView, View};
 pub use self::models::ChatOptions;
 pub use self::workspace::GrepOptions;
+use self::workspace_access::WorkspaceAccess;
 use super::audit::Audit;
 use super::bindings::imports as wit;
 use super::instance::InstanceState;
@@ -64,7 +66,7 @@ struct CallContext<'a> {
     rights: &'a Arc<CallRights>,
     audit: &'a Arc<Audit>,
     caller: &'a Caller,
-    files: Arc<Files>,
+    access: Arc<WorkspaceAccess>,
 }
 
 impl Imports {
@@ -77,12 +79,11 @@ impl Imports {
         roots: Option<FoundRoots>,
     ) -> Self {
         let policy = runtime.capabilities.workspace.clone();
-        let files = Arc::new(Files::new(policy, rights.clone(), caller.clone(), roots));
-        let call = &CallContext { runtime, plugin, rights, audit, caller, files };
+        let access = Arc::new(WorkspaceAccess::new(policy, rights.clone(), caller.clone(), roots));
+        let call = &CallContext { runtime, plugin, rights, audit, caller, access };
         Self {
             handles: Handles::new(),
             diff: diff::State::new(call),
-
             file_kinds: file_kinds::State,
             git: git::State::new(call),
             http: http::State::new(call),

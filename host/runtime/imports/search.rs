@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::wit::search as wit;
-use super::{CallContext, Files, convert};
+use super::{CallContext, WorkspaceAccess, convert};
 use crate::base::activity::Activity;
 use crate::base::home::Home;
 use crate::base::home::marks::Mark;
@@ -22,7 +22,7 @@ type Result<T, E = String> = std::result::Result<T, E>;
 
 pub struct State {
     search: Arc<Search>,
-    files: Arc<Files>,
+    access: Arc<WorkspaceAccess>,
     rights: Arc<CallRights>,
     activity: Arc<Activity>,
     home: Home,
@@ -50,7 +50,7 @@ impl State {
     pub(super) fn new(call: &CallContext) -> Self {
         Self {
             search: call.runtime.capabilities.search.clone(),
-            files: call.files.clone(),
+            access: call.access.clone(),
             rights: call.rights.clone(),
             activity: call.caller.activity.clone(),
             home: call.runtime.config.home.clone(),
@@ -61,7 +61,7 @@ impl State {
     /// A workspace whose one root is that folder, which lies in the roots or has been shared.
     async fn open(&self, path: &str) -> Result<Workspace, Unsearchable> {
         self.rights.check(RightKind::Search)?;
-        let not_in_roots = match self.files.workspace(RightKind::Search).await {
+        let not_in_roots = match self.access.workspace(RightKind::Search).await {
             Ok(own) => match own.narrowed(path) {
                 Ok(repository) => return Ok(repository),
                 Err(error) => self.noted(error).into(),
@@ -85,15 +85,15 @@ impl State {
         else {
             return Ok(None);
         };
-        let workspace = self.files.workspace_in(Arc::new(Roots::of_folders([shared])?));
+        let workspace = self.access.workspace_in(Arc::new(Roots::of_folders([shared])?));
         Ok(Some(workspace.narrowed(&folder.to_string_lossy())?))
     }
 
     async fn call_for(&self, repository: &str) -> Result<SearchCall<'_>, Unsearchable> {
         let workspace = self.open(repository).await?;
-        let mut untrusted = self.files.untrusted_folders().await;
+        let mut untrusted = self.access.untrusted_folders().await;
         untrusted.extend(workspace.roots().untrusted());
-        let own = self.files.workspace(RightKind::Search).await.ok();
+        let own = self.access.workspace(RightKind::Search).await.ok();
         let visible = own.filter(Workspace::has_read_globs);
         Ok(SearchCall { workspace, untrusted, activity: &self.activity, visible })
     }
@@ -152,7 +152,7 @@ impl wit::Host for State {
 
     async fn status(&mut self) -> Result<wit::Readiness> {
         self.rights.check(RightKind::Search).map_err(|denial| denial.to_string())?;
-        let untrusted = self.files.untrusted_folders().await;
+        let untrusted = self.access.untrusted_folders().await;
         Ok(self.search.status(&untrusted, &self.activity).await.into())
     }
 }

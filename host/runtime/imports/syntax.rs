@@ -6,7 +6,7 @@ use std::sync::Arc;
 use wasmtime::component::Resource;
 
 use super::wit::syntax as wit;
-use super::{CallContext, Files, View, convert};
+use super::{CallContext, View, WorkspaceAccess, convert};
 use crate::capabilities::code::{
     self, Binding, Definition, Dependencies, Dependency, Edge, Importers, Outline, Project,
 };
@@ -20,12 +20,12 @@ type Handle = Resource<Project>;
 type Outcome<T> = wasmtime::Result<Result<T, String>>;
 
 pub struct State {
-    files: Arc<Files>,
+    access: Arc<WorkspaceAccess>,
 }
 
 impl State {
     pub(super) fn new(call: &CallContext) -> Self {
-        Self { files: call.files.clone() }
+        Self { access: call.access.clone() }
     }
 }
 
@@ -46,7 +46,7 @@ impl wit::Host for View<'_, State> {
 
 impl wit::HostProject for View<'_, State> {
     async fn open(&mut self, folder: String) -> Outcome<Handle> {
-        match self.state.files.workspace(RightKind::Read).await {
+        match self.state.access.workspace(RightKind::Read).await {
             Ok(workspace) => self.push(Project::on_disk(workspace, &folder)),
             Err(denial) => Ok(Err(denial.to_string())),
         }

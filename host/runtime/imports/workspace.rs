@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wasmtime::component::Resource;
 
 use super::wit::workspace as wit;
-use super::{CallContext, Failure, Files, View, convert};
+use super::{CallContext, Failure, View, WorkspaceAccess, convert};
 use crate::base::text::Encoding;
 use crate::capabilities::search::Search;
 use crate::capabilities::workspace::{
@@ -23,7 +23,7 @@ const MAX_EXCLUDE_BYTES: usize = 16 << 10;
 
 /// `workspace-write` uses this interface's errors, so it is implemented on the same state.
 pub struct State {
-    pub(super) files: Arc<Files>,
+    pub(super) access: Arc<WorkspaceAccess>,
     pub(super) rights: Arc<CallRights>,
     pub(super) audit: Arc<Audit>,
     /// It is told of each change.
@@ -42,7 +42,7 @@ pub struct GrepOptions {
 impl State {
     pub(super) fn new(call: &CallContext) -> Self {
         Self {
-            files: call.files.clone(),
+            access: call.access.clone(),
             rights: call.rights.clone(),
             audit: call.audit.clone(),
             search: call.runtime.capabilities.search.clone(),
@@ -51,7 +51,7 @@ impl State {
     }
 
     async fn readable(&mut self) -> std::result::Result<Workspace, Denial> {
-        self.files.workspace(RightKind::Read).await
+        self.access.workspace(RightKind::Read).await
     }
 }
 
@@ -98,7 +98,7 @@ impl wit::Host for View<'_, State> {
     }
 
     async fn is_secrets_file(&mut self, path: String) -> wasmtime::Result<bool> {
-        Ok(self.state.files.policy.protection().secrets.has_name(path.as_ref()))
+        Ok(self.state.access.policy.protection().secrets.has_name(path.as_ref()))
     }
 
     async fn walk(

@@ -9,9 +9,9 @@ use crate::runtime::RightKind;
 impl State {
     /// The workspace, if the call may change it, and the journal that every change goes through.
     async fn writable(&mut self) -> Result<(Workspace, &mut Journal)> {
-        let workspace = self.files.workspace(RightKind::Write).await?;
+        let workspace = self.access.workspace(RightKind::Write).await?;
         let journal = self.journal.get_or_insert_with(|| {
-            Journal::new(self.files.policy.clone(), &self.audit.tool(), self.rights.may_destroy())
+            Journal::new(self.access.policy.clone(), &self.audit.tool(), self.rights.may_destroy())
         });
         Ok((workspace, journal))
     }

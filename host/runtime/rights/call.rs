@@ -8,7 +8,7 @@ use heck::ToSnakeCase;
 
 use super::{Right, RightKind, allow_command};
 use crate::base::threads::Unpoisoned;
-use crate::capabilities::workspace::{FileRights, GlobError, RightGlobs, RootsError};
+use crate::capabilities::workspace::{AllowedPaths, GlobError, RightGlobs, RootsError};
 use crate::runtime::audit::{self, Audit};
 use crate::runtime::exports::Effect;
 
@@ -99,8 +99,8 @@ impl CallRights {
         self.effect == Effect::Destroys
     }
 
-    pub fn file_rights(&self) -> Result<FileRights, Denial> {
-        Ok(FileRights { read: self.globs(RightKind::Read)?, write: self.globs(RightKind::Write)? })
+    pub fn right_globs(&self) -> Result<RightGlobs, Denial> {
+        Ok(RightGlobs { read: self.globs(RightKind::Read)?, write: self.globs(RightKind::Write)? })
     }
 
     pub fn has_read_globs(&self) -> bool {
@@ -119,7 +119,7 @@ impl CallRights {
     }
 
     /// The files to which a right is narrowed. None if it is held in full, or not at all.
-    fn globs(&self, kind: RightKind) -> Result<Option<RightGlobs>, Denial> {
+    fn globs(&self, kind: RightKind) -> Result<Option<AllowedPaths>, Denial> {
         let of_kind = self.held().iter().filter(|right| right.kind == kind);
         let globs: Option<Vec<_>> = of_kind.map(|right| right.only.as_deref()).collect();
         let Some(globs) = globs.filter(|globs| !globs.is_empty()) else { return Ok(None) };
@@ -130,7 +130,7 @@ impl CallRights {
             globs.join(", "),
             allow_command(&self.plugin, [&kind.into()])
         );
-        RightGlobs::new(&globs, denial)
+        AllowedPaths::new(&globs, denial)
             .map(Some)
             .map_err(|error| Denial::InvalidGlobs(error.into()))
     }

@@ -16,7 +16,7 @@ pub use self::call::{CallRights, Denial, HeldRights};
 use self::kind::Narrowing;
 pub use self::kind::RightKind;
 pub use self::stored::StoredRights;
-use crate::capabilities::workspace::{GlobError, RightGlobs};
+use crate::capabilities::workspace::{AllowedPaths, GlobError};
 
 /// A right, as the user writes it: `git`, `read=docs/**`, `http=example.com`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -97,7 +97,7 @@ impl FromStr for Right {
         match (kind.narrowing(), only) {
             (Narrowing::Never | Narrowing::OptionalGlob, None) => Ok(kind.into()),
             (Narrowing::OptionalGlob, Some(glob)) => {
-                RightGlobs::new(&[glob], String::new())?;
+                AllowedPaths::new(&[glob], String::new())?;
                 Ok(kind.narrowed_to(glob))
             }
             (Narrowing::Host, Some(host)) => Self::for_host(host),

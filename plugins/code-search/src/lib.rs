@@ -24,7 +24,9 @@ toolpen_sdk::plugin!(
 /// The folder that a `repository_path` names: by default, the first root.
 fn repository(path: Option<&str>) -> toolpen_sdk::Result<String> {
     let path = path.filter(|path| !path.trim().is_empty());
-    Ok(toolpen_sdk::search::locate(path.unwrap_or("."))?)
+    toolpen_sdk::search::locate(path.unwrap_or(".")).or_else(|problem| {
+        toolpen_sdk::bail!("index_codebase and the searches cannot use that folder: {problem}")
+    })
 }
 
 /// Gives a result its `note`, if the engine has one or has skipped something.

@@ -18,7 +18,7 @@ pub enum Kind {
     Type = 3,
 }
 
-/// `line` starts without its indentation.
+/// What the line defines, as far as its words tell without parsing. It comes without its indentation.
 pub fn on_line(line: &str, is_top_level: bool) -> Option<Definition<'_>> {
     let mut rest = line;
     let mut kind = None;
@@ -26,13 +26,13 @@ pub fn on_line(line: &str, is_top_level: bool) -> Option<Definition<'_>> {
     loop {
         let (word, after) = leading_word(rest)?;
         rest = after.trim_start();
-        let is_named = !rest.starts_with(['=', ':', '.', ',', ')']);
+        let can_be_keyword = !rest.starts_with(['=', ':', '.', ',', ')']);
         match (keyword(word), kind) {
-            (Keyword::Statement, _) => return None,
-            (Keyword::Modifier, _) if is_named => rest = skip_group(rest, '(', ')'),
+            (Keyword::NotADefinition, _) => return None,
+            (Keyword::Modifier, _) if can_be_keyword => rest = skip_group(rest, '(', ')'),
             // A Go method has its receiver before its name.
-            (Keyword::Defines(new), _) if is_named => {
-                kind = Some(new);
+            (Keyword::Defines(defined_kind), _) if can_be_keyword => {
+                kind = Some(defined_kind);
                 rest =
                     skip_group(skip_group(rest, '(', ')'), '<', '>').trim_start_matches(['*', ' ']);
             }
@@ -42,6 +42,7 @@ pub fn on_line(line: &str, is_top_level: bool) -> Option<Definition<'_>> {
             (_, Some(Kind::Type)) if rest.ends_with(';') && !rest.contains(['=', '{', '(']) => {
                 return None;
             }
+            // With a `*`, as in `struct foo *f()`, the type is used and not defined.
             (_, Some(kind @ (Kind::Type | Kind::Function))) if !rest.starts_with('*') => {
                 return Some(Definition { name: word, kind });
             }
@@ -60,11 +61,11 @@ pub fn on_line(line: &str, is_top_level: bool) -> Option<Definition<'_>> {
 
 /// `int name(...) {`, as opposed to a call or a prototype.
 fn signature<'a>(name: &'a str, rest: &str, words_before: u32) -> Option<Definition<'a>> {
-    let is_open = match words_before {
+    let may_have_body = match words_before {
         0 => rest.ends_with('{') && !rest.contains("=>") && skip_group(rest, '(', ')') != rest,
         _ => !rest.ends_with(';'),
     };
-    is_open.then_some(Definition { name, kind: Kind::Function })
+    may_have_body.then_some(Definition { name, kind: Kind::Function })
 }
 
 fn assignment<'a>(name: &'a str, rest: &str, is_top_level: bool) -> Option<Definition<'a>> {
@@ -78,7 +79,7 @@ fn assignment<'a>(name: &'a str, rest: &str, is_top_level: bool) -> Option<Defin
 enum Keyword {
     Defines(Kind),
     Modifier,
-    Statement,
+    NotADefinition,
     None,
 }
 
@@ -97,7 +98,7 @@ fn keyword(word: &str) -> Keyword {
         "if" | "else" | "elif" | "elsif" | "for" | "foreach" | "while" | "switch" | "when"
         | "catch" | "try" | "return" | "throw" | "raise" | "await" | "yield" | "assert"
         | "with" | "import" | "from" | "use" | "using" | "not" | "and" | "or" | "in" | "is"
-        | "go" | "defer" | "do" | "impl" | "the" | "to" | "of" => Keyword::Statement,
+        | "go" | "defer" | "do" | "impl" | "the" | "to" | "of" => Keyword::NotADefinition,
         _ => Keyword::None,
     }
 }

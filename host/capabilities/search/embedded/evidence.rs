@@ -59,6 +59,7 @@ struct Tallies {
     names: Tally,
 }
 
+/// Counts by index. `touched` lists those that are not zero, so that resetting it is quick.
 struct Tally {
     counts: Vec<f32>,
     touched: Vec<usize>,

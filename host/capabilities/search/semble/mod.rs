@@ -117,7 +117,7 @@ impl Semble {
                         return Ok(reply);
                     }
                     Some(Err(failure)) => bail!(self.explain(failure, &program.path)),
-                    None => stderr_tail = process.child.stderr_tail().await,
+                    None => stderr_tail = process.child.stop_and_quote_stderr().await,
                 }
             }
             bail!(

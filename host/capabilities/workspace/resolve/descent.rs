@@ -33,7 +33,8 @@ pub struct Descent<'a> {
 }
 
 impl<'a> Descent<'a> {
-    /// Opens the root that holds `path`, which is absolute, unless its names alone forbid it.
+    /// Opens the root that holds the absolute `path`. Refuses a path outside the roots, or with a
+    /// protected name. Each link starts a new descent, so its target is checked too.
     pub fn start(
         workspace: &'a Workspace,
         path: &'a Path,
@@ -73,7 +74,8 @@ impl<'a> Descent<'a> {
             };
             let is_last = self.rest.clone().next().is_none();
             let metadata = self.folder.symlink_metadata(name);
-            // Checked before anything is said of it, so that a denial tells nothing of what is there.
+            // The check comes before any error about the entry, which would reveal whether a
+            // forbidden file exists.
             let is_folder = !is_last || metadata.as_ref().is_ok_and(Metadata::is_dir);
             self.check(&self.real.join(name), is_folder)?;
             match metadata {
@@ -106,7 +108,8 @@ impl<'a> Descent<'a> {
 
     fn enter(&mut self, name: &OsStr, metadata: &Metadata) -> Result<()> {
         self.real.push(name);
-        // If it is a file after all, the error would tell that it exists.
+        // It was checked as a folder. Check it as what it really is, or the error "not a
+        // directory" would reveal a forbidden file.
         self.check_rights(&self.real, metadata.is_dir())?;
         self.folder = self.folder.open_dir_nofollow(name).map_err(|error| self.io_error(error))?;
         Ok(())
@@ -172,7 +175,7 @@ impl<'a> Descent<'a> {
         Outcome::Arrived(Box::new(Resolved {
             folder: self.folder,
             name: names.pop().unwrap_or(".".into()),
-            missing: names,
+            missing_parents: names,
             metadata,
             location: Location::of(&self.real, &self.workspace.roots),
             real: self.real,

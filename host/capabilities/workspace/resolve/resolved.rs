@@ -15,7 +15,7 @@ pub struct Resolved {
     /// The deepest folder on the way that exists.
     pub folder: Dir,
     /// The folders between that one and `name`, which do not exist yet.
-    pub missing: Vec<OsString>,
+    pub missing_parents: Vec<OsString>,
     /// `.` if the path is that of a root.
     pub name: OsString,
     /// None if nothing is there.

@@ -88,7 +88,7 @@ impl Journal {
             before: None,
             after,
             moved_from,
-            new_folders: place.missing.len(),
+            new_folders: place.missing_parents.len(),
             kept_at: 0,
         };
         let record = self.record.take().map_or_else(|| Record::create(policy, &self.tool), Ok);

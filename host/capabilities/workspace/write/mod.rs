@@ -223,7 +223,7 @@ fn check_movable(from: &Resolved, to: &Resolved, overwrite: bool) -> Result<()> 
 impl Resolved {
     /// A rename or a deletion needs only the folder to be writable, so the file is asked here.
     fn check_replaceable(&self) -> Result<()> {
-        let new = self.missing.first().unwrap_or(&self.name);
+        let new = self.missing_parents.first().unwrap_or(&self.name);
         let would_have = |name: &str| {
             new.eq_ignore_ascii_case(name) || self.folder.symlink_metadata(name).is_ok()
         };

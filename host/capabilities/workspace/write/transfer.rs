@@ -13,7 +13,7 @@ use crate::capabilities::workspace::{open_regular, system};
 
 impl Resolved {
     pub fn create_folders(&mut self) -> io::Result<()> {
-        for name in std::mem::take(&mut self.missing) {
+        for name in std::mem::take(&mut self.missing_parents) {
             match self.folder.create_dir(&name) {
                 Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
                 _ => self.folder = self.folder.open_dir_nofollow(&name)?,

@@ -7,14 +7,14 @@ use crate::base::glob::{self, Case, GlobSet};
 
 /// None stands for every file in the roots.
 #[derive(Default)]
-pub struct FileRights {
-    pub read: Option<RightGlobs>,
-    pub write: Option<RightGlobs>,
+pub struct RightGlobs {
+    pub read: Option<AllowedPaths>,
+    pub write: Option<AllowedPaths>,
 }
 
 /// The globs of one right. They match paths below a root, in their exact letter case, and one that
 /// names a folder covers all of it.
-pub struct RightGlobs {
+pub struct AllowedPaths {
     set: GlobSet,
     /// The folders that each glob starts with, before any wildcard.
     prefixes: Vec<PathBuf>,
@@ -30,7 +30,7 @@ pub enum GlobError {
     Invalid(#[from] glob::Error),
 }
 
-impl RightGlobs {
+impl AllowedPaths {
     pub fn new(globs: &[&str], denial: String) -> Result<Self, GlobError> {
         let mut patterns = Vec::new();
         let mut prefixes = Vec::new();

@@ -5,21 +5,21 @@ use std::sync::Arc;
 
 use tokio::sync::OnceCell;
 
-use crate::capabilities::workspace::{FileRights, Policy, Roots, Workspace};
+use crate::capabilities::workspace::{Policy, RightGlobs, Roots, Workspace};
 use crate::runtime::rights::{CallRights, Denial};
 use crate::runtime::{Caller, FoundRoots, RightKind};
 
-pub struct Files {
+pub struct WorkspaceAccess {
     pub policy: Arc<Policy>,
     rights: Arc<CallRights>,
     caller: Caller,
     /// Asked for on first use, and then fixed for the whole call.
     roots: OnceCell<FoundRoots>,
     /// Its globs are compiled on first use.
-    file_rights: OnceCell<Arc<FileRights>>,
+    right_globs: OnceCell<Arc<RightGlobs>>,
 }
 
-impl Files {
+impl WorkspaceAccess {
     pub fn new(
         policy: Arc<Policy>,
         rights: Arc<CallRights>,
@@ -31,7 +31,7 @@ impl Files {
             rights,
             caller,
             roots: OnceCell::new_with(roots),
-            file_rights: OnceCell::new(),
+            right_globs: OnceCell::new(),
         }
     }
 
@@ -39,9 +39,9 @@ impl Files {
     pub async fn workspace(&self, right: RightKind) -> Result<Workspace, Denial> {
         self.rights.check(right)?;
         let roots = self.roots().await?;
-        let compile = async || self.rights.file_rights().map(Arc::new);
-        let file_rights = self.file_rights.get_or_try_init(compile).await?;
-        Ok(self.workspace_in(roots).with_rights(file_rights.clone()))
+        let compile = async || self.rights.right_globs().map(Arc::new);
+        let right_globs = self.right_globs.get_or_try_init(compile).await?;
+        Ok(self.workspace_in(roots).with_rights(right_globs.clone()))
     }
 
     /// For other roots than the call's. The caller has checked that it may use them.
