@@ -29,7 +29,9 @@ from contenders import (
 from credentials import credential_findings, credential_masking
 from every_tool import every_tool
 from faults import faults
+from git_tools import git_tools
 from http_load import http_load
+from jobs import jobs
 from large_inputs import large_log, large_review
 from measure import medians, megabytes, report
 
@@ -39,6 +41,7 @@ FIRST_CALLS: list[tuple[str, Json]] = [
     ("list_files", {"pattern": "nothing"}),
     ("get_workspace_repos", {}),
     ("list_profiles", {}),
+    ("git_status", {}),
     ("get_commit_prompt", {}),
     ("list_indexed_codebases", {}),
 ]
@@ -217,7 +220,9 @@ def context(root: Path) -> None:
             ("a word", "get_queryset", False),
             ("a regex", r"def \w+_view\(", True),
         ]:
-            search = partial(client.call, "search_text", {"pattern": pattern, "regex": is_regex})
+            search = partial(
+                client.call, "search_text", {"pattern": pattern, "regex": is_regex, "limit": 10_000}
+            )
             assert "django/contrib/admin/options.py" in search()
             report(f"search Django for {title}", medians({"toolpen": search, "rg": rg(pattern)}, 10, 2))
 
@@ -266,6 +271,8 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     listing,
     models,
     diffs,
+    git_tools,
+    jobs,
     context,
     plugins,
     large_review,

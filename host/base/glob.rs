@@ -57,6 +57,11 @@ impl GlobSet {
     }
 }
 
+/// A glob that matches only that text.
+pub fn escape(text: &str) -> String {
+    globset::escape(&text.replace('\\', r"\\"))
+}
+
 /// Matches a name against fixed lists of globs that each hold at most one `*`. It gives what a
 /// [`GlobSet`] would, without the time that compiling one adds to a start.
 pub fn name_matches<'a>(globs: impl IntoIterator<Item = &'a str>, name: &str) -> bool {

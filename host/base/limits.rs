@@ -32,7 +32,8 @@ impl Default for Limits {
             work_seconds: limit(120),
             memory_mib: limit(256),
             message_mib: limit(16),
-            page_chars: limit(40_000),
+            // With a header and a footer, a page stays within the 30,000 that clients take whole.
+            page_chars: limit(27_000),
             model_seconds: limit(3600),
             reply_tokens: limit(32_768),
             question_seconds: limit(50),

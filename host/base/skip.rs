@@ -39,6 +39,7 @@ pub enum Reason {
     NotFetched,
     NeedsFilter(String),
     NestedRepository,
+    OutsideSparseCheckout,
     ChangeTooLarge,
     // In a search for imports or code.
     UnknownLanguage,
@@ -99,6 +100,7 @@ impl fmt::Display for Reason {
             Self::NeedsFilter(filter) => {
                 write!(out, "in need of the filter {filter:?}, which toolpen does not run")
             }
+            Self::OutsideSparseCheckout => write!(out, "outside the sparse checkout"),
             Self::NestedRepository => write!(out, "a repository of its own"),
             Self::ChangeTooLarge => write!(
                 out,

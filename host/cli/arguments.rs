@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use serde::Deserialize;
 
+use crate::config::{Config, ToolSelection};
 use crate::runtime::Right;
 
 /// An MCP server whose tools run in a sandbox. With no command, it serves on stdio.
@@ -35,6 +36,10 @@ pub struct Options {
     /// Load only these plugins
     #[arg(long, value_name = "A,B", value_delimiter = ',', global = true)]
     pub plugins: Vec<String>,
+
+    /// The tools to offer clients: all, agent, names, +name to add one and -name to drop one
+    #[arg(long, value_name = "A,B", allow_hyphen_values = true, global = true)]
+    pub tools: Vec<String>,
 
     /// Turn a tool call that is still running after this long into a job
     #[arg(long, value_name = "SECONDS", global = true)]
@@ -101,7 +106,7 @@ pub enum PluginCommand {
     List,
     /// Give rights to a plugin, for as long as its bytes stay the same
     #[command(
-        after_help = "Rights: read[=GLOB] write[=GLOB] git commit models search external http=HOST[:PORT] settings=PLUGIN\n\
+        after_help = "Rights: read[=GLOB] write[=GLOB] git stage commit models search external http=HOST[:PORT] settings=PLUGIN\n\
         Example: toolpen plugin allow notes 'read=docs/**' http=example.com"
     )]
     Allow {
@@ -137,8 +142,13 @@ pub struct Serve {
 
 #[derive(Args)]
 pub struct Setup {
+    /// Leave it out to list the clients
     #[arg(value_enum, ignore_case = true)]
-    pub client: Client,
+    pub client: Option<Client>,
+
+    /// Have Codex or Gemini run the tools that write without asking, as an unattended run needs
+    #[arg(long)]
+    pub approve: bool,
 
     /// Connect to `toolpen serve --http`, with its token
     #[arg(long)]
@@ -158,6 +168,7 @@ pub enum Client {
     Codex,
     #[value(alias = "gemini-cli")]
     Gemini,
+    Opencode,
     Zed,
 }
 
@@ -357,5 +368,14 @@ impl PromptOnly {
 impl std::fmt::Display for Severity {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.write_str(self.to_possible_value().expect("no severity is hidden").get_name())
+    }
+}
+
+impl Options {
+    /// The user's settings, with these flags on top.
+    pub fn load_config(&self) -> anyhow::Result<Config> {
+        let mut config = Config::load(self.config.as_deref())?;
+        config.tools.apply(ToolSelection::parse(&self.tools));
+        Ok(config)
     }
 }

@@ -25,7 +25,7 @@ use self::arguments::{Arguments, Command, Options, Serve};
 use self::terminal::Terminal;
 use crate::base::home::Home;
 use crate::base::text;
-use crate::config::{Config, Files};
+use crate::config::Files;
 use crate::toolbox::Toolbox;
 
 const FAILURE: u8 = 2;
@@ -56,9 +56,7 @@ fn run_to_end(arguments: Arguments) -> Result<ExitCode> {
 }
 
 async fn run(Arguments { command, options, version }: Arguments) -> Result<ExitCode> {
-    let open = || {
-        Toolbox::open(Config::load(options.config.as_deref())?, &options.plugins, options.read_only)
-    };
+    let open = || Toolbox::open(options.load_config()?, &options.plugins, options.read_only);
     let terminal = || Terminal::new(&open()?, &options.roots);
     if version {
         print_version(&options)?;
@@ -67,15 +65,13 @@ async fn run(Arguments { command, options, version }: Arguments) -> Result<ExitC
     match command.unwrap_or(Command::Serve(Serve::default())) {
         Command::Serve(serve) => serve::run(&options, serve).await?,
         Command::Doctor => doctor::run(&options).await?,
-        Command::Setup(setup) => {
-            setup::run(&Config::load(options.config.as_deref())?, &options, setup)?
-        }
+        Command::Setup(setup) => setup::run(&open()?, &options, setup).await?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "toolpen", &mut script);
             terminal::print(&String::from_utf8(script)?)?;
         }
-        Command::Tools { name, json } => tools::list(&*open()?, name, json).await?,
+        Command::Tools { name, json } => tools::list(&open()?, name, json).await?,
         Command::Plugin(command) => plugin::run(&open()?, command).await?,
         Command::Call(call) => call::run(&terminal()?, call).await?,
         Command::Review(review) => return review::run(&terminal()?, review).await,

@@ -7,12 +7,11 @@ use anyhow::Result;
 
 use super::arguments::{Options, Serve};
 use crate::capabilities::workspace::ServerRoots;
-use crate::config::Config;
 use crate::mcp;
 use crate::toolbox::Toolbox;
 
 pub async fn run(options: &Options, serve: Serve) -> Result<()> {
-    let mut config = Config::load(options.config.as_deref())?;
+    let mut config = options.load_config()?;
     config.detach_after =
         options.detach_after.map(|seconds| Duration::from_secs(seconds.get().into()));
     config.http.is_on = serve.http;
@@ -23,6 +22,7 @@ pub async fn run(options: &Options, serve: Serve) -> Result<()> {
     }
     let toolbox = Toolbox::open(config, &options.plugins, options.read_only)?;
     let server_roots = ServerRoots::new(&options.roots)?;
+    toolbox.check_selection().await?;
     toolbox.watch_folder();
     if serve.http {
         if options.roots.is_empty() {

@@ -1,17 +1,25 @@
 //! `toolpen tools`.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use serde_json::Value;
 
 use super::terminal;
+use crate::config::ToolSelection;
 use crate::mcp;
 use crate::toolbox::{Arguments, Tool, Toolbox};
 
-pub async fn list(toolbox: &Toolbox, name: Option<String>, as_json: bool) -> Result<()> {
+pub async fn list(toolbox: &Arc<Toolbox>, name: Option<String>, as_json: bool) -> Result<()> {
     toolbox.wait_for_all_plugins().await;
+    toolbox.check_selection().await?;
     let table = toolbox.table();
-    let tools =
-        table.tools(false).filter(|tool| name.as_ref().is_none_or(|name| tool.name == *name));
+    // A tool that clients are not offered can still be called from here.
+    let all = ToolSelection::default();
+    let selection = if name.is_some() { &all } else { &toolbox.config().tools };
+    let tools = table
+        .tools(selection, false)
+        .filter(|tool| name.as_ref().is_none_or(|name| tool.name == *name));
     let tools: Vec<_> = tools.collect();
     if let (Some(name), []) = (&name, &tools[..]) {
         return Err(terminal::no_such_tool(name));

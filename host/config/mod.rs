@@ -10,6 +10,7 @@ mod http;
 mod merged;
 mod plugins;
 mod sources;
+mod tools;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -25,6 +26,7 @@ pub use self::files::Files;
 pub use self::http::HttpSettings;
 use self::merged::{Merged, Mistake};
 use self::sources::Values;
+pub use self::tools::ToolSelection;
 use crate::base::home::Home;
 use crate::base::invalid::InvalidSetting;
 use crate::base::limits::Limits;
@@ -46,6 +48,7 @@ pub struct Config {
     pub model: Option<String>,
     /// A table for each plugin, which only that plugin can check.
     pub plugins: serde_json::Map<String, serde_json::Value>,
+    pub tools: ToolSelection,
     pub limits: Limits,
     pub search: SearchSettings,
     pub http: HttpSettings,
@@ -66,6 +69,7 @@ struct Settings {
     /// Its tables are taken out beforehand. It stands here to be known as a key.
     #[serde(rename = "plugins")]
     _plugins: BTreeMap<String, serde::de::IgnoredAny>,
+    tools: ToolSelection,
     connections: Vec<ConnectionSettings>,
     limits: Limits,
     search: SearchTable,
@@ -109,6 +113,7 @@ impl Config {
                 .map_err(|invalid| merged.mistake_in("search", invalid))?,
             token: token.map(Into::into),
             model: settings.model,
+            tools: settings.tools,
             limits: settings.limits,
             http: settings.http,
             external: settings.external,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use heck::ToTitleCase;
 use rmcp::model::{
     CancelledNotificationParam, ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult,
     ElicitationAction, RequestId, ServerRequest,
@@ -26,10 +27,12 @@ pub fn can_ask_user(context: &Context) -> bool {
 
 /// The question as a form with one field. Both eras use the same.
 pub fn form(question: &Question) -> ElicitRequest {
-    let field = match question.choices.first() {
+    let mut field = match question.choices.first() {
         Some(first) => json!({ "type": "string", "enum": question.choices, "default": first }),
         None => json!({ "type": "string" }),
     };
+    // Some clients label the field only by this.
+    field["title"] = question.field.to_title_case().into();
     let schema = json!({
         "type": "object",
         "properties": { &question.field: field },

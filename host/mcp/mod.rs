@@ -9,6 +9,8 @@ mod client_requests;
 mod client_roots;
 mod convert;
 mod http;
+mod instructions;
+mod quirks;
 mod root_uri;
 mod server;
 mod session;

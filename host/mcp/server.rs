@@ -16,14 +16,13 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::client_requests::Context;
 use super::convert;
+use super::instructions::instructions;
+use super::quirks::Quirks;
 use super::session::{Reply, Request, Session};
 use crate::capabilities::workspace::ServerRoots;
 use crate::toolbox::{GET_JOB, Jobs, Toolbox};
 
 type Result<T> = std::result::Result<T, ErrorData>;
-
-const INSTRUCTIONS: &str = "A relative path starts at the first root. Give absolute paths for other roots. Reviews \
-    and commits take what is staged unless told otherwise, and no tool here stages: that takes `git add`.";
 
 pub struct Server {
     toolbox: Arc<Toolbox>,
@@ -63,7 +62,7 @@ impl ServerHandler for Server {
             .build();
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("toolpen", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(instructions(&self.toolbox))
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
@@ -107,7 +106,9 @@ impl ServerHandler for Server {
     ) -> Result<ListToolsResult> {
         let table = self.toolbox.table();
         let any_may_detach = self.toolbox.config().detach_after.is_some();
-        let tools = table.tools(any_may_detach).map(|tool| convert::tool(tool, any_may_detach));
+        let tools = table
+            .tools(&self.toolbox.config().tools, any_may_detach)
+            .map(|tool| convert::tool(tool, any_may_detach));
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
@@ -147,14 +148,22 @@ impl ServerHandler for Server {
         context: Context,
     ) -> Result<CallToolResponse> {
         let name = &*params.name;
+        let quirks = Quirks::of(&context);
+        let mut arguments = params.arguments.unwrap_or_default();
+        quirks.fix_arguments(&mut arguments);
         if name == GET_JOB {
-            let arguments = params.arguments.unwrap_or_default().into();
-            let outcome = self.jobs.get(arguments, self.toolbox.config().detach_after).await;
-            return Ok(convert::tool_result(outcome).into());
+            let outcome = self.jobs.get(arguments.into(), self.toolbox.config().detach_after).await;
+            return Ok(quirks.fix_result(convert::tool_result(outcome)).into());
+        }
+        if self.toolbox.is_left_out(name).await {
+            let problem = format!(
+                "there is no tool named {name} here. The user can add it with --tools +{name}"
+            );
+            return Err(ErrorData::invalid_params(problem, None));
         }
         let request = Request::new(
             ("tool", name),
-            params.arguments,
+            Some(arguments),
             params.request_state,
             params.input_responses,
         );
@@ -165,7 +174,7 @@ impl ServerHandler for Server {
             })
         };
         Ok(match self.session.run(request, &context, start).await? {
-            Reply::Done(outcome) => convert::tool_result(outcome).into(),
+            Reply::Done(outcome) => quirks.fix_result(convert::tool_result(outcome)).into(),
             Reply::InputRequired(result) => result.into(),
             Reply::Detached(call) => convert::tool_result(self.jobs.adopt(call)).into(),
         })

@@ -18,6 +18,7 @@ wasmtime::component::bindgen!({
         "toolpen:plugin/workspace-write": async | trappable,
         "toolpen:plugin/git": async | trappable,
         "toolpen:plugin/git-commit": async | trappable,
+        "toolpen:plugin/git-stage": async | trappable,
         "toolpen:plugin/syntax": async | trappable,
         "toolpen:plugin/models": async | trappable,
         "toolpen:plugin/search": async,
@@ -25,6 +26,7 @@ wasmtime::component::bindgen!({
     },
     exports: { default: async },
     with: {
+        "toolpen:plugin/git.diff-options": crate::capabilities::git::DiffOptions,
         "toolpen:plugin/git.repository": crate::capabilities::git::Repository,
         "toolpen:plugin/models.batch": super::imports::Batch,
         "toolpen:plugin/models.chat-options": super::imports::ChatOptions,

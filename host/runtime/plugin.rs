@@ -84,7 +84,7 @@ impl Plugin {
         self.linked.get().is_some()
     }
 
-    pub(super) fn is_builtin(&self) -> bool {
+    pub fn is_builtin(&self) -> bool {
         matches!(self.origin, Origin::Builtin { .. })
     }
 

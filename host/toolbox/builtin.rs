@@ -32,10 +32,14 @@ macro_rules! builtin {
 
 pub static BUILTINS: &[Builtin] = &[
     builtin!("ollama", Read, Models),
-    builtin!("files", Read, Write),
+    builtin!("files", Read, Write, Git),
     builtin!("context", Read, Git),
     builtin!("review", Read, Git, ScanSecrets, Models, External),
-    Builtin { settings: Some("review"), ..builtin!("commit", Git, Commit, Hooks, Models) },
+    Builtin { settings: Some("review"), ..builtin!("git", Read, Git, Stage) },
+    Builtin {
+        settings: Some("review"),
+        ..builtin!("commit", Git, ScanSecrets, Commit, Hooks, Models)
+    },
     builtin!("code-search", Search),
 ];
 

@@ -21,6 +21,27 @@ impl Toolbox {
         self.find(|plugin| plugin.tool(name).is_some()).await.is_some()
     }
 
+    /// Refuses a choice of tools that names one which does not exist.
+    pub async fn check_selection(self: &Arc<Self>) -> anyhow::Result<()> {
+        for name in self.config().tools.names() {
+            let is_builtin = self.builtins.plugins.iter().any(|plugin| plugin.tool(name).is_some());
+            anyhow::ensure!(
+                is_builtin || name == super::GET_JOB || self.has_tool(name).await,
+                "--tools, or the setting `tools`, names {name:?}, which is neither a tool nor `all` or `agent`. \
+                 `toolpen tools --tools all` lists the tools"
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether the tool exists, but is not offered to clients.
+    pub async fn is_left_out(self: &Arc<Self>, name: &str) -> bool {
+        let selection = &self.config().tools;
+        !selection.is_empty()
+            && self.has_tool(name).await
+            && self.table().is_left_out(name, selection)
+    }
+
     pub async fn call_tool(
         self: &Arc<Self>,
         name: &str,

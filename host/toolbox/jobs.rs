@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use super::tool::Hints;
 use super::{Call, Event, Progress, Tool};
 use crate::base::hash;
 use crate::base::threads::Unpoisoned;
@@ -84,7 +85,9 @@ pub fn tool() -> Tool {
         effect: Effect::Reads,
         long_running: false,
     };
-    Tool::new(tool).expect("it is well formed")
+    let hints =
+        Hints { idempotent_hint: Some(true), open_world_hint: Some(false), ..Hints::default() };
+    Tool { title: Some("Get job".into()), hints, ..Tool::new(tool).expect("it is well formed") }
 }
 
 impl Jobs {

@@ -7,6 +7,7 @@ use super::claims::Claim;
 use super::tool::MAX_NAME_BYTES;
 use super::{Tool, jobs};
 use crate::base::text;
+use crate::config::ToolSelection;
 use crate::runtime::Plugin;
 use crate::runtime::exports::{Description, Effect, Prompt, ResourceInfo};
 
@@ -45,11 +46,32 @@ pub enum InvalidDescription {
 
 impl Table {
     /// The host's own tool for jobs comes last, if `any_may_detach` or a listed tool takes `background`.
-    pub fn tools(&self, any_may_detach: bool) -> impl Iterator<Item = &Tool> {
+    pub fn tools<'a>(
+        &'a self,
+        selection: &'a ToolSelection,
+        any_may_detach: bool,
+    ) -> impl Iterator<Item = &'a Tool> {
         static GET_JOB: LazyLock<Tool> = LazyLock::new(jobs::tool);
-        let listed = self.plugins.iter().flat_map(|plugin| plugin.listed_tools());
+        let listed = self.plugins.iter().flat_map(|plugin| plugin.listed_tools(selection));
         let has_jobs = any_may_detach || listed.clone().any(|tool| tool.takes_background);
         listed.chain(has_jobs.then(|| &*GET_JOB))
+    }
+
+    /// The listed tools to start with, each with what for. Only built-in plugins get a say.
+    pub fn start_hints<'a>(
+        &'a self,
+        selection: &'a ToolSelection,
+    ) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let builtins = self.plugins.iter().filter(|loaded| loaded.plugin.is_builtin());
+        let tools = builtins.flat_map(|loaded| loaded.listed_tools(selection));
+        tools.filter_map(|tool| Some((&*tool.name, tool.hints.start_hint.as_deref()?)))
+    }
+
+    /// Whether there is such a tool, but the selection leaves it out.
+    pub fn is_left_out(&self, name: &str, selection: &ToolSelection) -> bool {
+        self.plugins.iter().any(|plugin| {
+            plugin.tool(name).is_some_and(|tool| !plugin.is_selected(tool, selection))
+        })
     }
 
     pub fn resources(&self) -> impl Iterator<Item = &ResourceInfo> {
@@ -118,8 +140,17 @@ impl LoadedPlugin {
         tools.chain(resources).chain(prompts)
     }
 
-    fn listed_tools(&self) -> impl Iterator<Item = &Tool> + Clone {
-        self.tools.iter().filter(|tool| tool.effect == Effect::Reads || !self.hides_writers)
+    fn listed_tools<'a>(
+        &'a self,
+        selection: &'a ToolSelection,
+    ) -> impl Iterator<Item = &'a Tool> + Clone {
+        let selected = self.tools.iter().filter(|tool| self.is_selected(tool, selection));
+        selected.filter(|tool| tool.effect == Effect::Reads || !self.hides_writers)
+    }
+
+    /// The user installs a plugin to use it, so all its tools belong to the set for agents.
+    fn is_selected(&self, tool: &Tool, selection: &ToolSelection) -> bool {
+        selection.includes(&tool.name, tool.hints.in_agent_set || !self.plugin.is_builtin())
     }
 }
 

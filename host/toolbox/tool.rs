@@ -32,6 +32,11 @@ pub struct Tool {
 pub struct Hints {
     pub idempotent_hint: Option<bool>,
     pub open_world_hint: Option<bool>,
+    /// Whether `--tools agent` lists this built-in tool.
+    #[serde(default)]
+    pub in_agent_set: bool,
+    /// What an agent would start with this built-in tool for. It completes "to …".
+    pub start_hint: Option<String>,
 }
 
 impl Tool {

@@ -22,13 +22,13 @@ fn each_clients_config_starts_a_server_that_reaches_the_project() {
     let scratch = Scratch::new().file("a.txt", "mine");
     let root = scratch.absolute("root");
     for (client, expected) in [
-        ("claude-code", &[][..]),
+        ("claude-code", &["--tools", "agent"][..]),
         ("claude-desktop", &["--root", &root, "--detach-after", "50"]),
-        ("vscode", &[]),
-        ("cursor", &["--detach-after", "50"]),
-        ("codex", &["--root", ".", "--detach-after", "50"]),
-        ("gemini", &[]),
-        ("zed", &["--root", ".", "--detach-after", "50"]),
+        ("vscode", &["--tools", "agent"]),
+        ("cursor", &["--detach-after", "50", "--tools", "agent"]),
+        ("codex", &["--root", ".", "--detach-after", "50", "--tools", "agent"]),
+        ("gemini", &["--tools", "agent"]),
+        ("zed", &["--root", ".", "--detach-after", "50", "--tools", "agent"]),
     ] {
         let entry = entry(&scratch, client, &[]);
         assert_eq!(
@@ -103,4 +103,20 @@ fn completions_know_the_commands() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         assert_has(&Scratch::without_cache().run(&["completions", shell]).ok(), "detach-after");
     }
+}
+
+#[test]
+fn each_client_gets_what_it_needs_and_nothing_runs_unasked_by_default() {
+    let scratch = Scratch::new().variable("TOOLPEN_TOKEN", "hunter2");
+    assert_has(&scratch.run(&["setup"]).ok(), "opencode ");
+    let codex = entry(&scratch, "codex", &[]);
+    assert_eq!(codex["env"]["TOOLPEN_LIMITS__PAGE_CHARS"], "9000");
+    for name in ["SSH_AUTH_SOCK", "GNUPGHOME", "XDG_CONFIG_HOME", "TOOLPEN_TOKEN"] {
+        assert_has(&codex["env_vars"].to_string(), name);
+    }
+    assert!(!codex.to_string().contains("hunter2") && !codex.to_string().contains("approv"));
+    assert_eq!(entry(&scratch, "codex", &["--approve"])["default_tools_approval_mode"], "approve");
+    assert_eq!(entry(&scratch, "gemini", &[])["env"]["SSH_AUTH_SOCK"], "$SSH_AUTH_SOCK");
+    assert_eq!(entry(&scratch, "opencode", &["--tools", "all"])["command"][4], "all");
+    assert_eq!(entry(&scratch, "opencode", &["--http"])["type"], "remote");
 }

@@ -38,7 +38,7 @@ fn a_doubtful_edit_changes_nothing() {
     let mut client = scratch.client();
     client.call("edit_file", edit("one", "x")).fails_with("occurs 2 times (lines 2, 4)");
     client.call("edit_file", edit("aa", "x")).fails_with("occurs 2 times");
-    client.call("edit_file", edit("two\none", "x")).fails_with("first line is at line 3");
+    client.call("edit_file", edit("two\none", "x")).fails_with("nearest text is at lines 2-3");
     client.call("edit_file", edit("", "x")).fails_with("old_text is empty");
     let edits =
         json!([{ "old_text": "two", "new_text": "2" }, { "old_text": "two", "new_text": "3" }]);

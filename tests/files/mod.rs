@@ -2,6 +2,7 @@
 
 mod edit;
 mod encodings;
+mod for_models;
 mod listing;
 #[cfg(unix)]
 mod loss;

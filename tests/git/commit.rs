@@ -146,7 +146,7 @@ fn a_commit_is_the_one_that_git_would_make() {
     theirs.git("commit -q -F ../message");
     assert_eq!(
         ours.client().commit(message).json(),
-        json!({ "commitSha": theirs.git("rev-parse HEAD") })
+        json!({ "commitSha": theirs.git("rev-parse HEAD"), "branch": "main", "folder": scratch.absolute("root") })
     );
     for command in ["status --porcelain", "reflog main", "reflog HEAD"] {
         assert_eq!(ours.git(command), theirs.git(command));

@@ -4,6 +4,12 @@ mod agreement;
 mod commit;
 #[cfg(unix)]
 mod property;
+mod reftable;
+mod settings;
 mod shapes;
+mod stage;
+mod tools;
+#[cfg(unix)]
+mod tools_property;
 #[cfg(unix)]
 mod traps;

@@ -16,6 +16,12 @@ fn use_every_tool(client: &mut Client) -> String {
         ("get_branch_diff", branch.clone()),
         ("get_branch_review_bundle", branch),
         ("get_repo_config", json!({ "repository_path": "." })),
+        ("git_diff", json!({ "scope": "commit" })),
+        ("git_log", json!({ "path": "a.txt" })),
+        ("git_blame", json!({ "file_path": "a.txt" })),
+        ("git_blame", json!({ "file_path": "a.txt", "revision": "HEAD" })),
+        ("get_file_content", json!({ "file_path": "a.txt", "revision": "HEAD" })),
+        ("git_stage", json!({ "paths": ["."] })),
     ];
     let plain = [
         "get_staged_diff",
@@ -25,6 +31,8 @@ fn use_every_tool(client: &mut Client) -> String {
         "get_commit_prompt_bundle",
         "generate_commit_message",
         "list_files",
+        "git_status",
+        "git_diff",
     ];
     calls.extend(plain.map(|tool| (tool, json!({}))));
     for tool in ["review_changes", "explain_changes", "summarize_changes"] {
@@ -36,6 +44,7 @@ fn use_every_tool(client: &mut Client) -> String {
         ["set_commit_message", "create_commit"]
             .map(|tool| (tool, json!({ "commit_message": "test: trap" }))),
     );
+    calls.push(("git_stage", json!({ "paths": ["a.txt"], "unstage": true })));
     calls
         .into_iter()
         .map(|(tool, arguments): (_, Value)| client.call(tool, arguments).text)

@@ -63,7 +63,7 @@ fn a_missing_model_is_chosen_anew_in_both_eras() {
                 scratch.serve(&[]).on_question(move |_| Some(answer.clone())).connect(era);
             let outcome =
                 client.call("query_ollama", json!({ "model_name": "zeta", "prompt": "hi" }));
-            let field = json!({ "type": "string", "enum": ["alpha:latest", "zeta:7b"], "default": "alpha:latest" });
+            let field = json!({ "type": "string", "title": "Model Name", "enum": ["alpha:latest", "zeta:7b"], "default": "alpha:latest" });
             assert_eq!(
                 client.asked[0]["params"]["requestedSchema"]["properties"],
                 json!({ "modelName": field })

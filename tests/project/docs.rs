@@ -33,7 +33,7 @@ fn each_tool_and_parameter_is_named_and_the_list_is_small() {
     });
     let missing: Vec<_> = names.filter(|name| !docs.contains(&format!("`{name}"))).collect();
     assert_eq!(missing, Vec::<&str>::new());
-    assert!(Value::from(tools).to_string().len() < 28_000);
+    assert!(Value::from(tools).to_string().len() < 34_000);
 }
 
 #[test]

@@ -137,3 +137,17 @@ def test_a_client_that_waits_5_seconds_gets_a_batch_of_20(tmp_path, environment,
 
     with mock_ollama(delay=1, slots=1) as url:
         assert [result["status"] for result in asyncio.run(call(url))["results"]] == ["ok"] * 20
+
+
+def test_mcp_remote_without_a_token_is_told_what_to_do(tmp_path, environment):
+    serve = [BINARY, "serve", "--http", "--port", "0", "--root", tmp_path / "root"]
+    with http_server(serve, environment) as (port, _):
+        bridge = subprocess.run(
+            ["node", CHECKOUT / "peers/node_modules/.bin/mcp-remote", f"http://127.0.0.1:{port}/mcp"],
+            env={**environment, "HOME": str(tmp_path)},
+            input="",
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
+    assert "toolpen setup CLIENT --http" in bridge.stderr

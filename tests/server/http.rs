@@ -23,7 +23,11 @@ fn a_token_is_made_once_and_is_needed() {
     let site = scratch.site(&[]);
     let token = scratch.text("../home/state/token");
     let refused = site.rpc(&[], "tools/list", json!({}));
-    assert_eq!((refused.status, &*refused.body), (401, r#"{"error":"Unauthorized"}"#));
+    assert_eq!(refused.status, 401);
+    assert!(
+        refused.body.starts_with(r#"{"error":"Unauthorized","#)
+            && refused.body.contains("toolpen setup")
+    );
     assert_eq!(list(&site, &[("x-ocr-mcp-token", &token[1..])]), 401);
     assert_eq!(list(&site, &[("x-ocr-mcp-token", &token)]), 200);
     assert_eq!(list(&scratch.site(&[]), &[("authorization", &format!("bearer {token}"))]), 200);

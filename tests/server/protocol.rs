@@ -14,7 +14,7 @@ fn accept(field: &str, value: &str) -> Value {
 fn the_tool_list_is_small_and_plain_in_both_eras() {
     for era in Era::BOTH {
         let tools = Scratch::new().serve(&[]).connect(era).tools();
-        assert!(serde_json::to_string(&tools).unwrap().len() < 28_000);
+        assert!(serde_json::to_string(&tools).unwrap().len() < 34_000);
         for tool in &tools {
             assert!(tool["description"].as_str().unwrap().len() > 10, "{tool}");
             assert!(

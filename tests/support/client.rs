@@ -103,10 +103,14 @@ impl Client {
         self
     }
 
-    pub fn connect(mut self, era: Era) -> Self {
+    pub fn connect(self, era: Era) -> Self {
+        self.connect_as("test", era)
+    }
+
+    pub fn connect_as(mut self, name: &str, era: Era) -> Self {
         self.era = era;
         if era == Era::Legacy {
-            let client = json!({ "name": "test", "version": "0" });
+            let client = json!({ "name": name, "version": "0" });
             let params = json!({ "protocolVersion": "2025-11-25", "capabilities": self.capabilities, "clientInfo": client });
             self.request("initialize", params);
             self.notify("notifications/initialized", json!({}));

@@ -17,6 +17,17 @@ impl Scratch {
         scratch
     }
 
+    /// As [`Self::repository`], with its refs in a reftable. None if this git is too old for that.
+    pub fn with_reftable() -> Option<Self> {
+        let scratch = Self::repository();
+        std::fs::remove_dir_all(scratch.root.join(".git")).unwrap();
+        if !scratch.try_git("init -q --ref-format=reftable").status.success() {
+            super::skip("reftable needs git 2.45");
+            return None;
+        }
+        Some(scratch)
+    }
+
     /// The arguments are split at spaces.
     #[track_caller]
     pub fn git(&self, arguments: &str) -> String {
@@ -95,6 +106,14 @@ impl Client {
             return String::new();
         };
         rest[..rest.rfind("```").unwrap()].into()
+    }
+
+    pub fn status(&mut self) -> String {
+        self.call("git_status", json!({})).ok()
+    }
+
+    pub fn stage(&mut self, paths: &[&str]) -> super::Outcome {
+        self.call("git_stage", json!({ "paths": paths }))
     }
 
     pub fn commit(&mut self, message: &str) -> super::Outcome {

@@ -2,6 +2,8 @@
 
 mod client;
 mod git;
+#[cfg(unix)]
+pub mod history;
 mod http;
 pub mod model;
 mod ollama;
@@ -54,7 +56,6 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 }
 
 /// Writes past the harness, which hides what a passing test prints.
-#[cfg(unix)]
 pub fn skip(reason: &str) {
     let test = std::thread::current().name().unwrap_or_default().to_owned();
     std::io::Write::write_all(

@@ -1,6 +1,7 @@
 //! Between stored bytes and text.
 
 mod binary;
+pub mod definitions;
 mod display;
 mod encoding;
 mod lines;

@@ -11,7 +11,7 @@ mod resolvers;
 mod source;
 
 pub use self::importers::{Edge, Importers};
-pub use self::parse::{Binding, Definition};
+pub use self::parse::{Binding, Definition, error_lines};
 pub use self::project::{Dependencies, Dependency, Project};
 use super::{git, workspace};
 

@@ -100,34 +100,79 @@ pub fn facts(path: &str, bytes: &[u8]) -> Arc<Facts> {
     facts
 }
 
-/// None if time ran out.
-fn parse(grammar: &Grammar, text: &str) -> Option<Facts> {
-    let query = grammar.query();
-    let start = ThreadTime::now();
-    let ticks = std::cell::Cell::new(0u32);
-    let in_time = || {
-        // Reading the clock costs more than the work between two of these calls.
-        ticks.set(ticks.get() + 1);
-        if ticks.get().is_multiple_of(16) && start.elapsed() > MAX_TIME {
+/// The lines at which syntax errors start. None if the text was not parsed.
+pub fn error_lines(path: &str, text: &str) -> Option<Vec<u32>> {
+    if text.len() > MAX_BYTES {
+        return None;
+    }
+    let tree = syntax_tree(Grammar::of(path)?, text, &Deadline::from_now())?;
+    let mut lines = Vec::new();
+    let mut pending = vec![tree.root_node()];
+    while let Some(node) = pending.pop() {
+        if node.is_error() || node.is_missing() {
+            lines.push(node.start_position().row as u32 + 1);
+        } else {
+            let before = pending.len();
+            pending.extend(node.children(&mut node.walk()).filter(|child| child.has_error()));
+            // What is missing may be a token that the tree does not show.
+            if node.has_error() && pending.len() == before {
+                lines.push(node.start_position().row as u32 + 1);
+            }
+        }
+    }
+    lines.sort_unstable();
+    Some(lines)
+}
+
+/// When the work on one file must end.
+struct Deadline {
+    start: ThreadTime,
+    checks: std::cell::Cell<u32>,
+}
+
+impl Deadline {
+    fn from_now() -> Self {
+        Self { start: ThreadTime::now(), checks: 0.into() }
+    }
+
+    fn has_passed(&self) -> bool {
+        self.start.elapsed() > MAX_TIME
+    }
+
+    /// For tree-sitter, which asks so often that reading the clock each time would slow it.
+    fn check(&self) -> ControlFlow<()> {
+        self.checks.set(self.checks.get() + 1);
+        if self.checks.get().is_multiple_of(16) && self.has_passed() {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())
         }
-    };
+    }
+}
+
+fn syntax_tree(grammar: &Grammar, text: &str, deadline: &Deadline) -> Option<tree_sitter::Tree> {
     let mut parser = Parser::new();
     parser.set_language(&(grammar.language)()).expect("the grammars suit this tree-sitter");
     let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
-    let tree = parser.parse_with_options(
+    let mut on_progress = |_: &_| deadline.check();
+    parser.parse_with_options(
         &mut read,
         None,
-        Some(ParseOptions::new().progress_callback(&mut |_| in_time())),
-    )?;
+        Some(ParseOptions::new().progress_callback(&mut on_progress)),
+    )
+}
+
+/// None if time ran out.
+fn parse(grammar: &Grammar, text: &str) -> Option<Facts> {
+    let query = grammar.query();
+    let deadline = Deadline::from_now();
+    let tree = syntax_tree(grammar, text, &deadline)?;
 
     let mut facts = Facts { was_parsed: true, ..Facts::default() };
     let mut captured = Vec::new();
     let mut cursor = QueryCursor::new();
     cursor.set_max_start_depth(Some(MAX_DEPTH));
-    let mut on_progress = |_: &_| in_time();
+    let mut on_progress = |_: &_| deadline.check();
     let options = QueryCursorOptions::new().progress_callback(&mut on_progress);
     let mut matches =
         cursor.matches_with_options(query, tree.root_node(), text.as_bytes(), options);
@@ -135,7 +180,7 @@ fn parse(grammar: &Grammar, text: &str) -> Option<Facts> {
         Match { found, capture_names: query.capture_names(), text }
             .collect(&mut facts, &mut captured);
     }
-    if start.elapsed() > MAX_TIME {
+    if deadline.has_passed() {
         return None;
     }
     facts.definitions = nested(captured);

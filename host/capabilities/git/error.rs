@@ -9,8 +9,10 @@ use gix::objs::Kind;
 
 use super::diff::{MAX_CHANGES, MAX_DEPTH, MAX_PATH_BYTES};
 use super::history::MAX_LOG_COMMITS;
+use super::pathspec::MAX_PATHS;
 use crate::base::skip::Reason;
 use crate::capabilities::workspace;
+use crate::capabilities::workspace::git_dir::reftable;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -32,6 +34,10 @@ pub enum Error {
     Unreadable(#[from] Unreadable),
     #[error(transparent)]
     NotCommitted(#[from] NotCommitted),
+    #[error("the index was not changed: {0}")]
+    NotStaged(#[from] NotStaged),
+    #[error(transparent)]
+    Reftable(#[from] reftable::Error),
     #[error(transparent)]
     Hazard(#[from] Hazard),
     #[error(transparent)]
@@ -45,6 +51,16 @@ pub enum Error {
     NoMergeBase { base: String, target: String },
     #[error("{0} does not exist at that revision")]
     NotAtRevision(String),
+    #[error(
+        "in a repository with a reftable, `@{{…}}` takes a number or `upstream`: give a branch or a hash"
+    )]
+    ReftableSelector,
+    #[error("{0} is not tracked by git, so it has no history")]
+    Untracked(String),
+    #[error("{0} has been deleted: give a revision that has it, such as HEAD")]
+    NotOnDisk(String),
+    #[error("give at most {MAX_PATHS} paths, or their folders")]
+    TooManyPaths,
     #[error("{0} is outside the roots")]
     OutsideRoots(String),
     #[error("{0} is a link or a folder, not a file")]
@@ -110,12 +126,7 @@ pub enum Unreadable {
     GitDirectory { folder: PathBuf, cause: gix::Error },
     #[error("the repository uses extensions.{name} = {value}, a format that toolpen cannot read")]
     Extension { name: String, value: BString },
-    #[error(
-        "the repository uses extensions.refstorage = reftable, a format that toolpen cannot read. `git refs \
-         migrate --ref-format=files` converts it"
-    )]
-    Reftable,
-    #[error("the repository's HEAD is damaged: `git status` shows how")]
+    #[error("the repository's HEAD or another ref is damaged: `git status` shows how")]
     Head,
     #[error("{0} is damaged")]
     StateFile(&'static str),
@@ -145,13 +156,19 @@ pub enum NotCommitted {
     EmptyMessage,
     #[error("the commit message holds a NUL character")]
     NulInMessage,
-    #[error("nothing is staged: `git add` the changes first")]
+    #[error("nothing is staged: stage the changes first")]
     NothingStaged,
+    #[error("another program moved the branch meanwhile, so nothing was committed: try again")]
+    BranchMoved,
+    #[error(
+        "git's commit.cleanup is {0:?}, but must be strip, whitespace, verbatim, scissors or default"
+    )]
+    UnknownCleanup(String),
     #[error("{0} staged paths lie outside the roots. Unstage them, or commit with git itself")]
     StagedOutsideRoots(usize),
-    #[error("{0:?} has an unresolved merge conflict: resolve it and `git add` it")]
+    #[error("{0:?} has an unresolved merge conflict: resolve it and stage it")]
     Conflict(BString),
-    #[error("what is staged for {0:?} is {NOT_FETCHED}: `git add` it again")]
+    #[error("what is staged for {0:?} is {NOT_FETCHED}: stage it again")]
     StagedObjectMissing(BString),
     #[error(
         "this merge has stashed your uncommitted work, which only `git commit` puts back: use that"
@@ -163,7 +180,7 @@ pub enum NotCommitted {
     NoIdentity { role: &'static str, field: &'static str },
     #[error(
         "the commit must be signed, and that failed, so nothing was committed. Only your own git config \
-         chooses the signer and key: {0:#}"
+         chooses the signing program: {0:#}"
     )]
     Signing(anyhow::Error),
     #[error("git or a hook refused the commit. It ended with:\n{0}")]
@@ -176,6 +193,18 @@ pub enum NotCommitted {
         "a merge, cherry-pick or revert is in progress, and its message was kept. Finish or abort it first"
     )]
     MergeInProgress,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NotStaged {
+    #[error("no path was given. `.` stands for everything")]
+    NoPaths,
+    #[error("{0:?} matches no file")]
+    NoMatch(String),
+    #[error("{0:?} matches no file that git tracks or that is staged")]
+    NotInIndex(String),
+    #[error("{path:?} is {reason}. Leave it out, or ask the user to stage it with git")]
+    Refused { path: String, reason: Reason },
 }
 
 const NOT_FETCHED: Reason = Reason::NotFetched;

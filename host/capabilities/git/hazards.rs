@@ -11,9 +11,6 @@ use crate::base::paths::real;
 use crate::capabilities::workspace::Workspace;
 use crate::capabilities::workspace::git_dir::{self, Layout, Settings};
 
-/// More than git or gix follows.
-const MAX_SYMBOLIC_REFS: usize = 10;
-
 pub fn check_reading(
     workspace: &Workspace,
     layout: &Layout,
@@ -26,15 +23,7 @@ pub fn check_reading(
 impl Repository {
     /// A commit writes the branch that HEAD names and appends to reflogs. None may lead elsewhere.
     pub(super) fn check_what_a_commit_writes(&self) -> Result<()> {
-        let mut reference = self.git.try_find_reference("HEAD")?;
-        for _ in 0..MAX_SYMBOLIC_REFS {
-            let Some(found) = &reference else { break };
-            let Some(name) = found.target().try_name().map(ToOwned::to_owned) else { break };
-            if !name.as_bstr().starts_with(b"refs/") {
-                return Err(Hazard::HeadOutsideRefs.into());
-            }
-            reference = self.git.try_find_reference(&name)?;
-        }
+        self.resolve_head()?;
         for folder in [&self.layout.git_dir, &self.layout.common_dir] {
             check_links(&self.layout, &folder.join("logs"), Depth::All)?;
         }
@@ -67,6 +56,7 @@ fn check_pointers(
     for folder in BTreeSet::from([git_dir, common_dir]) {
         check_links(layout, folder, Depth::Top)?;
         check_links(layout, &folder.join("refs"), Depth::All)?;
+        check_links(layout, &folder.join("reftable"), Depth::All)?;
     }
     check_links(layout, &common_dir.join("objects"), Depth::Top)?;
     ["objects/pack", "objects/info"]

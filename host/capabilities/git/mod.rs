@@ -7,21 +7,29 @@ mod diff;
 mod error;
 mod hazards;
 mod history;
+mod index_lock;
 mod objects;
 mod open;
+mod pathspec;
+mod refs;
+mod remotes;
 mod snapshot;
+mod stage;
+mod status;
+mod work_tree;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gix::bstr::{BStr, BString, ByteSlice};
 
-pub use self::commit::Message;
-pub use self::diff::{Changes, Content, FileChange, Scope, Status};
+pub use self::diff::{Changes, Content, DiffOptions, FileChange, Scope, Status};
 pub use self::error::Error;
-use self::error::{Hazard, NotARepository, NotCommitted, Unreadable};
-pub use self::history::{CommitInfo, Remote};
+use self::error::{Hazard, NotARepository, NotCommitted, NotStaged, Unreadable};
+pub use self::history::{Blame, BlameRun, CommitInfo, LogQuery};
+pub use self::remotes::Remote;
 pub use self::snapshot::Snapshot;
+pub use self::status::{PathChange, StatusReport, Upstream};
 use super::workspace::Workspace;
 use super::workspace::git_dir::{Layout, Settings};
 

@@ -40,6 +40,11 @@ impl Version {
         Self::stored(kind, entry.id)
     }
 
+    /// None stands for a path that is not there.
+    pub fn are_same(a: Option<&Self>, b: Option<&Self>) -> bool {
+        a.map(|a| (a.kind, a.id)) == b.map(|b| (b.kind, b.id))
+    }
+
     pub fn is_file(&self) -> bool {
         matches!(self.kind, EntryKind::Blob | EntryKind::BlobExecutable)
     }

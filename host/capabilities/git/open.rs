@@ -1,6 +1,6 @@
 //! Finds the repository that holds a folder, and opens it if toolpen can read it safely.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gix::bstr::{BString, ByteSlice};
 use gix::index::State;
@@ -54,11 +54,15 @@ impl Repository {
         Ok(repository)
     }
 
-    pub(super) fn index(&self) -> Result<State> {
+    pub(super) fn index_path(&self) -> PathBuf {
         // In a hook of `git commit -a`, git names the index that is about to be committed.
         let chosen = std::env::var_os("GIT_INDEX_FILE").map(|path| real(path.as_ref()));
         let path = chosen.filter(|path| path.parent() == Some(&self.layout.git_dir));
-        let path = path.unwrap_or_else(|| self.layout.git_dir.join("index"));
+        path.unwrap_or_else(|| self.layout.git_dir.join("index"))
+    }
+
+    pub(super) fn index(&self) -> Result<State> {
+        let path = self.index_path();
         if path.symlink_metadata().is_err() {
             self.check_has_no_files()?;
         }
@@ -115,8 +119,11 @@ fn check_not_bare(layout: &Layout, settings: &Settings) -> Result<()> {
     if layout.is_linked_worktree() || !settings.flag("core.bare", false) {
         return Ok(());
     }
-    let worktrees: Vec<_> =
-        layout.linked_worktrees().map(|top| top.display().to_string()).collect();
+    let worktrees: Vec<_> = layout
+        .linked_worktrees()
+        .filter(|top| top.starts_with(&layout.work_tree))
+        .map(|top| top.display().to_string())
+        .collect();
     let folder = layout.work_tree.clone();
     if worktrees.is_empty() {
         return Err(NotARepository::Bare(folder).into());
@@ -130,8 +137,7 @@ fn check_format(settings: &Settings) -> Result<()> {
             let value = section.value(&name).unwrap_or_default();
             let name = name.to_lowercase();
             match (&*name, &value[..]) {
-                ("refstorage", b"files") => {}
-                ("refstorage", b"reftable") => return Err(Unreadable::Reftable.into()),
+                ("refstorage", b"files" | b"reftable") => {}
                 (known, _) if KNOWN_EXTENSIONS.contains(&known) => {}
                 _ => return Err(Unreadable::Extension { name, value }.into()),
             }

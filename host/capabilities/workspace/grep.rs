@@ -68,10 +68,10 @@ struct Search<'a> {
 
 /// What the first pass has found, by the paths that results show.
 #[derive(Default)]
-struct Counts {
+pub struct Counts {
     /// The files that match, each with its number of matching lines.
-    files: Vec<(String, u64)>,
-    skipped: Vec<Skip>,
+    pub files: Vec<(String, u64)>,
+    pub skipped: Vec<Skip>,
 }
 
 impl Workspace {
@@ -79,20 +79,15 @@ impl Workspace {
     /// so memory does not grow with the number of matches.
     pub fn grep(&self, query: &GrepQuery) -> Result<Hits> {
         let search = Search { workspace: self, query, matcher: compile(query)? };
-        let place = self.resolve(&query.path, Lookup::READ)?;
-        let mut counts = if place.existing()?.is_dir() {
-            search.count_in_folder(&place)?
-        } else {
-            search.count_in_file(&place)?
-        };
-        counts.files.sort_unstable();
+        let mut counts = search.count_all()?;
         let hits = search.page(&mut counts);
         let total = counts.files.iter().map(|(_, count)| count).sum();
-        // Every search skips binary and ignored files, so they are named only if nothing was found.
-        counts
-            .skipped
-            .retain(|skip| total == 0 || !matches!(skip.reason, Reason::Binary | Reason::Ignored));
-        Ok(Hits { hits, total, skipped: counts.skipped })
+        Ok(Hits { hits, total, skipped: counts.without_usual_skips().skipped })
+    }
+
+    pub fn count_matches(&self, query: &GrepQuery) -> Result<Counts> {
+        let search = Search { workspace: self, query, matcher: compile(query)? };
+        Ok(search.count_all()?.without_usual_skips())
     }
 }
 
@@ -111,6 +106,15 @@ fn compile(query: &GrepQuery) -> Result<RegexMatcher> {
 }
 
 impl Search<'_> {
+    fn count_all(&self) -> Result<Counts> {
+        let place = self.workspace.resolve(&self.query.path, Lookup::READ)?;
+        let is_folder = place.existing()?.is_dir();
+        let mut counts =
+            if is_folder { self.count_in_folder(&place)? } else { self.count_in_file(&place)? };
+        counts.files.sort_unstable();
+        Ok(counts)
+    }
+
     fn count_in_file(&self, place: &Resolved) -> Result<Counts> {
         let counted =
             self.count(place.open_file()?, &place.real).map_err(|reason| place.skipped(reason))?;
@@ -281,6 +285,14 @@ impl Search<'_> {
 }
 
 impl Counts {
+    /// Every search skips binary and ignored files, so they are named only if nothing was found.
+    fn without_usual_skips(mut self) -> Self {
+        if self.files.iter().any(|(_, count)| *count > 0) {
+            self.skipped.retain(|skip| !matches!(skip.reason, Reason::Binary | Reason::Ignored));
+        }
+        self
+    }
+
     fn add(&mut self, path: &str, counted: Result<(u64, Option<Reason>), Reason>) {
         let (count, mut reason) = counted.unwrap_or_else(|reason| (0, Some(reason)));
         if reason == Some(Reason::Binary)

@@ -77,6 +77,18 @@ impl FileStamp {
         }
     }
 
+    /// The file's device, inode, owner and group.
+    #[cfg(unix)]
+    pub fn identity(metadata: &Metadata) -> [u64; 4] {
+        use cap_std::fs::MetadataExt;
+        [metadata.dev(), metadata.ino(), metadata.uid().into(), metadata.gid().into()]
+    }
+
+    #[cfg(not(unix))]
+    pub fn identity(_: &Metadata) -> [u64; 4] {
+        [0; 4]
+    }
+
     #[cfg(not(unix))]
     pub fn of(metadata: &Metadata) -> Self {
         let age = metadata

@@ -2,11 +2,14 @@
 
 use axum::Json;
 use axum::response::{IntoResponse, Response};
-use http::{HeaderValue, StatusCode, header};
+use http::{StatusCode, header};
 use serde_json::json;
 
 use super::endpoint::MAX_SESSIONS;
 use crate::base::limits::Limit;
+
+const HOW_TO_AUTHORIZE: &str = "toolpen needs its token, and has no OAuth. Send the header \
+    `Authorization: Bearer TOKEN`. `toolpen setup CLIENT --http` prints a config that does.";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Rejection {
@@ -39,12 +42,13 @@ impl IntoResponse for Rejection {
             Self::BodyLate => StatusCode::REQUEST_TIMEOUT,
             Self::TooManySessions => StatusCode::SERVICE_UNAVAILABLE,
         };
-        let mut response = (status, Json(json!({ "error": self.to_string() }))).into_response();
-        if status == StatusCode::UNAUTHORIZED {
-            response
-                .headers_mut()
-                .insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        if status != StatusCode::UNAUTHORIZED {
+            return (status, Json(json!({ "error": self.to_string() }))).into_response();
         }
-        response
+        // These are the fields of an OAuth error, which is what a client that knows OAuth shows.
+        let body = json!({ "error": self.to_string(), "error_description": HOW_TO_AUTHORIZE });
+        let challenge =
+            format!(r#"Bearer error="invalid_token", error_description="{HOW_TO_AUTHORIZE}""#);
+        (status, [(header::WWW_AUTHENTICATE, challenge)], Json(body)).into_response()
     }
 }

@@ -1,8 +1,8 @@
 //! The host's side of each interface that a plugin imports.
 //!
 //! Each is implemented on a state that holds only what it needs. An interface that extends another
-//! shares its state: `workspace-write` that of `workspace`, `git-commit` that of `git`, and
-//! `external` that of `models`. A function checks the right, calls the capability, and converts
+//! shares its state: `workspace-write` that of `workspace`, `git-commit` and `git-stage` that of
+//! `git`, and `external` that of `models`. A function checks the right, calls the capability, and converts
 //! between its types and those of the WIT.
 
 #[macro_use]
@@ -135,6 +135,7 @@ pub fn add_to_linker(linker: &mut Linker<InstanceState>) -> wasmtime::Result<()>
     link!(workspace_write => workspace with handles);
     link!(git => git with handles);
     link!(git_commit => git with handles);
+    link!(git_stage => git with handles);
     link!(syntax => syntax with handles);
     link!(models => models with handles);
     link!(search => search);

@@ -42,6 +42,14 @@ impl wit::Host for View<'_, State> {
     async fn outline_of(&mut self, path: String, text: String) -> wasmtime::Result<wit::Outline> {
         Ok(code::outline(&path, &text).into())
     }
+
+    async fn error_lines(
+        &mut self,
+        path: String,
+        text: String,
+    ) -> wasmtime::Result<Option<Vec<u32>>> {
+        Ok(code::error_lines(&path, &text))
+    }
 }
 
 impl wit::HostProject for View<'_, State> {

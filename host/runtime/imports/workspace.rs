@@ -125,6 +125,16 @@ impl wit::Host for View<'_, State> {
         Ok(self.state.readable().await?.grep(&grep_query(query, options))?.into())
     }
 
+    async fn count_matches(
+        &mut self,
+        query: wit::Query,
+        options: Resource<GrepOptions>,
+    ) -> Result<wit::MatchCounts> {
+        let options = self.handles.table.get(&options)?.clone();
+        let counts = self.state.readable().await?.count_matches(&grep_query(query, options))?;
+        Ok(wit::MatchCounts { files: counts.files, skipped: convert::skipped(counts.skipped) })
+    }
+
     fn convert_error(
         &mut self,
         failure: Failure<workspace::Error>,

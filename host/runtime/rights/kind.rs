@@ -10,6 +10,7 @@ pub enum RightKind {
     Read,
     Write,
     Git,
+    Stage,
     Commit,
     Models,
     Search,
@@ -32,10 +33,11 @@ pub enum Narrowing {
 
 impl RightKind {
     /// Those that the user can give.
-    pub(super) const GRANTABLE: [Self; 9] = [
+    pub(super) const GRANTABLE: [Self; 10] = [
         Self::Read,
         Self::Write,
         Self::Git,
+        Self::Stage,
         Self::Commit,
         Self::Models,
         Self::Search,
@@ -54,6 +56,7 @@ impl RightKind {
             "toolpen:plugin/workspace" | "toolpen:plugin/syntax" => Some(Self::Read),
             "toolpen:plugin/workspace-write" => Some(Self::Write),
             "toolpen:plugin/git" => Some(Self::Git),
+            "toolpen:plugin/git-stage" => Some(Self::Stage),
             "toolpen:plugin/git-commit" => Some(Self::Commit),
             "toolpen:plugin/models" => Some(Self::Models),
             "toolpen:plugin/search" => Some(Self::Search),
@@ -64,7 +67,7 @@ impl RightKind {
     }
 
     pub fn changes_workspace(self) -> bool {
-        matches!(self, Self::Write | Self::Commit)
+        matches!(self, Self::Write | Self::Stage | Self::Commit)
     }
 
     pub fn narrowed_to(self, only: impl Into<String>) -> Right {
@@ -105,6 +108,7 @@ impl RightKind {
             Self::Read => ("read", "read the workspace"),
             Self::Write => ("write", "change the workspace"),
             Self::Git => ("git", "read git repositories"),
+            Self::Stage => ("stage", "stage and unstage files"),
             Self::Commit => ("commit", "commit or draft a commit"),
             Self::Models => ("models", "use models"),
             Self::Search => ("search", "search code"),

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use toolpen_sdk::page::Room;
 use toolpen_sdk::search::{self, Found, Hit, Passage, Seed};
 use toolpen_sdk::user::{self, Level};
 use toolpen_sdk::{Json, Result, bail};
@@ -79,16 +80,34 @@ impl Options {
             bail!("top_k must be from 1 to 20");
         }
         let path = repository(self.repository_path.as_deref())?;
-        let Found { hits, chunks, note } = search(&path, limit as u32)?;
+        let Found { mut hits, chunks, note } = search(&path, limit as u32)?;
         // The answer is worth having even if the disk is full.
         if let Err(error) = registry::record_use(&path, chunks) {
             user::log(Level::Warning, &format!("the list of indexes was not updated: {error}"));
         }
+        let notes = note.into_iter().chain(fit_to_page(&mut hits));
+        let note = notes.reduce(|first, second| format!("{first}\n{second}"));
         let mut result = json!({ "repositoryPath": path, key: asked });
         result["results"] = hits.into_iter().map(describe).collect();
         add_note(&mut result, note, search::last_skipped());
         Ok(Json(result))
     }
+}
+
+/// Empties the content of the hits that do not fit a page, and says so.
+fn fit_to_page(hits: &mut [Hit]) -> Option<String> {
+    let mut room = Room::page();
+    // As JSON, with its other fields.
+    let fits = |hit: &&Hit| room.take(&format!("{:#}", describe((*hit).clone())));
+    let whole = hits.iter().take_while(fits).count();
+    let rest = &mut hits[whole..];
+    rest.iter_mut().for_each(|hit| hit.content.clear());
+    (!rest.is_empty()).then(|| {
+        format!(
+            "The content of the last {} results did not fit: read their lines from the files.",
+            rest.len()
+        )
+    })
 }
 
 fn describe(hit: Hit) -> Value {

@@ -12,13 +12,21 @@ use toolpen_sdk::workspace::Skipped;
 
 toolpen_sdk::plugin!(
     Plugin::default()
+        .closed_world()
         .tool("search_code", Reads, find::search_code)
+        .title("Search code")
+        .start_with("find code by what it does")
         .tool("find_related_code", Reads, find::find_related_code)
+        .title("Similar code")
         .tool("index_codebase", Reads, indexes::index_codebase)
+        .title("Rebuild index")
         .long_running()
         .tool("list_indexed_codebases", Reads, indexes::list_indexed_codebases)
+        .title("Indexes")
         .tool("resolve_codebase_repository", Reads, compat::resolve_codebase_repository)
+        .title("Pick index")
         .tool("get_code_search_status", Reads, indexes::get_code_search_status)
+        .title("Search status")
 );
 
 /// The folder that a `repository_path` names: by default, the first root.

@@ -6,13 +6,17 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use toolpen_sdk::{Json, Result};
 
-use crate::prompt::{GetPrompt, NO_DRAFT, NOTHING_STAGED, prompt};
+use crate::prompt::{NO_DRAFT, NOTHING_STAGED, Staged, prompt};
 
-/// As get_commit_prompt, in JSON with the draft and the diff.
+/// As get_commit_prompt, in JSON with the draft and the diff. Not paged.
 #[derive(Deserialize, JsonSchema)]
-pub struct GetBundle(GetPrompt);
+#[serde(deny_unknown_fields)]
+pub struct GetBundle {
+    #[serde(flatten)]
+    staged: Staged,
+}
 
-pub fn get_commit_prompt_bundle(GetBundle(arguments): GetBundle) -> Result<Json<Value>> {
+pub fn get_commit_prompt_bundle(arguments: GetBundle) -> Result<Json<Value>> {
     let (change, draft) = arguments.staged.load()?;
     let draft = draft.as_deref();
     if change.files.is_empty() {

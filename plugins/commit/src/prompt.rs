@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toolpen_sdk::git::Scope;
 use toolpen_sdk::markdown::fence;
-use toolpen_sdk::{Result, bail, template};
+use toolpen_sdk::{Result, bail, page, template};
 
-pub const NOTHING_STAGED: &str = "No changes are staged: `git add` them first.";
+pub const NOTHING_STAGED: &str = "No changes are staged: stage them first.";
 pub const NO_DRAFT: &str = "(none provided)";
 
 const TEMPLATE: &str = "Write a commit message for the staged change below, in the Conventional Commits format.
@@ -39,12 +39,19 @@ pub struct Staged {
 #[serde(deny_unknown_fields)]
 pub struct GetPrompt {
     #[serde(flatten)]
-    pub staged: Staged,
+    staged: Staged,
+    /// To continue a long prompt.
+    #[serde(default)]
+    offset: usize,
 }
 
 /// Write a commit message for the staged change.
 #[derive(Deserialize, JsonSchema)]
-pub struct SlashCommand(GetPrompt);
+#[serde(deny_unknown_fields)]
+pub struct SlashCommand {
+    #[serde(flatten)]
+    staged: Staged,
+}
 
 impl Staged {
     /// The change, and the draft if there is one.
@@ -58,14 +65,13 @@ impl Staged {
 
 pub fn get_commit_prompt(arguments: GetPrompt) -> Result<String> {
     let (change, draft) = arguments.staged.load()?;
-    Ok(if change.files.is_empty() {
-        change.explained(NOTHING_STAGED)
-    } else {
-        prompt(&change, draft.as_deref())
-    })
+    if change.files.is_empty() {
+        return Ok(change.explained(NOTHING_STAGED));
+    }
+    page::of(&prompt(&change, draft.as_deref()), arguments.offset)
 }
 
-pub fn commit(SlashCommand(arguments): SlashCommand) -> Result<String> {
+pub fn commit(arguments: SlashCommand) -> Result<String> {
     let (change, draft) = arguments.staged.load()?;
     if change.files.is_empty() {
         bail!("{}", change.explained(NOTHING_STAGED));

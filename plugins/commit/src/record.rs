@@ -1,11 +1,13 @@
 //! `set_commit_message` and `create_commit`.
 
-use changes::change::open;
+use std::rc::Rc;
+
+use changes::change::{Change, File, listed, open};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolpen_sdk::git::{Repository, Scope};
-use toolpen_sdk::{Json, Result, git};
+use toolpen_sdk::{Json, Result, bail, git, skipped};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -19,7 +21,7 @@ struct Arguments {
 #[derive(Deserialize, JsonSchema)]
 pub struct SetMessage(Arguments);
 
-/// Commit exactly what is staged. No tool here stages: run `git add` first, or ask the user to.
+/// Commit exactly what is staged. Refuses a staged credential.
 #[derive(Deserialize, JsonSchema)]
 pub struct CreateCommit(Arguments);
 
@@ -37,8 +39,37 @@ pub fn set_commit_message(SetMessage(arguments): SetMessage) -> Result<String> {
 }
 
 pub fn create_commit(CreateCommit(arguments): CreateCommit) -> Result<Json<Value>> {
-    let repository = open(arguments.repository_path.as_deref())?;
-    Ok(Json(json!({ "commitSha": git::commit(&repository, &arguments.commit_message)? })))
+    let repository = Rc::new(open(arguments.repository_path.as_deref())?);
+    let changes = repository.diff(&Scope::Staged)?;
+    let staged = Change::of_changes(repository.clone(), &Scope::Staged, changes, false)?;
+    refuse_credentials(&staged)?;
+    let id = git::commit(&repository, &arguments.commit_message)?;
+    let mut result =
+        json!({ "commitSha": id, "branch": repository.branch(), "folder": repository.folder() });
+    let unscanned = staged.included().filter_map(File::skipped);
+    if let Some(note) = skipped::note(unscanned) {
+        result["note"] = format!("Not everything could be scanned for credentials.\n{note}").into();
+    }
+    Ok(Json(result))
+}
+
+fn refuse_credentials(staged: &Change) -> Result<()> {
+    let places = |file: &'_ File| -> Vec<_> {
+        file.secrets
+            .iter()
+            .map(|(line, kind)| format!("{}:{line} adds {kind}", file.path))
+            .collect()
+    };
+    let found: Vec<_> = staged.files.iter().flat_map(places).collect();
+    if !found.is_empty() {
+        bail!(
+            "nothing was committed, because a credential is staged:\n{}\nRemove it and stage the file \
+             again, or unstage the file. If it is no real credential, put `gitleaks:allow` in a comment on \
+             its line",
+            listed(found.iter(), "\n")
+        );
+    }
+    Ok(())
 }
 
 fn has_uncommitted_change(repository: &Repository) -> Result<bool> {

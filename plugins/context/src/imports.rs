@@ -29,10 +29,12 @@ pub struct FindRelatedTests(OneFile);
 
 /// List the files that import a file.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[serde(deny_unknown_fields)]
 pub struct GetImpactedFiles {
-    #[serde(alias = "file_path")]
-    file_path: String,
+    file_path: Option<String>,
+    /// Another name for file_path.
+    #[serde(rename = "filePath")]
+    other_name: Option<String>,
     /// How many steps of importers to follow. Default: 1.
     depth: Option<NonZeroU32>,
     /// Files to skip, to continue.
@@ -121,7 +123,10 @@ pub fn find_related_tests(FindRelatedTests(file): FindRelatedTests) -> Result<Js
 }
 
 pub fn get_impacted_files(arguments: GetImpactedFiles) -> Result<String> {
-    let subject = Subject::open(&arguments.file_path)?;
+    let Some(path) = arguments.file_path.or(arguments.other_name) else {
+        bail!("invalid arguments: missing field `file_path`");
+    };
+    let subject = Subject::open(&path)?;
     let mut seen = BTreeSet::from([subject.path.clone()]);
     let mut frontier = vec![subject.path.clone()];
     let mut lines = Vec::new();

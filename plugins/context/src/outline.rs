@@ -6,6 +6,9 @@ use toolpen_sdk::markdown::{fence, one_line};
 use toolpen_sdk::syntax::{self, Definition};
 use toolpen_sdk::{Result, bail, page, workspace};
 
+/// How many definitions of one name are shown.
+const MAX_SOURCES: usize = 12;
+
 /// List a source file's definitions with their line ranges, or get the source of one.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -51,12 +54,12 @@ pub fn get_file_outline(arguments: GetFileOutline) -> Result<String> {
     };
 
     let lines: Vec<_> = file.text.split_inclusive('\n').collect();
-    let mut room = toolpen_sdk::user::page_size() as usize;
+    let mut room = page::Room::page();
     let source = |found: &Definition| {
         let text =
             lines[found.start_line as usize - 1..lines.len().min(found.end_line as usize)].concat();
-        let shown = page::first_chars(page::first(&text), room);
-        room -= shown.chars().count();
+        let shown = room.first(&text);
+        room.take(shown);
         let next = found.start_line as usize + shown.matches('\n').count();
         let cut = if shown.len() < text.len() {
             format!(
@@ -75,7 +78,11 @@ pub fn get_file_outline(arguments: GetFileOutline) -> Result<String> {
         found = named(&outline.definitions, name);
         found.retain(|definition| definition.depth == 0);
     }
-    let sources: Vec<_> = found.into_iter().map(source).collect();
+    let more = found.len().saturating_sub(MAX_SOURCES);
+    let mut sources: Vec<_> = found.into_iter().take(MAX_SOURCES).map(source).collect();
+    if more > 0 {
+        sources.push(format!("{more} more have that name. Call without symbol to see where."));
+    }
     if sources.is_empty() {
         bail!(
             "{path} does not define {symbol}: call without symbol to see what it does define{caveat}"

@@ -8,6 +8,7 @@ use toolpen_sdk::{Result, bail, page};
 
 use crate::change::receipt;
 use crate::splice::{self, Edit};
+use crate::syntax_check;
 
 const MAX_EDITS: usize = 1000;
 
@@ -56,15 +57,20 @@ pub fn edit_file(arguments: EditFile) -> Result<String> {
             // Those characters only stand for bytes of an unknown encoding.
             diff = diff.replace(|c: char| !c.is_ascii(), "\u{fffd}");
         }
+        let warning =
+            syntax_check::warning(&file.location.path, &file.text, &edited).unwrap_or_default();
         if dry_run {
-            return Ok(format!("Dry run: {path} was not changed.\n\n{diff}"));
+            return Ok(format!("Dry run: {path} was not changed.{warning}\n\n{diff}"));
         }
         let names = workspace::link_count(&file_path)?;
         match workspace::write_lines(&file_path, &edited, encoding, &file.sha256) {
             // Someone else wrote first. Their change stays, and ours is made on top of it.
             Err(workspace::Error::Conflict(_)) => continue,
             written => {
-                return Ok(format!("Edited {path}.\n{}\n\n{diff}", receipt(&written?, names)));
+                return Ok(format!(
+                    "Edited {path}.\n{}{warning}\n\n{diff}",
+                    receipt(&written?, names)
+                ));
             }
         }
     }

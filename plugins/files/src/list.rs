@@ -1,14 +1,19 @@
 //! `list_files`.
 
 use std::collections::HashSet;
+use std::num::NonZeroUsize;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toolpen_sdk::markdown::one_line;
 use toolpen_sdk::workspace::{self, Listing, Skipped};
-use toolpen_sdk::{Result, bail, skipped, user};
+use toolpen_sdk::{Result, page, skipped, tree, user};
 
-/// List the files at any depth, sorted, one path a line. Files that git ignores are left out.
+/// The size of the tree that stands for a listing of more than a page.
+const OVERVIEW_CHARS: usize = 4000;
+
+/// List the files at any depth, one path a line, or a tree if they are many. Files that git
+/// ignores are left out.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListFiles {
@@ -19,9 +24,10 @@ pub struct ListFiles {
     pattern: Option<String>,
     #[serde(default)]
     include_ignored: bool,
-    /// Paths to skip, to continue a long listing.
-    #[serde(default)]
-    offset: usize,
+    /// Give a tree, in which the folders at this depth show only their file counts.
+    depth: Option<NonZeroUsize>,
+    /// Lines to skip, to continue. 0 gives the plain list, however long.
+    offset: Option<usize>,
 }
 
 pub fn list_files(arguments: ListFiles) -> Result<String> {
@@ -33,51 +39,64 @@ pub fn list_files(arguments: ListFiles) -> Result<String> {
     let walk = |folder: &String| workspace::walk(folder, &globs, arguments.include_ignored);
     let listings = folders.iter().map(walk).collect::<Result<Vec<_>, _>>()?;
 
-    let paths = distinct_paths(&listings)?;
-    let total = paths.len();
-    let offset = arguments.offset;
-    if offset > 0 && offset >= total {
-        bail!("offset is {offset}, but there are {total} files");
+    let folders = distinct_paths(&listings)?;
+    let total: usize = folders.iter().map(|folder| folder.paths.len()).sum();
+    let offset = arguments.offset.unwrap_or(0);
+    let note =
+        if offset == 0 { skipped_note(&listings).unwrap_or_default() } else { String::new() };
+    if total == 0 && offset == 0 {
+        return Ok(nothing_found(&listings, &globs) + &note);
     }
-    let mut lines = Vec::new();
-    let mut room = user::page_size() as usize;
-    for (folder, file) in &paths[offset..] {
-        let line = one_line(&workspace::join(folder, file)).into_owned();
-        let length = line.chars().count() + 1;
-        if length > room && !lines.is_empty() {
-            break;
-        }
-        room = room.saturating_sub(length);
-        lines.push(line);
+    if let Some(depth) = arguments.depth {
+        let lines = each_tree(&folders, |top, paths| tree::to_depth(top, paths, depth.get()));
+        let (text, footer) = page::of_list(lines.into_iter(), offset, usize::MAX, "lines")?;
+        return Ok([text, note, footer].concat());
     }
-
-    let next = offset + lines.len();
-    if total == 0 {
-        lines.push(nothing_found(&listings, &globs));
+    let paths: Vec<_> = folders.iter().flat_map(|folder| &folder.paths).collect();
+    let lines = paths.iter().map(|path| one_line(path).into_owned());
+    let (text, footer) = page::of_list(lines, offset, usize::MAX, "files")?;
+    let has_subfolders =
+        |folder: &Folder| folder.paths.iter().any(|path| path[folder.top.len()..].contains('/'));
+    if footer.is_empty() || arguments.offset.is_some() || !folders.iter().any(has_subfolders) {
+        return Ok([text, note, footer].concat());
     }
-    if offset == 0 {
-        lines.extend(skipped_note(&listings));
-    }
-    if next < total {
-        let left = total - next;
-        lines
-            .push(format!("\n{left} of {total} files were left out. Continue with offset={next}."));
-    }
-    Ok(lines.join("\n"))
+    let max_chars = OVERVIEW_CHARS.min(user::page_size() as usize) / folders.len();
+    let overview =
+        each_tree(&folders, |top, paths| tree::overview(top, paths, max_chars)).join("\n");
+    Ok(format!(
+        "{overview}{note}\n\nThese {total} files do not fit a page, so this is their tree. Narrow it with \
+         path or pattern. For the plain list, continue with offset=0."
+    ))
 }
 
-/// Each file once, as its folder and its path below it, even where one root lies inside another.
-fn distinct_paths(listings: &[Listing]) -> Result<Vec<(&str, &str)>> {
+/// The files of one listing, as results show them.
+struct Folder {
+    /// What they all start with.
+    top: String,
+    paths: Vec<String>,
+}
+
+fn each_tree(folders: &[Folder], draw: impl Fn(&str, &[&str]) -> Vec<String>) -> Vec<String> {
+    let lines = |folder: &Folder| {
+        draw(&folder.top, &folder.paths.iter().map(String::as_str).collect::<Vec<_>>())
+    };
+    folders.iter().flat_map(lines).collect()
+}
+
+/// Each file once, even where one root lies inside another.
+fn distinct_paths(listings: &[Listing]) -> Result<Vec<Folder>> {
     let roots = workspace::roots()?;
     let mut seen = HashSet::new();
-    let mut paths = Vec::new();
+    let mut folders = Vec::new();
     for Listing { folder, files, .. } in listings {
         let absolute = workspace::join(&roots[folder.root as usize].path, &folder.relative);
         let is_new =
             |file: &&String| listings.len() == 1 || seen.insert(workspace::join(&absolute, file));
-        paths.extend(files.iter().filter(is_new).map(|file| (&*folder.path, &**file)));
+        let top = workspace::join(&folder.path, "");
+        let paths = files.iter().filter(is_new).map(|file| [&*top, file].concat()).collect();
+        folders.push(Folder { top, paths });
     }
-    Ok(paths)
+    Ok(folders)
 }
 
 fn nothing_found(listings: &[Listing], globs: &[String]) -> String {
@@ -102,5 +121,5 @@ fn skipped_note(listings: &[Listing]) -> Option<String> {
         };
         listing.skipped.iter().map(in_folder)
     });
-    skipped::note(skipped).map(|note| format!("\n{note}"))
+    skipped::note(skipped).map(|note| format!("\n\n{note}"))
 }

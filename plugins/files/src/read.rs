@@ -5,13 +5,13 @@ use std::num::NonZeroU64;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toolpen_sdk::markdown::{fence, one_line};
-use toolpen_sdk::workspace::{self, Encoding, PageRange};
-use toolpen_sdk::{Result, bail, page, user};
+use toolpen_sdk::page::{self, Room};
+use toolpen_sdk::workspace::{self, Encoding, Page, PageRange};
+use toolpen_sdk::{IntoOutput, Output, Result, bail, user};
 
-use crate::language;
+use crate::{image, language, revision};
 
-/// Read a text file, with its SHA-256. A long file comes a page at a time, and the result says
-/// how to continue.
+/// Read a text file, with its SHA-256, or see an image. A long file comes a page at a time.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GetFileContent {
@@ -25,15 +25,38 @@ pub struct GetFileContent {
     offset: Option<u64>,
     /// Such as windows-1252 or gbk. Default: UTF-8, or what a byte-order mark names.
     encoding: Option<String>,
+    /// Read it as this commit, branch or tag has it.
+    revision: Option<String>,
+    /// Put each line's number and a tab before it.
+    #[serde(default)]
+    line_numbers: bool,
 }
 
-pub fn get_file_content(arguments: GetFileContent) -> Result<String> {
+pub fn get_file_content(arguments: GetFileContent) -> Result<Output> {
     let start = arguments.start_line.map_or(1, NonZeroU64::get);
     let end = arguments.end_line.map_or(u64::MAX, NonZeroU64::get);
     let offset = arguments.offset.unwrap_or(0);
     let range =
         PageRange { start_line: start, end_line: end, offset, most_chars: user::page_size() };
-    let file = workspace::read_page(&arguments.file_path, arguments.encoding.as_deref(), range)?;
+    let GetFileContent { file_path, encoding, .. } = &arguments;
+    let file = match arguments.revision.as_deref().filter(|revision| !revision.trim().is_empty()) {
+        Some(_) if encoding.as_ref().is_some_and(|label| !label.trim().is_empty()) => {
+            bail!("encoding does not go with revision: leave one out")
+        }
+        Some(revision) => revision::read_page(file_path, revision, range)?,
+        None => match workspace::read_page(file_path, encoding.as_deref(), range) {
+            Err(error @ workspace::Error::Binary(_)) => {
+                return image::read(file_path)?.ok_or(error.into());
+            }
+            outcome => outcome?,
+        },
+    };
+    describe(&file, range, &arguments)?.into_output()
+}
+
+/// The page with its header, and a footer that says how to go on.
+fn describe(file: &Page, range: PageRange, arguments: &GetFileContent) -> Result<String> {
+    let PageRange { start_line: start, end_line: end, offset, .. } = range;
     let path = one_line(&file.location.path);
     let total = file.lines;
     if start > total.max(1) {
@@ -46,7 +69,20 @@ pub fn get_file_content(arguments: GetFileContent) -> Result<String> {
         bail!("offset {offset} is past the end of line {start}");
     }
     let end = end.min(total);
-    let shown = if file.is_cut { page::whole_lines(&file.text) } else { &file.text };
+    let whole_lines = if file.is_cut { page::whole_lines(&file.text) } else { &file.text };
+    let mut shown = page::first(whole_lines);
+    let mut numbered = String::new();
+    if arguments.line_numbers {
+        let mut room = Room::page();
+        let lines = shown
+            .split_inclusive('\n')
+            .zip(start..)
+            .map(|(line, number)| format!("{number}\t{line}"));
+        numbered = lines.take_while(|line| room.take(line)).collect();
+        let length =
+            shown.split_inclusive('\n').take(page::count_lines(&numbered)).map(str::len).sum();
+        shown = &shown[..length];
+    }
 
     let language = language::of(&file.location.path);
     let mut result = format!("## {path}\n\n**Language:** {language} | **Lines:** {total}\n");
@@ -61,13 +97,13 @@ pub fn get_file_content(arguments: GetFileContent) -> Result<String> {
             one_line(tried)
         );
     }
-    let is_cut = file.is_cut;
+    let is_cut = file.is_cut || shown.len() < file.text.len();
     let last = if is_cut { start + page::count_lines(shown) as u64 - 1 } else { end };
     if start > 1 || last < total {
         result += &format!("**Showing:** lines {start}-{last}\n");
     }
     result += "\n";
-    result += &fence(&language, shown);
+    result += &fence(&language, if arguments.line_numbers { &numbered } else { shown });
     if is_cut && shown.ends_with('\n') {
         let next = last + 1;
         result +=

@@ -2,9 +2,15 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use toolpen_sdk::markdown::fence;
+use toolpen_sdk::page;
+
+use crate::nearest;
 
 /// How many places of an ambiguous match are named.
 const PLACES_SHOWN: usize = 5;
+
+const MAX_NEAREST_CHARS: usize = 1500;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -133,13 +139,20 @@ impl LfView {
     }
 
     fn near_miss(&self, old: &str) -> String {
-        let first_line = old.lines().map(str::trim).find(|line| !line.is_empty());
-        match first_line.and_then(|line| self.text.find(line)) {
-            Some(at) => format!(
-                ", though its first line is at line {}: check the indentation and the lines after it",
-                self.line_index(at) + 1
-            ),
-            None => ": read the file again and copy the text exactly".into(),
-        }
+        let lines: Vec<_> = self.text.lines().collect();
+        let Some(nearest) = nearest::lines_like(&lines, old) else {
+            return ": read the file again and copy the text exactly".into();
+        };
+        let text = lines[nearest.clone()].join("\n");
+        let shown = page::first_chars(&text, MAX_NEAREST_CHARS);
+        let cut = if shown.len() < text.len() { ", of which this is the start" } else { "" };
+        let place = match nearest.len() {
+            1 => format!("line {}", nearest.end),
+            _ => format!("lines {}-{}", nearest.start + 1, nearest.end),
+        };
+        format!(
+            ". The nearest text is at {place}{cut}. Copy it exactly, with its indentation:\n{}",
+            fence("", shown)
+        )
     }
 }

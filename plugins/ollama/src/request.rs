@@ -8,7 +8,6 @@ use toolpen_sdk::{Result, bail};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ChatArguments {
-    /// A system prompt.
     system: Option<String>,
     /// A JSON Schema that the reply must follow.
     #[schemars(with = "Option<Map<String, Value>>")]
@@ -19,7 +18,7 @@ pub struct ChatArguments {
     /// Ollama's options, such as temperature or num_predict. num_ctx is chosen to fit if omitted.
     #[schemars(with = "Option<Map<String, Value>>")]
     options: Option<Value>,
-    /// From list_ollama_connections. Omit for the default.
+    /// Omit for the default server.
     connection_name: Option<String>,
 }
 

@@ -1,7 +1,7 @@
 //! The arguments that say which change is meant.
 
 use changes::change::Change;
-use changes::settings::Settings;
+use changes::settings::default_base;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toolpen_sdk::git::{Range, Scope};
@@ -75,14 +75,5 @@ impl ScopeArguments {
             Kind::Staged | Kind::Files => Scope::Staged,
         };
         Change::of_scope(folder, &scope)
-    }
-}
-
-fn default_base() -> Result<String> {
-    match Settings::of_user()?.default_base_branch {
-        base if base.is_empty() => bail!(
-            "the branch scope needs base_ref, or the setting plugins.review.default_base_branch"
-        ),
-        base => Ok(base),
     }
 }

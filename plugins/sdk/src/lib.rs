@@ -15,6 +15,7 @@ mod plugin;
 mod settings;
 pub mod skipped;
 pub mod template;
+pub mod tree;
 pub mod workspace;
 
 #[doc(hidden)]

@@ -30,6 +30,7 @@ pub struct Plugin {
     tools: Vec<Tool>,
     resources: Vec<Resource>,
     prompts: Vec<Function>,
+    is_closed_world: bool,
 }
 
 /// The WIT calls it a document, since `resource` is a keyword there.
@@ -75,6 +76,18 @@ impl Plugin {
             output_schema: None,
             annotations: Map::new(),
         });
+        if effect == Effect::Reads {
+            self = self.idempotent(true);
+        }
+        if self.is_closed_world {
+            self = self.open_world(false);
+        }
+        self
+    }
+
+    /// Says of the tools added after it that they deal only with the user's own machine.
+    pub fn closed_world(mut self) -> Self {
+        self.is_closed_world = true;
         self
     }
 
@@ -96,7 +109,8 @@ impl Plugin {
         self
     }
 
-    /// Says whether calling the tool added last a second time changes nothing more.
+    /// Says whether calling the tool added last a second time changes nothing more. One that
+    /// only reads does not.
     pub fn idempotent(mut self, is_idempotent: bool) -> Self {
         self.last_tool().annotations.insert("idempotentHint".into(), is_idempotent.into());
         self
@@ -107,6 +121,20 @@ impl Plugin {
     pub fn open_world(mut self, is_open: bool) -> Self {
         self.last_tool().annotations.insert("openWorldHint".into(), is_open.into());
         self
+    }
+
+    /// Puts a built-in tool into the set that `--tools agent` lists.
+    #[doc(hidden)]
+    pub fn for_agents(mut self) -> Self {
+        self.last_tool().annotations.insert("inAgentSet".into(), true.into());
+        self
+    }
+
+    /// Has the server's instructions name a built-in tool. `purpose` completes "Start with it to …".
+    #[doc(hidden)]
+    pub fn start_with(mut self, purpose: &str) -> Self {
+        self.last_tool().annotations.insert("startHint".into(), purpose.into());
+        self.for_agents()
     }
 
     fn last_tool(&mut self) -> &mut Tool {

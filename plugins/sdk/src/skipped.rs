@@ -9,6 +9,9 @@ pub const SECRETS_FILE: &str = "a secrets file";
 const MAX_REASONS: usize = 10;
 const MAX_PATHS: usize = 5;
 
+/// A line names no further path once those in it are this long.
+const MAX_CHARS: usize = 200;
+
 /// A line for each reason, such as `Skipped 2 (a secrets file): .env, key.pem`. The lines are few
 /// and short, however much was skipped.
 pub fn lines(skipped: impl IntoIterator<Item = Skipped>) -> Vec<String> {
@@ -37,7 +40,14 @@ pub fn note(skipped: impl IntoIterator<Item = Skipped>) -> Option<String> {
 }
 
 fn line(reason: &str, paths: &[String]) -> String {
-    let named: Vec<_> = paths.iter().take(MAX_PATHS).map(|path| one_line(path)).collect();
-    let more = if paths.len() > MAX_PATHS { ", …" } else { "" };
+    let mut used = 0;
+    let has_room = |path: &&String| {
+        let is_within = used < MAX_CHARS;
+        used += path.len();
+        is_within
+    };
+    let named: Vec<_> =
+        paths.iter().take(MAX_PATHS).take_while(has_room).map(|path| one_line(path)).collect();
+    let more = if paths.len() > named.len() { ", …" } else { "" };
     format!("Skipped {} ({}): {}{more}", paths.len(), one_line(reason), named.join(", "))
 }

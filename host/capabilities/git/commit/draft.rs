@@ -42,7 +42,7 @@ impl Repository {
         Ok(())
     }
 
-    pub(super) fn git_folder(&self) -> io::Result<Dir> {
+    pub(in crate::capabilities::git) fn git_folder(&self) -> io::Result<Dir> {
         Dir::open_ambient_dir(&self.layout.git_dir, cap_std::ambient_authority())
     }
 }

@@ -61,10 +61,7 @@ impl Repository {
             git.arg("-c").arg(setting);
         }
         git.args(["-c", "core.fsmonitor=false"]);
-        git.args(["commit", "--quiet", "--cleanup=whitespace", "--file=-"]);
-        if self.user_wants_signature()? {
-            git.arg("--gpg-sign");
-        }
+        git.args(["commit", "--quiet", "--file=-"]);
         for name in REDIRECTING_VARIABLES {
             git.env_remove(name);
         }

@@ -3,7 +3,7 @@
 mod draft;
 mod hooks;
 mod identity;
-mod index_lock;
+mod message;
 mod signing;
 
 use anyhow::Context;
@@ -11,11 +11,10 @@ use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 use gix::objs::tree::{Editor, EntryKind};
 use gix::objs::{Commit, Tree};
-use gix::refs::Target;
-use gix::refs::transaction::{PreviousValue, RefEdit};
 use gix::validate::path::component;
 
 use self::draft::MARK;
+pub use self::message::Message;
 use super::diff::Change;
 use super::{NotCommitted, Repository, Result, Unreadable};
 use crate::capabilities::workspace::git_dir;
@@ -33,23 +32,6 @@ const CONCLUDED: [&str; 9] = [
     MARK,
 ];
 
-/// A commit message, cleaned as `git commit -m` does: no trailing spaces, no surplus blank lines.
-pub struct Message(String);
-
-impl Message {
-    pub fn new(text: &str) -> Result<Self> {
-        if text.contains('\0') {
-            return Err(NotCommitted::NulInMessage.into());
-        }
-        let mut lines: Vec<_> = text.trim().lines().map(str::trim_end).collect();
-        lines.dedup_by(|a, b| a.is_empty() && b.is_empty());
-        if lines.is_empty() {
-            return Err(NotCommitted::EmptyMessage.into());
-        }
-        Ok(Self(lines.join("\n") + "\n"))
-    }
-}
-
 impl Repository {
     /// What is staged on top of `head`, if it may be committed.
     pub(super) fn committable(&self, head: Option<ObjectId>) -> Result<Vec<Change>> {
@@ -62,7 +44,7 @@ impl Repository {
         if let Some(conflict) = changes.iter().find(|change| change.skipped.is_some()) {
             return Err(NotCommitted::Conflict(conflict.path[self.base.len()..].into()).into());
         }
-        if changes.is_empty() && self.ids_in("MERGE_HEAD")?.is_empty() {
+        if changes.is_empty() && self.merged_commits()?.is_empty() {
             return Err(NotCommitted::NothingStaged.into());
         }
         Ok(changes)
@@ -73,12 +55,12 @@ impl Repository {
         let mut lock = self.lock_index()?;
         let head = self.head()?;
         let changes = self.committable(head)?;
-        if !self.ids_in("MERGE_AUTOSTASH")?.is_empty() {
+        if self.state_ref("MERGE_AUTOSTASH")?.is_some() {
             return Err(NotCommitted::Autostash.into());
         }
         let committer = self.identity("committer")?;
-        let author = match self.ids_in("CHERRY_PICK_HEAD")?.first() {
-            Some(&picked) => self.commit(picked)?.author,
+        let author = match self.state_ref("CHERRY_PICK_HEAD")? {
+            Some(picked) => self.commit(picked)?.author,
             None => self.identity("author")?,
         };
         let commit = self.sign(Commit {
@@ -94,15 +76,8 @@ impl Repository {
 
         self.workspace.check_cancelled()?;
         lock.note_moving()?;
-        let expected = head.map_or(PreviousValue::MustNotExist, |head| {
-            PreviousValue::MustExistAndMatch(Target::Object(head))
-        });
         let note = gix::reference::log::message("commit", message.into(), commit.parents.len());
-        let name = "HEAD".try_into().expect("it is a valid name");
-        let update = RefEdit::update(name, id, expected, note).with_deref(true);
-        let moved =
-            self.git.edit_references_as([update], Some(committer.to_ref(&mut Default::default())));
-        moved.context("the branch could not be moved, so nothing was committed")?;
+        self.move_head(head, id, &committer, note)?;
         self.conclude();
         Ok(id)
     }
@@ -110,10 +85,18 @@ impl Repository {
     /// Ends the merge, cherry-pick or revert that the new commit has completed.
     pub(super) fn conclude(&self) {
         let Ok(folder) = self.git_folder() else { return };
-        let was_picking = folder.exists("CHERRY_PICK_HEAD") || folder.exists("REVERT_HEAD");
+        let is_set = |name| self.state_ref(name).is_ok_and(|id| id.is_some());
+        let was_picking = is_set("CHERRY_PICK_HEAD") || is_set("REVERT_HEAD");
         let steps = git_dir::read(&self.layout.git_dir.join("sequencer/todo"));
         if was_picking && steps.is_some_and(|steps| steps.lines().count() <= 1) {
             let _ = folder.remove_dir_all("sequencer");
+        }
+        if self.has_reftable()
+            && let Err(error) = self.delete_from_reftable(&CONCLUDED)
+        {
+            tracing::warn!(
+                "the operation that this commit concludes still seems in progress: {error}"
+            );
         }
         // Most of them are not there.
         for name in CONCLUDED {
@@ -148,30 +131,30 @@ impl Repository {
     }
 
     /// Refuses what `git fsck` would: other spellings of `.git`, and `.gitmodules` as a link.
-    fn check_names(names: &[BString], kind: EntryKind) -> Result<()> {
+    pub(super) fn check_names(names: &[BString], kind: EntryKind) -> Result<()> {
         let options = component::Options { protect_windows: cfg!(windows), ..Default::default() };
         for (name, number) in names.iter().zip(1..) {
             let mode = (number == names.len() && kind == EntryKind::Link)
                 .then_some(component::Mode::Symlink);
             component(name.as_ref(), mode, options)
-                .with_context(|| format!("the staged name {name:?} is not safe"))?;
+                .with_context(|| format!("the name {name:?} is not safe in a repository"))?;
         }
         Ok(())
     }
 
     /// After `git merge v1`, the file names the tag.
     fn merged_commits(&self) -> Result<Vec<ObjectId>> {
-        self.ids_in("MERGE_HEAD")?.iter().map(|id| self.commit_named(&id.to_string())).collect()
+        let content = git_dir::read(&self.layout.git_dir.join("MERGE_HEAD")).unwrap_or_default();
+        let commit = |line: &[u8]| {
+            let id =
+                ObjectId::from_hex(line.trim()).map_err(|_| Unreadable::StateFile("MERGE_HEAD"))?;
+            self.commit_named(&id.to_string())
+        };
+        content.lines().map(commit).collect()
     }
 
-    /// The object ids in one of the files that record an operation in progress.
-    fn ids_in(&self, name: &'static str) -> Result<Vec<ObjectId>> {
-        let content = git_dir::read(&self.layout.git_dir.join(name)).unwrap_or_default();
-        content
-            .lines()
-            .map(|line| {
-                ObjectId::from_hex(line.trim()).map_err(|_| Unreadable::StateFile(name).into())
-            })
-            .collect()
+    /// One of the refs that record an operation in progress.
+    pub(super) fn state_ref(&self, name: &'static str) -> Result<Option<ObjectId>> {
+        Ok(self.refs().resolve(name.into()).map_err(|_| Unreadable::StateFile(name))?.id)
     }
 }

@@ -1,5 +1,5 @@
-//! Signs commits. The repository may ask for a signature, but only the user's own settings say how,
-//! and the signer is found by [`Program`], not by gix or git.
+//! Signs commits. The repository may say whether, in which format and with which key. Only the
+//! user's own settings name the program, and it is found by [`Program`], not by gix or git.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -55,13 +55,9 @@ impl Repository {
         self.workspace.roots().untrusted()
     }
 
-    pub(super) fn user_wants_signature(&self) -> Result<bool> {
-        let wanted = self.settings.user.boolean("commit.gpgSign");
-        Ok(wanted.context("commit.gpgSign is not a boolean")? == Some(true))
-    }
-
     pub(super) fn sign(&self, commit: Commit) -> git::Result<Commit> {
-        if !self.user_wants_signature()? && !self.settings.flag("commit.gpgSign", false) {
+        let is_wanted = self.settings.all.boolean("commit.gpgSign");
+        if is_wanted.context("commit.gpgSign is not a boolean")? != Some(true) {
             return Ok(commit);
         }
         let signed = self.signing_options(&commit).and_then(|options| Ok(commit.sign(options)?));
@@ -85,15 +81,15 @@ impl Repository {
     }
 
     fn signing_options(&self, commit: &Commit) -> Result<Options> {
-        let name = self.settings.user.string("gpg.format").unwrap_or("openpgp".into());
+        let name = self.settings.all.string("gpg.format").unwrap_or("openpgp".into());
         let Some(signer) = SIGNERS.iter().find(|signer| name == signer.name) else {
             bail!("gpg.format is {name}, but must be openpgp, x509 or ssh");
         };
         let program = self.program_of(signer)?;
-        let key = self.settings.user.string("user.signingKey").filter(|key| !key.is_empty());
+        let key = self.settings.all.string("user.signingKey").filter(|key| !key.is_empty());
         let signing_key = match (key, signer.format) {
             (Some(key), Format::Ssh) if is_literal_ssh_key(&key).is_none() => {
-                self.settings.user_path("user.signingKey").unwrap_or_default().into()
+                self.settings.path("user.signingKey", self.work_tree()).unwrap_or_default().into()
             }
             (Some(key), _) => key.to_string().into(),
             (None, Format::Ssh) => self.default_ssh_key()?.into(),

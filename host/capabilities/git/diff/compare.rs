@@ -9,6 +9,7 @@ use gix::index::extension::Tree as CachedTree;
 use gix::index::{Entry, State};
 use gix::objs::tree::EntryKind;
 
+use super::Status;
 use crate::base::skip::Reason;
 use crate::capabilities::git::objects::{Version, check_name};
 use crate::capabilities::git::{Error, Repository, Result, Unreadable};
@@ -43,6 +44,15 @@ struct Comparison<'a> {
 }
 
 impl Change {
+    /// Before renames are paired.
+    pub fn status(&self) -> Status {
+        match (&self.old, &self.new) {
+            (None, _) => Status::Added,
+            (_, None) => Status::Deleted,
+            _ => Status::Modified,
+        }
+    }
+
     pub fn skipped(path: BString, old: Option<Version>, reason: Reason) -> Self {
         Self { path, new: old.clone(), old, skipped: Some(reason) }
     }

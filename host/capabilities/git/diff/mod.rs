@@ -1,15 +1,18 @@
 //! Diffs: first which paths differ, then which of those are renames, then each file's patch.
 
 mod compare;
-mod convert;
 mod patch;
 mod renames;
-mod unconverted;
-mod work_tree;
+
+use std::collections::BTreeMap;
 
 use gix::ObjectId;
+use gix::index::State;
 
 pub(super) use self::compare::{Change, MAX_CHANGES, MAX_DEPTH, MAX_PATH_BYTES};
+use super::objects::Version;
+use super::pathspec::Pathspec;
+use super::work_tree::Detail;
 use super::{Error, Repository, Result};
 use crate::base::skip::Reason;
 
@@ -25,6 +28,18 @@ pub enum Scope {
         base: String,
         target: String,
     },
+}
+
+#[derive(Clone, Default)]
+pub struct DiffOptions {
+    /// Files, folders and globs. None stands for all.
+    pub paths: Vec<String>,
+    /// Has [`Scope::Unstaged`] start from HEAD, and not from the index.
+    pub from_head: bool,
+    /// Whether a hunk's header names the definition around it.
+    pub headings: bool,
+    /// Stands before each path in a file's header.
+    pub path_prefix: String,
 }
 
 pub struct Changes {
@@ -47,6 +62,7 @@ pub struct FileChange {
     pub content: Content,
 }
 
+#[derive(Clone, Copy)]
 pub enum Status {
     Added,
     Modified,
@@ -62,17 +78,53 @@ pub enum Content {
 }
 
 impl Repository {
-    pub fn diff(&self, scope: &Scope) -> Result<Changes> {
+    pub fn diff(&self, scope: &Scope, options: &DiffOptions) -> Result<Changes> {
+        let pathspec = self.pathspec(&options.paths)?;
         let (base, target) = self.ends_of(scope)?;
         let mut changes = match (scope, target) {
-            (Scope::Unstaged, _) => self.unstaged(&self.index()?)?,
+            (Scope::Unstaged, _) if options.from_head => {
+                self.uncommitted(base, &self.index()?, &pathspec)?
+            }
+            (Scope::Unstaged, _) => self.unstaged(&self.index()?, &pathspec, Detail::Content)?,
             (_, Some(target)) => self.between(base, target)?,
             (_, None) => self.staged(base, &self.index()?)?,
         };
-        let all = changes.len();
-        changes.retain(|change| self.shows(change.path.as_ref()));
-        let outside_roots = all - changes.len();
-        Ok(Changes { base, target, outside_roots, files: self.patches(changes)? })
+        changes.retain(|change| pathspec.matches(change.path.as_ref()));
+        let outside_roots = self.drop_hidden(&mut changes);
+        Ok(Changes { base, target, outside_roots, files: self.patches(changes, options)? })
+    }
+
+    /// Takes out the changes that may not be shown, and says how many they were.
+    pub(super) fn drop_hidden(&self, changes: &mut Vec<Change>) -> usize {
+        changes.extract_if(.., |change| !self.shows(change.path.as_ref())).count()
+    }
+
+    fn unstaged(&self, index: &State, pathspec: &Pathspec, detail: Detail) -> Result<Vec<Change>> {
+        let found = self.scan_work_tree(index, pathspec, detail)?;
+        Ok(found.tracked.into_iter().chain(found.untracked).collect())
+    }
+
+    /// From HEAD to the files: the unstaged changes on top of the staged ones.
+    fn uncommitted(
+        &self,
+        head: Option<ObjectId>,
+        index: &State,
+        pathspec: &Pathspec,
+    ) -> Result<Vec<Change>> {
+        let staged = self.staged(head, index)?.into_iter();
+        let mut by_path: BTreeMap<_, _> =
+            staged.map(|change| (change.path.clone(), change)).collect();
+        for mut change in self.unstaged(index, pathspec, Detail::ContentOfConflictsToo)? {
+            if let Some(staged) = by_path.remove(&change.path) {
+                change.old = staged.old;
+            }
+            if change.skipped.is_some()
+                || !Version::are_same(change.old.as_ref(), change.new.as_ref())
+            {
+                by_path.insert(change.path.clone(), change);
+            }
+        }
+        Ok(by_path.into_values().collect())
     }
 
     /// The commits that become [`Changes::base`] and [`Changes::target`].

@@ -10,7 +10,7 @@ use gix::bstr::{BStr, BString, ByteSlice};
 use rayon::prelude::*;
 
 use super::compare::Change;
-use super::{Content, FileChange, Status};
+use super::{Content, DiffOptions, FileChange, Status};
 use crate::base::diff::ChangedPart;
 use crate::base::skip::Reason;
 use crate::base::text::Encoding;
@@ -37,7 +37,11 @@ struct Pair<'a> {
 }
 
 impl Repository {
-    pub(super) fn patches(&self, mut changes: Vec<Change>) -> Result<Vec<FileChange>> {
+    pub(super) fn patches(
+        &self,
+        mut changes: Vec<Change>,
+        options: &DiffOptions,
+    ) -> Result<Vec<FileChange>> {
         changes.sort_by(|a, b| a.path.cmp(&b.path));
         let mut pairs: Vec<_> = changes.iter().map(|change| Some(self.pair(change))).collect();
         for rename in self.find_renames(&changes)? {
@@ -49,28 +53,31 @@ impl Repository {
         let pairs: Vec<_> = pairs.into_iter().flatten().flat_map(Pair::split_type_change).collect();
         let room = AtomicUsize::new(self.room_for_diff());
         if pairs.len() < MIN_FILES_FOR_THREADS {
-            return pairs.into_iter().map(|pair| self.patch(pair, &room)).collect();
+            return pairs.into_iter().map(|pair| self.patch(pair, options, &room)).collect();
         }
         // A handle to gix's objects serves one thread.
         let handle = Mutex::new(self.clone());
         let own_handle = || handle.locked().clone();
         let pairs = pairs.into_par_iter().with_min_len(MIN_FILES_FOR_THREADS / 2);
         in_parallel(|| {
-            pairs.map_init(own_handle, |repository, pair| repository.patch(pair, &room)).collect()
+            pairs
+                .map_init(own_handle, |repository, pair| repository.patch(pair, options, &room))
+                .collect()
         })?
     }
 
-    fn patch(&self, pair: Pair, room: &AtomicUsize) -> Result<FileChange> {
+    fn patch(&self, pair: Pair, options: &DiffOptions, room: &AtomicUsize) -> Result<FileChange> {
         self.workspace.check_cancelled()?;
         let take =
             |size| room.fetch_update(Relaxed, Relaxed, |room| room.checked_sub(size)).is_ok();
-        Ok(pair.into_file(match self.compare_content(&pair)? {
+        let content = match self.compare_content(&pair, options.headings)? {
             Content::Hunks(hunks) if !take(hunks.len()) => Content::Skipped(Reason::ChangeTooLarge),
             content => content,
-        }))
+        };
+        Ok(pair.into_file(content, &options.path_prefix))
     }
 
-    pub(super) fn room_for_diff(&self) -> usize {
+    pub(in crate::capabilities::git) fn room_for_diff(&self) -> usize {
         self.workspace.limits().memory_mib.as_bytes() / SHARE_OF_MEMORY
     }
 
@@ -84,7 +91,7 @@ impl Repository {
         }
     }
 
-    fn compare_content(&self, pair: &Pair) -> Result<Content> {
+    fn compare_content(&self, pair: &Pair, headings: bool) -> Result<Content> {
         if let Some(reason) = pair.skipped {
             return Ok(Content::Skipped(reason.clone()));
         }
@@ -104,23 +111,30 @@ impl Repository {
         {
             return Ok(Content::Skipped(Reason::SecretsFile));
         }
+        let is_source =
+            file_kind::is_source(pair.path.to_path_lossy().file_name().unwrap_or_default());
         if text::is_binary(&new) {
             // A few odd bytes in a comment must not take source code out of a review.
-            if file_kind::is_source(pair.path.to_path_lossy().file_name().unwrap_or_default()) {
+            if is_source {
                 return Ok(Content::Skipped(Reason::BinaryWithSourceName));
             }
             return Ok(Content::Binary);
         }
         if text::is_binary(&old) {
             // Nor must text escape it by taking the place of a binary file.
-            return Ok(if new.is_empty() { Content::Binary } else { hunks(b"", &as_text(new)) });
+            return Ok(if new.is_empty() {
+                Content::Binary
+            } else {
+                hunks(b"", &as_text(new), false)
+            });
         }
-        Ok(hunks(&as_text(old), &as_text(new)))
+        Ok(hunks(&as_text(old), &as_text(new), headings && is_source))
     }
 }
 
-fn hunks(old: &[u8], new: &[u8]) -> Content {
-    let hunks = ChangedPart::of(old, new).hunks();
+fn hunks(old: &[u8], new: &[u8], headings: bool) -> Content {
+    let part = ChangedPart::of(old, new);
+    let hunks = if headings { part.hunks_with_headings() } else { part.hunks() };
     Content::Hunks(
         String::from_utf8(hunks).unwrap_or_else(|error| error.as_bytes().to_str_lossy().into()),
     )
@@ -149,7 +163,7 @@ impl Pair<'_> {
         self.old.map(|old| old.id) == self.new.map(|new| new.id)
     }
 
-    fn into_file(self, content: Content) -> FileChange {
+    fn into_file(self, content: Content, prefix: &str) -> FileChange {
         FileChange {
             path: self.path.to_string(),
             old_path: self.renamed.map(|(path, _)| path.to_string()),
@@ -159,15 +173,15 @@ impl Pair<'_> {
                 (_, None) => Status::Deleted,
                 _ => Status::Modified,
             },
-            header: self.header(&content).expect("a String takes any write"),
+            header: self.header(&content, prefix).expect("a String takes any write"),
             content,
         }
     }
 
-    fn header(&self, content: &Content) -> Result<String, std::fmt::Error> {
+    fn header(&self, content: &Content, prefix: &str) -> Result<String, std::fmt::Error> {
         let old_path = self.renamed.map_or(self.path, |(path, _)| path);
-        let a = quoted("a/", old_path);
-        let b = quoted("b/", self.path);
+        let a = quoted(&format!("a/{prefix}"), old_path);
+        let b = quoted(&format!("b/{prefix}"), self.path);
         let mut header = format!("diff --git {a} {b}\n");
         let mode = |version: Option<&Version>| version.map(|version| version.kind.as_octal_str());
         let mut same_mode = String::new();
@@ -180,8 +194,8 @@ impl Pair<'_> {
             (old, _) => same_mode = format!(" {}", old.unwrap_or_default()),
         }
         if let Some((_, similarity)) = self.renamed {
-            let from = quoted("", old_path);
-            let to = quoted("", self.path);
+            let from = quoted(prefix, old_path);
+            let to = quoted(prefix, self.path);
             writeln!(header, "similarity index {similarity}%\nrename from {from}\nrename to {to}")?;
         }
         if !self.keeps_content() {

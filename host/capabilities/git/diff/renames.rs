@@ -46,7 +46,10 @@ struct Blobs<'a> {
 }
 
 impl Repository {
-    pub(super) fn find_renames(&self, changes: &[Change]) -> Result<Vec<Rename>> {
+    pub(in crate::capabilities::git) fn find_renames(
+        &self,
+        changes: &[Change],
+    ) -> Result<Vec<Rename>> {
         let sides: Vec<_> = changes.iter().enumerate().filter_map(|it| self.side_of(it)).collect();
         let has = |kind| sides.iter().any(|side| side.kind == kind);
         if !has(ChangeKind::Deletion) || !has(ChangeKind::Addition) {
@@ -95,8 +98,8 @@ impl Repository {
         (is_comparable && !is_withheld).then_some(Side { index, kind, version })
     }
 
-    /// One that converts nothing and runs nothing.
-    fn plain_platform(&self) -> Platform {
+    /// What gix compares files with. This one converts nothing and runs nothing.
+    pub(in crate::capabilities::git) fn plain_platform(&self) -> Platform {
         let filters = gix::filter::plumbing::Pipeline::new(
             Default::default(),
             self.git.object_hash(),

@@ -1,6 +1,6 @@
 //! Cuts a file into passages that start where a reader would start.
 
-use super::definitions::{self, Definition};
+use crate::base::text::definitions::{self, Definition};
 
 /// In bytes. A chunk is longer only if one line is.
 const MAX_CHUNK_BYTES: usize = 1500;

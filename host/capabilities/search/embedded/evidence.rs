@@ -160,7 +160,7 @@ impl Evidence {
     }
 
     fn add_definitions(&mut self, snapshot: &Snapshot, name: &str, confidence: f32) -> Result<()> {
-        const STRONGEST: f32 = super::definitions::Kind::Type as u8 as f32;
+        const STRONGEST: f32 = crate::base::text::definitions::Kind::Type as u8 as f32;
         let folded = words::fold(name);
         snapshot.for_each_use(DEFINED, name, |number, chunk, strength| {
             let path = &snapshot.files[chunk.file as usize].path;

@@ -2,7 +2,6 @@
 //! rules about names and paths.
 
 mod chunks;
-mod definitions;
 mod directory;
 mod evidence;
 mod model;

@@ -3,21 +3,14 @@
 use foldhash::HashSetExt;
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+
+use crate::base::text::definitions::is_identifier_character;
 
 /// Longer runs are hashes and encoded data.
 pub const MAX_TERM_BYTES: usize = 64;
 
 /// Lowering a Turkish İ leaves it behind.
 const DOT_ABOVE: char = '\u{307}';
-
-pub fn is_identifier_character(character: char) -> bool {
-    if character.is_ascii() {
-        character.is_ascii_alphanumeric() || character == '_'
-    } else {
-        character.is_alphanumeric() || is_combining_mark(character)
-    }
-}
 
 pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     text.split(|character| !is_identifier_character(character)).filter(|run| !run.is_empty())

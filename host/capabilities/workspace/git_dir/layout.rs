@@ -43,13 +43,12 @@ impl Layout {
             && pointer(&self.git_dir.join("gitdir"), "") == Some(self.work_tree.join(".git"))
     }
 
-    /// The linked worktrees that lie below this folder.
+    /// The top folders of the linked worktrees.
     pub fn linked_worktrees(&self) -> impl Iterator<Item = PathBuf> {
         let records = self.common_dir.join("worktrees").read_dir().into_iter().flatten().flatten();
-        let tops = records.filter_map(|record| {
+        records.filter_map(|record| {
             Some(pointer(&record.path().join("gitdir"), "")?.parent()?.to_owned())
-        });
-        tops.filter(|top| top.starts_with(&self.work_tree))
+        })
     }
 
     pub fn contains(&self, path: &Path) -> bool {

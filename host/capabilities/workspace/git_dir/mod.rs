@@ -3,9 +3,11 @@
 #![expect(clippy::disallowed_methods, reason = "a git directory may lie outside the roots")]
 
 mod hooks;
+mod includes;
 mod index;
 mod layout;
 mod obeyed;
+pub mod reftable;
 mod settings;
 
 use std::io::Read;

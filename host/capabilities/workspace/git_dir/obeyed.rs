@@ -51,7 +51,7 @@ struct Search<'a> {
 pub fn obeyed_paths(layout: &Layout) -> Vec<Obeyed> {
     let mut search = Search { layout, files_read: HashSet::new(), found: Vec::new() };
     let own_files = [layout.common_dir.join("config"), layout.git_dir.join("config.worktree")];
-    for path in user_files(layout).map(|(_, path)| path).chain(own_files) {
+    for path in user_files(layout).chain(own_files) {
         search.add_file(&path);
     }
     if let Ok(Some(variables)) = File::from_env(init::Options::default()) {

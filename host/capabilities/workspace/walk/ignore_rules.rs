@@ -38,6 +38,11 @@ impl IgnoreRules {
         })
     }
 
+    pub fn is_ignored_from_above(folder: &Path, root: &Root) -> bool {
+        enclosing_work_tree(folder)
+            .is_some_and(|top| Self::at_top(top, root).down_to(top, folder).is_none())
+    }
+
     /// The user's own rules, and those of the repository if `top` is one.
     pub fn at_top(top: &Path, root: &Root) -> Self {
         let layout = root.layout_of(top);

@@ -104,6 +104,13 @@ impl Workspace {
         self.visit(folder, options, &|_: &WalkedFile| {})
     }
 
+    /// Whether the work tree around a root ignores it. A walk lists its files all the same.
+    pub fn is_ignored_root(&self, folder: &Path) -> bool {
+        self.roots
+            .holding(folder)
+            .is_some_and(|(root, _)| IgnoreRules::is_ignored_from_above(folder, root))
+    }
+
     /// As [`Self::walk`], and shows each folder and file to `visitor` while it is open.
     pub fn visit(
         &self,

@@ -24,6 +24,7 @@ enum Capability {
     WriteThenFail,
     WriteThenPanic,
     Delete,
+    Stage,
     Commit,
     MoveToDocs,
     Walk,
@@ -60,6 +61,7 @@ pub fn reach(Reach { with, target }: Reach) -> Result<String> {
             toolpen_sdk::bail!("the probe failed after writing");
         }
         Delete => workspace::delete(&target)?.path,
+        Stage => shown(&toolpen_sdk::git::stage(&Repository::open(None)?, &[target])?),
         Commit => toolpen_sdk::git::commit(&Repository::open(None)?, &target)?,
         MoveToDocs => shown(&workspace::move_file(&target, "docs/moved", true)?),
         Walk => shown(&workspace::walk(&target, &[], true)?),

@@ -1,20 +1,23 @@
 //! A change, filtered and with its credentials masked. No other form of it reaches a prompt.
 
+use std::rc::Rc;
+
 use serde::Serialize;
 use toolpen_sdk::git::{self, Content, FileChange, Repository, Scope, Status};
 use toolpen_sdk::markdown::one_line;
+use toolpen_sdk::page::Room;
 use toolpen_sdk::workspace::{self, Kind, Skipped, file_name};
 use toolpen_sdk::{Error, Result, bail, diff, skipped};
 
 use crate::filter;
 use crate::guidance::Guidance;
 use crate::lines::{self, Line, Sign};
-use crate::secrets::{Masked, PRIVATE_KEY, Scanner};
+use crate::secrets::{Masked, PRIVATE_KEY, Scanner, mask_text};
 
 pub const NO_CHANGES: &str = "There are no changes to review.";
 
 pub struct Change {
-    pub repository: Option<Repository>,
+    pub repository: Option<Rc<Repository>>,
     /// The commit that the change was made on.
     pub base: Option<String>,
     pub target: Target,
@@ -35,7 +38,7 @@ pub struct File {
     pub path: String,
     pub old_path: Option<String>,
     pub status: Status,
-    header: String,
+    pub header: String,
     pub content: Content,
     pub dropped: Option<Dropped>,
     /// The credentials on added lines: each line's number, and what it holds.
@@ -72,7 +75,6 @@ impl Change {
     pub fn of_scope(repository_path: Option<&str>, scope: &Scope) -> Result<Self> {
         let repository = open(repository_path)?;
         let changes = repository.diff(scope)?;
-        let mut guidance = Guidance::load(changes.base.as_deref().map(|base| (&repository, base)))?;
         if changes.outside_roots > 0 && changes.files.is_empty() {
             bail!(
                 "every changed file ({}) lies outside the roots, so none can be shown. Use the \
@@ -80,6 +82,18 @@ impl Change {
                 changes.outside_roots
             );
         }
+        Self::of_changes(repository.into(), scope, changes, true)
+    }
+
+    /// `is_filtered` says whether the user's diff filter applies.
+    pub fn of_changes(
+        repository: Rc<Repository>,
+        scope: &Scope,
+        changes: git::Changes,
+        is_filtered: bool,
+    ) -> Result<Self> {
+        let mut guidance =
+            Guidance::load(changes.base.as_deref().map(|base| (&*repository, base)))?;
         if changes.outside_roots > 0 {
             guidance.warnings.push(format!(
                 "{} more changed files lie outside the roots, and are not shown",
@@ -93,7 +107,7 @@ impl Change {
         let files = changes
             .files
             .into_iter()
-            .map(|file| File::new(file, &folder, &guidance, true))
+            .map(|file| File::new(file, &folder, &guidance, is_filtered))
             .collect();
         Ok(Self { repository: Some(repository), base: changes.base, target, files, guidance })
     }
@@ -135,7 +149,13 @@ impl Change {
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
         files.dedup_by(|a, b| a.path == b.path);
-        Ok(Self { repository, base: None, target: Target::Files, files, guidance })
+        Ok(Self {
+            repository: repository.map(Rc::new),
+            base: None,
+            target: Target::Files,
+            files,
+            guidance,
+        })
     }
 
     pub fn included(&self) -> impl Iterator<Item = &File> {
@@ -181,7 +201,7 @@ impl Change {
     /// What to do about a change that is empty only because nothing is staged.
     pub fn unstaged_hint(&self) -> Option<&'static str> {
         (self.files.is_empty() && matches!(self.target, Target::Index)).then_some(
-            "Nothing is staged. `git add` the edits, or review them with scope=unstaged (--unstaged at a terminal).",
+            "Nothing is staged. Stage the edits, or review them with scope=unstaged (--unstaged at a terminal).",
         )
     }
 
@@ -251,7 +271,7 @@ impl File {
         file
     }
 
-    fn credentials_warning(&self) -> Option<String> {
+    pub fn credentials_warning(&self) -> Option<String> {
         let ((line, kind), others) = self.secrets.split_first()?;
         let more = if others.is_empty() {
             String::new()
@@ -265,7 +285,7 @@ impl File {
     }
 
     /// Some if the file's content is missing for another reason than the filter.
-    fn skipped(&self) -> Option<Skipped> {
+    pub fn skipped(&self) -> Option<Skipped> {
         match (&self.content, &self.dropped) {
             (Content::Skipped(reason), None | Some(Dropped::SecretsFile)) => {
                 Some(Skipped { path: self.path.clone(), reason: reason.clone() })
@@ -333,4 +353,37 @@ fn whole_file(path: String, problem: Option<String>) -> FileChange {
         });
     let header = format!("--- /dev/null\n+++ b/{}\n", one_line(&path));
     FileChange { path, old_path: None, status: Status::Added, header, content }
+}
+
+/// The id and the masked message of the commit that holds the change.
+pub fn commit_of(change: &Change) -> Result<(String, String)> {
+    let (Some(repository), Target::Commit(id)) = (&change.repository, &change.target) else {
+        bail!("the change is not committed");
+    };
+    let commit = repository.log(id, 1)?.swap_remove(0);
+    Ok((commit.id, mask_text(commit.message.trim())))
+}
+
+/// The first of the items, and how many more there are. It is short enough for a result's header.
+pub fn listed<'a>(items: impl Iterator<Item = &'a String>, separator: &str) -> String {
+    const MAX_ITEMS: usize = 200;
+    let mut room = Room::page();
+    room.chars = (room.chars / 6).max(1000);
+    let items: Vec<_> = items.map(|item| one_line(item)).collect();
+    let count = items.iter().take(MAX_ITEMS).take_while(|item| room.take(item)).count();
+    let more = (count < items.len()).then(|| format!("and {} more", items.len() - count).into());
+    items.into_iter().take(count).chain(more).collect::<Vec<_>>().join(separator)
+}
+
+/// The start of a commit's message, short enough for a result's header.
+pub fn shortened(message: &str) -> String {
+    let mut room = Room::page();
+    room.chars = (room.chars / 6).max(1000);
+    room.lines /= 10;
+    match room.first(message) {
+        start if start.len() < message.len() => {
+            format!("{}\n[The rest of the message was left out.]", start.trim_end())
+        }
+        whole => whole.into(),
+    }
 }

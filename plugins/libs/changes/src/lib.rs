@@ -1,4 +1,4 @@
-//! What the review, commit and context plugins share: a change as a model may see it, the code
+//! What the built-in plugins share: a change as a model may see it, the code
 //! around it, and the model to ask.
 
 pub mod change;
@@ -8,6 +8,7 @@ mod filter;
 pub mod guidance;
 pub mod lines;
 pub mod model;
+pub mod place;
 pub mod secrets;
 pub mod settings;
 mod yaml;

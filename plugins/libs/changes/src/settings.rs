@@ -1,7 +1,7 @@
 //! The user's `[plugins.review]` table, with the repository's `.ollama-review.yaml` on top.
 
 use serde::{Deserialize, Serialize};
-use toolpen_sdk::Result;
+use toolpen_sdk::{Result, bail, user};
 
 pub const REPOSITORY_FILE: &str = ".ollama-review.yaml";
 pub const REPOSITORY_KEYS: [&str; 12] = [
@@ -162,6 +162,14 @@ impl ContextGathering {
     pub fn budget(&self) -> usize {
         if let Budget::Chars(chars) = self.char_budget { chars } else { 32_000 }
     }
+
+    /// For code that goes to the client. Unless the user gives a number, it leaves a part of the page free.
+    pub fn budget_in_result(&self) -> usize {
+        match self.char_budget {
+            Budget::Chars(chars) => chars,
+            Budget::Named(_) => self.budget().min((user::page_size() as usize / 3 * 2).max(2000)),
+        }
+    }
 }
 
 impl Default for KnowledgeBase {
@@ -203,5 +211,15 @@ impl Settings {
         filter.max_file_lines = diff_filter.max_file_lines.or(filter.max_file_lines);
         filter.ignore_formatting_only =
             diff_filter.ignore_formatting_only.or(filter.ignore_formatting_only);
+    }
+}
+
+/// The branch to compare with, for a caller that names none.
+pub fn default_base() -> Result<String> {
+    match Settings::of_user()?.default_base_branch {
+        base if base.is_empty() => bail!(
+            "the branch scope needs base_ref, or the setting plugins.review.default_base_branch"
+        ),
+        base => Ok(base),
     }
 }

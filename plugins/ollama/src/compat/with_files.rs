@@ -25,8 +25,7 @@ const SKIPPED_SHOWN: usize = 20;
 pub struct QueryWithFiles {
     /// May hold {{data}} (the content, appended if absent), {{file_name}} and {{file_path}}.
     prompt_template: String,
-    /// One file's path, or a mask with * ? or ** and no braces: docs/*.md takes docs and all its
-    /// subfolders. Default: every file. A mask skips binary, secrets and git-ignored files.
+    /// A file, or a mask with * ? or ** and no braces: docs/*.md includes subfolders. Default: all.
     file_path: Option<String>,
     /// Send the content as a message of its own, after the prompt.
     #[serde(default)]
@@ -34,7 +33,7 @@ pub struct QueryWithFiles {
     /// 0 is no limit.
     #[serde(default)]
     max_files: usize,
-    /// From list_ollama_models.
+    /// If it is not installed, the error lists those that are.
     model_name: String,
     #[serde(flatten)]
     chat: ChatArguments,

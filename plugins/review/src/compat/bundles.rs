@@ -1,6 +1,6 @@
 //! A change's diff, review prompt and statistics in one JSON object.
 
-use changes::change::{Change, NO_CHANGES};
+use changes::change::{Change, NO_CHANGES, commit_of};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -9,8 +9,13 @@ use toolpen_sdk::{Json, Result};
 
 use crate::prompt;
 use crate::scope::Branch;
-use crate::tools::diffs::commit_of;
-use crate::tools::prompts::Staged;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Staged {
+    /// A folder of the repository. Default: the first root.
+    repository_path: Option<String>,
+}
 
 /// Get the staged diff, its review prompt and statistics as JSON. Not paged: for a large change,
 /// use get_staged_diff.

@@ -1,17 +1,14 @@
 //! The tools that show a diff.
 
-use changes::change::{Change, Target};
-use changes::secrets::mask_text;
+use changes::change::{Change, commit_of, listed, shortened};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use toolpen_sdk::Result;
 use toolpen_sdk::git::{Range, Scope};
-use toolpen_sdk::markdown::{fence, one_line};
-use toolpen_sdk::{Result, bail, page};
+use toolpen_sdk::markdown::fence;
+use toolpen_sdk::page::Room;
 
 use crate::scope::Branch;
-
-/// How many items of a list above the diff are named before the rest are only counted.
-const ITEMS_SHOWN: usize = 200;
 
 #[derive(Deserialize, JsonSchema)]
 struct Page {
@@ -61,7 +58,7 @@ pub fn get_commit_diff(CommitDiff { commit_sha, page }: CommitDiff) -> Result<St
     let heading = format!(
         "## Commit {}\n\n**Message:** {}",
         &id[..8],
-        page::first(&message).replace('\n', "\n> ")
+        shortened(&message).replace('\n', "\n> ")
     );
     page.show(&change, &format!("The commit {} has no changes.", &id[..8]), &heading, "")
 }
@@ -74,15 +71,6 @@ pub fn get_branch_diff(BranchDiff { branch, page }: BranchDiff) -> Result<String
     let heading = format!("{heading}\n\n**Files changed:** {}", change.files.len());
     let paths = listed(change.files.iter().map(|file| &file.path), "\n- ");
     page.show(&change, &empty, &heading, &format!("\n\n**Changed files:**\n- {paths}"))
-}
-
-/// The id and the message of the commit that holds the change.
-pub fn commit_of(change: &Change) -> Result<(String, String)> {
-    let (Some(repository), Target::Commit(id)) = (&change.repository, &change.target) else {
-        bail!("the change is not committed");
-    };
-    let commit = repository.log(id, 1)?.swap_remove(0);
-    Ok((commit.id, mask_text(commit.message.trim())))
 }
 
 impl Page {
@@ -121,27 +109,9 @@ impl Page {
         }
 
         let patch = change.patch();
-        let Some(rest) =
-            patch.get(self.offset..).filter(|rest| self.offset == 0 || !rest.is_empty())
-        else {
-            bail!("offset {} is not a place in this diff: start again without it", self.offset);
-        };
-        let shown = page::first(rest);
-        result.extend([&warnings, after_stats, "\n\n", &fence("diff", shown)]);
-        if shown.len() < rest.len() {
-            let left = page::count_lines(&rest[shown.len()..]);
-            let next = self.offset + shown.len();
-            result += &format!("\n\n{left} more lines were left out. Continue with offset={next}.");
-        }
+        result.extend([&warnings, after_stats, "\n\n"]);
+        let part = Room::below(&result).part(&patch, self.offset)?;
+        result.extend([fence("diff", part.text), part.footer]);
         Ok(result)
     }
-}
-
-fn listed<'a>(mut items: impl Iterator<Item = &'a String>, separator: &str) -> String {
-    let mut shown: Vec<_> = items.by_ref().take(ITEMS_SHOWN).map(|item| one_line(item)).collect();
-    let more = items.count();
-    if more > 0 {
-        shown.push(format!("and {more} more").into());
-    }
-    shown.join(separator)
 }

@@ -29,7 +29,7 @@ pub struct Review {
     paths: Vec<String>,
     #[serde(flatten)]
     model: ModelArguments,
-    /// From list_profiles.
+    /// Such as security.
     profile: Option<String>,
 }
 

@@ -1,26 +1,26 @@
 //! The tools that hand the client's own model a prompt, and list the profiles that shape it.
 
-use changes::change::Change;
+use changes::change::{Change, NO_CHANGES};
 use changes::settings::{Profile, Settings};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolpen_sdk::git::Scope;
-use toolpen_sdk::{Json, Result, bail};
+use toolpen_sdk::{Json, Result, bail, page};
 
 use crate::scope::ScopeArguments;
 use crate::{profiles, prompt};
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Staged {
-    /// A folder of the repository. Default: the first root.
-    pub repository_path: Option<String>,
-}
-
 /// Get a prompt for reviewing the staged change yourself, with the team's rules.
 #[derive(Deserialize, JsonSchema)]
-pub struct GetPrompt(Staged);
+#[serde(deny_unknown_fields)]
+pub struct GetPrompt {
+    /// A folder of the repository. Default: the first root.
+    repository_path: Option<String>,
+    /// To continue a long prompt.
+    #[serde(default)]
+    offset: usize,
+}
 
 /// Review a change: by default, what is staged.
 #[derive(Deserialize, JsonSchema)]
@@ -40,13 +40,14 @@ pub struct SlashCommand {
 #[serde(deny_unknown_fields)]
 pub struct ListProfiles {}
 
-pub fn get_review_prompt(GetPrompt(staged): GetPrompt) -> Result<String> {
-    let change = Change::of_scope(staged.repository_path.as_deref(), &Scope::Staged)?;
+pub fn get_review_prompt(arguments: GetPrompt) -> Result<String> {
+    let change = Change::of_scope(arguments.repository_path.as_deref(), &Scope::Staged)?;
     if change.files.is_empty() {
-        Ok(change.nothing_to_review())
-    } else {
-        prompt::whole(&change, None, None)
+        return Ok(
+            change.explained(&format!("{NO_CHANGES} Nothing is staged. Stage the edits, or call review_changes with scope=unstaged."))
+        );
     }
+    page::of(&prompt::whole(&change, None, None)?, arguments.offset)
 }
 
 pub fn review(arguments: SlashCommand) -> Result<String> {

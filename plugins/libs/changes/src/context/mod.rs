@@ -86,7 +86,7 @@ impl Change {
         let mut snippets: Vec<_> =
             files.iter().flat_map(|file| gatherer.dependencies(file)).collect();
         snippets.extend(gatherer.dependents(&files)?);
-        let context = Context::within(snippets, settings.budget(), settings.max_files);
+        let context = Context::within(snippets, settings.budget_in_result(), settings.max_files);
         Ok(Context { imports_found: gatherer.imports_found, ..context })
     }
 }

@@ -213,10 +213,27 @@ impl<'a> Word<'a> {
     }
 
     fn credential(&self) -> Option<Found> {
-        tokens::find(self)
-            .or_else(|| urls::find(self))
+        if let Some(token) = tokens::find(self) {
+            return Some(token);
+        }
+        let value = urls::find(self)
             .or_else(|| commands::find(self))
-            .or_else(|| assignments::find(self))
+            .or_else(|| assignments::find(self))?;
+        Some(self.sure_if_it_holds_a_token(value))
+    }
+
+    /// A vague name, or a place among tests, leaves doubt about a value. A service's token leaves none.
+    fn sure_if_it_holds_a_token(&self, value: Found) -> Found {
+        if value.certainty == Certainty::Sure {
+            return value;
+        }
+        let words = self.line[value.range.clone()].split(|character| !is_in_word(character));
+        let token_in =
+            |word| tokens::find(&Self::at(self.line, range_in(self.line, word), self.origin));
+        match words.filter_map(token_in).find(|token| token.certainty == Certainty::Sure) {
+            Some(token) => Found { range: value.range, ..token },
+            None => value,
+        }
     }
 
     /// `part` is a slice of the line.
@@ -265,6 +282,8 @@ mod tests {
             ("app.py", format!("client = Client('{token}')"), Verdict::Finding),
             ("app.py", format!("password = '{password}'"), Verdict::Finding),
             ("app.yaml", format!("password: {password}"), Verdict::Finding),
+            ("app.py", format!("KEY = '{token}'"), Verdict::Finding),
+            ("tests/test_app.py", format!("token = '{token}'"), Verdict::Finding),
             ("run.sh", format!("psql postgres://app:{password}@db.internal/app"), Verdict::Finding),
             ("tests/test_app.py", format!("password = '{password}'"), Verdict::Masked),
             ("app.py", format!("key = '{token}'  # gitleaks:allow"), Verdict::Masked),

@@ -1,8 +1,8 @@
 //! Recognises a definition from its first line, in any language.
 //!
-//! Parsing would be exact, but takes several times as long as all the rest of indexing.
+//! Parsing would be exact, but takes several times as long as all the rest of indexing or of a diff.
 
-use super::words::is_identifier_character;
+use unicode_normalization::char::is_combining_mark;
 
 #[derive(Clone, Copy)]
 pub struct Definition<'a> {
@@ -100,6 +100,14 @@ fn keyword(word: &str) -> Keyword {
         | "with" | "import" | "from" | "use" | "using" | "not" | "and" | "or" | "in" | "is"
         | "go" | "defer" | "do" | "impl" | "the" | "to" | "of" => Keyword::NotADefinition,
         _ => Keyword::None,
+    }
+}
+
+pub fn is_identifier_character(character: char) -> bool {
+    if character.is_ascii() {
+        character.is_ascii_alphanumeric() || character == '_'
+    } else {
+        character.is_alphanumeric() || is_combining_mark(character)
     }
 }
 

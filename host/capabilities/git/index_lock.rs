@@ -60,9 +60,7 @@ impl Repository {
     /// Deletes the locks of HEAD and its branch that were made by then.
     fn unlock_head(&self, by: SystemTime) -> Result<()> {
         self.check_what_a_commit_writes()?;
-        let branch = self.git.head_name()?.map(|name| format!("{name}.lock"));
-        let branch = branch.map(|lock| self.layout.common_dir.join(lock));
-        let locks = branch.into_iter().chain([self.layout.git_dir.join("HEAD.lock")]);
+        let locks = self.head_locks()?.into_iter();
         let is_old = |lock: &std::path::PathBuf| {
             lock.symlink_metadata().and_then(|it| it.modified()).is_ok_and(|made| made <= by)
         };

@@ -9,7 +9,9 @@ use gix::config::tree::Core;
 use gix::filter::plumbing::pipeline::{CrlfRoundTripCheck, Options};
 use gix::filter::plumbing::{Pipeline, eol};
 use gix::glob::pattern::Case;
+use gix::index::State;
 
+use crate::base::paths::with_slashes;
 use crate::capabilities::git::objects::Version;
 use crate::capabilities::git::{Repository, Result};
 use crate::capabilities::workspace::git_dir;
@@ -24,26 +26,32 @@ pub struct Converter<'a> {
 
 impl<'a> Converter<'a> {
     /// Attribute files above the roots are read too. Like ignore rules, they are never shown.
-    pub fn new(repository: &'a Repository, folder: &Path) -> Result<Self> {
+    pub fn new(repository: &'a Repository, index: &State, folder: &Path) -> Result<Self> {
         let Repository { layout, settings, .. } = repository;
         let mut names = MetadataCollection::default();
         let mut search = Search::new_globals(None::<PathBuf>, &mut Vec::new(), &mut names)?;
-        let mut add = |file: Option<PathBuf>, folder: &Path| {
+        let mut add = |rules: Option<Vec<u8>>, folder: &Path| {
             let is_top = folder.as_os_str().is_empty();
             let source = folder.join(".gitattributes");
             search.add_patterns_buffer(
-                &file.and_then(|file| git_dir::read(&file)).unwrap_or_default(),
+                &rules.unwrap_or_default(),
                 source,
                 Some("".as_ref()),
                 &mut names,
                 is_top,
             )
         };
-        add(settings.attributes_file(layout), "".as_ref())?;
+        add(settings.attributes_file(layout).and_then(|file| git_dir::read(&file)), "".as_ref())?;
         for level in folder.ancestors().collect::<Vec<_>>().into_iter().rev() {
-            add(Some(layout.work_tree.join(level).join(".gitattributes")), level)?;
+            let file = level.join(".gitattributes");
+            // A sparse checkout may have it only in the index.
+            let staged = || {
+                let entry = index.entry_by_path(with_slashes(&file).as_str().into())?;
+                Some(repository.content(&Version::of(entry)).ok()?.ok()?.into_owned())
+            };
+            add(git_dir::read(&layout.work_tree.join(&file)).or_else(staged), level)?;
         }
-        add(layout.info_file("attributes"), "".as_ref())?;
+        add(layout.info_file("attributes").and_then(|file| git_dir::read(&file)), "".as_ref())?;
         Ok(Self { repository, folder: folder.to_owned(), search, names })
     }
 
