@@ -15,7 +15,7 @@ test-real: peers
     {{ bin }}/pytest -q -s tests/real
 
 # Give each test of random input new seeds for that many seconds; name tests to run only those
-fuzz seconds="600" *names="fuzz:: random_paths random_edits random_calls git_applies":
+fuzz seconds="600" *names="fuzz:: random_paths random_edits random_calls git_applies agree_with_git_on":
     cargo build --release
     FUZZ_SECONDS={{ seconds }} TOOLPEN_BINARY="$PWD/target/release/toolpen" cargo test -- --show-output {{ names }}
 

@@ -79,17 +79,18 @@ def small_fixes(clone: Path) -> Iterator[str]:
 
 def file_fix(clone: Path, commit: str, path: str) -> FileFix:
     old, new = (output(clone, "show", f"{it}:{path}").splitlines(True) for it in (f"{commit}^", commit))
-    matcher = difflib.SequenceMatcher(None, old, new, autojunk=False)
+
+    def groups(context: int) -> list[tuple[int, int, int, int]]:
+        # A matcher trims its own record as it groups, so each use needs a new one.
+        found = difflib.SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(context)
+        return [(group[0][1], group[-1][2], group[0][3], group[-1][4]) for group in found]
+
     # Takes as little context as makes each old text unique, before and after the other edits.
     for context in range(1, 100):
-        spans = [
-            (group[0][1], group[-1][2], group[0][3], group[-1][4])
-            for group in matcher.get_grouped_opcodes(context)
-        ]
-        edits = [("".join(old[a:b]), "".join(new[c:d])) for a, b, c, d in spans]
+        edits = [("".join(old[a:b]), "".join(new[c:d])) for a, b, c, d in groups(context)]
         if all("".join(old).count(it) == 1 and "".join(new).count(it) <= 1 and it.strip() for it, _ in edits):
             break
-    ranges = [(group[0][1] + 1, group[-1][2]) for group in matcher.get_grouped_opcodes(LINES_AROUND)]
+    ranges = [(start + 1, end) for start, end, _, _ in groups(LINES_AROUND)]
     return FileFix(path, old, edits, ranges)
 
 

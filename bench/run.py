@@ -29,6 +29,7 @@ from contenders import (
 from credentials import credential_findings, credential_masking
 from every_tool import every_tool
 from faults import faults
+from git_agreement import git_agreement
 from git_tools import git_tools
 from http_load import http_load
 from jobs import jobs
@@ -272,6 +273,7 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     models,
     diffs,
     git_tools,
+    git_agreement,
     jobs,
     context,
     plugins,

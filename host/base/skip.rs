@@ -100,7 +100,9 @@ impl fmt::Display for Reason {
             Self::NeedsFilter(filter) => {
                 write!(out, "in need of the filter {filter:?}, which toolpen does not run")
             }
-            Self::OutsideSparseCheckout => write!(out, "outside the sparse checkout"),
+            Self::OutsideSparseCheckout => {
+                write!(out, "outside the sparse checkout, or marked skip-worktree")
+            }
             Self::NestedRepository => write!(out, "a repository of its own"),
             Self::ChangeTooLarge => write!(
                 out,

@@ -47,7 +47,7 @@ fn a_search_gives_context_files_or_counts() {
         (json!({ "output": "files" }), "a\ntests/b"),
         (json!({ "output": "count" }), "a:3\ntests/b:1\n\nMatching lines in all: 4. Files: 2."),
         (json!({ "output": "files", "word": true, "include_ignored": true }), "a\nhidden"),
-        (json!({ "output": "files", "exclude": ["tests"] }), "a"),
+        (json!({ "output": "files", "exclude": ["docs,tests"] }), "a"),
         (
             json!({ "output": "files", "limit": 1 }),
             "a\n\n1 of 2 files were left out. Continue with offset=1.",

@@ -146,7 +146,7 @@ fn a_commit_is_the_one_that_git_would_make() {
     theirs.git("commit -q -F ../message");
     assert_eq!(
         ours.client().commit(message).json(),
-        json!({ "commitSha": theirs.git("rev-parse HEAD"), "branch": "main", "folder": scratch.absolute("root") })
+        json!({ "commitSha": theirs.git("rev-parse HEAD"), "branch": "main", "folder": ours.absolute("root") })
     );
     for command in ["status --porcelain", "reflog main", "reflog HEAD"] {
         assert_eq!(ours.git(command), theirs.git(command));
@@ -203,8 +203,6 @@ fn the_users_own_config_signs_or_the_commit_fails() {
         "../user/.gitconfig",
         &format!("[includeIf \"gitdir:{}/\"]\npath = work\n", scratch.absolute("root")),
     );
-    scratch
-        .append(".git/config", "[commit]\ngpgSign = false\n[user]\nsigningKey = repositorys-key\n");
     scratch.client().commit("x").fails_with("must be signed");
     scratch.append("../user/work", &format!("program = {signer}\n"));
     scratch.client().commit("x").ok();

@@ -53,7 +53,7 @@ fn globs_folders_and_roots_limit_what_is_staged() {
         "Staged:\nA a.py\nA in/[id].ts\nA in/b.py"
     );
     let unstage = json!({ "paths": ["."], "unstage": true });
-    assert_eq!(client.call("git_stage", unstage).ok(), "Nothing is staged.");
+    assert_eq!(client.call("git_stage", unstage).ok(), "Nothing in the roots is staged.");
     scratch.run(&["call", "git_stage", "--root", "in", "paths=."]).ok();
     assert_eq!(scratch.git("ls-files"), "in/[id].ts\nin/b.py\nin/i.ts");
     scratch.run(&["call", "git_stage", "--read-only", "paths=."]).fails_with("--read-only");
@@ -110,4 +110,45 @@ fn a_staged_credential_stops_a_commit_unless_it_is_marked() {
             scratch.file(path, format!("KEY = '{}' # gitleaks:allow\n", token())).staged();
         scratch.client().commit("m").ok();
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn only_what_was_named_is_staged() {
+    let scratch = Scratch::repository()
+        .file("site/docs/a", "")
+        .link("docs", "site/docs")
+        .file("lib/x", "")
+        .file("lib/y", "");
+    scratch.git("-C lib init -q");
+    let mut client = scratch.client();
+    assert_eq!(client.stage(&["docs"]).ok(), "Staged:\nA docs");
+    client.stage(&["lib/x", "y"]).fails_with("is not in the repository at");
+    assert_eq!(scratch.git("-C lib ls-files"), "");
+}
+
+#[test]
+fn a_submodule_stays_one_even_if_its_folder_holds_other_files() {
+    let scratch = Scratch::repository().committed().file("sub/stray", "");
+    scratch.git(&format!(
+        "update-index --add --cacheinfo 160000,{},sub",
+        scratch.git("rev-parse HEAD")
+    ));
+    assert_eq!(scratch.client().stage(&["."]).ok(), "Staged:\nA sub");
+}
+
+#[test]
+fn a_file_outside_a_sparse_checkout_is_refused_and_never_seems_deleted() {
+    let scratch = Scratch::repository()
+        .file("in/a", "")
+        .file("out/b", "1")
+        .committed()
+        .file("out/b", "2")
+        .committed();
+    scratch.git("sparse-checkout set in");
+    scratch.git("reset -q --soft HEAD~");
+    let mut client = scratch.client();
+    client.stage(&["out/b"]).fails_with("sparse checkout");
+    client.call("git_stage", json!({ "paths": ["."], "unstage": true })).ok();
+    assert_eq!(scratch.git("status --short"), "");
 }

@@ -82,7 +82,7 @@ fn history_shows_no_credential_and_nothing_outside_the_roots() {
     let scratch = scratch.file("in/.env", "HIDDEN=2\n").file("outside", "HIDDEN too\n").staged();
     let mut client = scratch.serve(&["--root", "in"]).connect(Era::Legacy);
     let mut said = client.status();
-    assert_has(&said, "1 more changes lie outside");
+    assert_has(&said, "outside the roots, which are not shown: 1.");
     for path in ["a.py", ".env", "../outside"] {
         said += &client.call("git_blame", json!({ "file_path": path })).text;
         said += &client.call("git_blame", json!({ "file_path": path, "revision": "HEAD" })).text;

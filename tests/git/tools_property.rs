@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use crate::support::history::{applied, mutate};
 use crate::support::{Client, Scratch, seeds};
 
-const HISTORIES: u64 = 200;
+/// `just fuzz` tries more.
+const HISTORIES: u64 = 40;
 const STORY: &str = "story.py";
 
 struct History {

@@ -169,6 +169,8 @@ def gemini_command(printed, url, root):
         PROGRAMS / ".bin/gemini",
         "-m",
         "gemini-2.5-pro",
+        "--approval-mode",
+        "auto_edit",
         "--allowed-mcp-server-names",
         "toolpen",
         "-p",
@@ -207,7 +209,7 @@ def main(name, toolpen, root, *flags):
         "opencode": (opencode_reply, opencode_command),
     }[name]
     os.chdir(root)
-    tree = Tree(Path(root), "src/flask/ctx.py", "copy_current_request_context")
+    tree = Tree(Path(root), "src/flask/helpers.py", "send_file")
     Path("narrow.txt").write_text("a\n" * 20_000)
     tree.prepare()
     with mock_ollama(0, 1) as ollama:

@@ -55,7 +55,7 @@ pub enum Error {
         "in a repository with a reftable, `@{{…}}` takes a number or `upstream`: give a branch or a hash"
     )]
     ReftableSelector,
-    #[error("{0} is not tracked by git, so it has no history")]
+    #[error("{0} is not tracked by git. If it once was, give a revision that has it")]
     Untracked(String),
     #[error("{0} has been deleted: give a revision that has it, such as HEAD")]
     NotOnDisk(String),
@@ -164,7 +164,9 @@ pub enum NotCommitted {
         "git's commit.cleanup is {0:?}, but must be strip, whitespace, verbatim, scissors or default"
     )]
     UnknownCleanup(String),
-    #[error("{0} staged paths lie outside the roots. Unstage them, or commit with git itself")]
+    #[error(
+        "{0} staged paths lie outside the roots. Ask the user to unstage them, or to commit with git"
+    )]
     StagedOutsideRoots(usize),
     #[error("{0:?} has an unresolved merge conflict: resolve it and stage it")]
     Conflict(BString),

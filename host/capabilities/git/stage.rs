@@ -1,12 +1,12 @@
 //! Changes the index, as `git add` and `git reset` do for some paths.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufWriter;
 
 use anyhow::Context;
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::index::entry::{Flags, Mode, Stat};
-use gix::index::{State, write};
+use gix::index::{Entry, State, write};
 use gix::objs::tree::EntryKind;
 
 use super::diff::Change;
@@ -108,10 +108,15 @@ impl Repository {
         {
             return Ok(());
         }
-        if index.entries().iter().any(|entry| is_named(entry.path(index))) {
+        let tracked: Vec<_> =
+            index.entries().iter().filter(|entry| is_named(entry.path(index))).collect();
+        if tracked.iter().any(|entry| !is_left_out(entry)) {
             return Ok(());
         }
         let path = item.given.clone();
+        if !tracked.is_empty() {
+            return Err(NotStaged::Refused { path, reason: Reason::OutsideSparseCheckout }.into());
+        }
         let holds_it = |outer: &BStr| is_within(item.path.as_ref(), outer);
         if found
             .ignored
@@ -134,9 +139,7 @@ impl Repository {
         if let Some(reason) = change.skipped.clone().filter(|reason| *reason != Reason::Conflict) {
             return Ok(Err(reason));
         }
-        let is_left_out =
-            index.entry_by_path(path).is_some_and(|it| it.flags.contains(Flags::SKIP_WORKTREE));
-        if is_left_out || is_in_sparse_folder(index, path) {
+        if index.entry_by_path(path).is_some_and(is_left_out) || is_in_sparse_folder(index, path) {
             return Ok(Err(Reason::OutsideSparseCheckout));
         }
         let Some(metadata) = reader.metadata(path)? else { return Ok(Ok(None)) };
@@ -178,6 +181,10 @@ impl Repository {
             .filter(|path| is_replaced(path, &edits))
             .map(BString::from)
             .collect();
+        // A file that a sparse checkout leaves out must not come to seem deleted.
+        let is_left_out =
+            |path: &&BString| index.entry_by_path(path.as_ref()).is_some_and(is_left_out);
+        let left_out: BTreeSet<_> = edits.keys().filter(is_left_out).cloned().collect();
         for path in removed.iter().chain(edits.keys()) {
             forget_cached_trees(&mut index, path.as_ref());
         }
@@ -187,7 +194,12 @@ impl Repository {
         for (path, edit) in edits {
             if let Some((version, stat)) = edit {
                 let mode = Mode::from(gix::objs::tree::EntryMode::from(version.kind));
-                index.dangerously_push_entry(stat, version.id, Flags::empty(), mode, path.as_ref());
+                let flags = if left_out.contains(&path) {
+                    Flags::SKIP_WORKTREE | Flags::EXTENDED
+                } else {
+                    Flags::empty()
+                };
+                index.dangerously_push_entry(stat, version.id, flags, mode, path.as_ref());
             }
         }
         index.sort_entries();
@@ -227,6 +239,10 @@ fn is_replaced(path: &BStr, edits: &Edits) -> bool {
     edits.contains_key(path)
         || path.find_iter("/").any(|slash| is_file_now(&path[..slash]))
         || below.any(|(_, edit)| edit.is_some())
+}
+
+fn is_left_out(entry: &Entry) -> bool {
+    entry.flags.contains(Flags::SKIP_WORKTREE)
 }
 
 /// A sparse index holds a folder that is not checked out as one entry.

@@ -72,7 +72,8 @@ impl Client {
             Self::Gemini => Preset {
                 place: "~/.gemini/settings.json",
                 approval: Some(("trust", "true")),
-                note: "`gemini -p` also needs `--allowed-mcp-server-names toolpen`.",
+                note: "`gemini -p` also needs `--allowed-mcp-server-names toolpen`. Without `--approval-mode \
+                    auto_edit` it hides any tool that has the name of its own for writing files.",
                 ..USUAL
             },
             Self::Opencode => Preset {

@@ -43,7 +43,16 @@ pub fn create_commit(CreateCommit(arguments): CreateCommit) -> Result<Json<Value
     let changes = repository.diff(&Scope::Staged)?;
     let staged = Change::of_changes(repository.clone(), &Scope::Staged, changes, false)?;
     refuse_credentials(&staged)?;
-    let id = git::commit(&repository, &arguments.commit_message)?;
+    let id = match git::commit(&repository, &arguments.commit_message) {
+        // An agent in a worktree may have staged there.
+        Err(git::Error::Failed(problem)) if staged.files.is_empty() => {
+            bail!(
+                "{problem}. This is the repository at {}, and repository_path names another",
+                repository.folder()
+            )
+        }
+        outcome => outcome?,
+    };
     let mut result =
         json!({ "commitSha": id, "branch": repository.branch(), "folder": repository.folder() });
     let unscanned = staged.included().filter_map(File::skipped);

@@ -33,7 +33,7 @@ pub struct SearchText {
     path: Option<String>,
     /// Which files to search, as in list_files: *.rs or src/**/*.{ts,tsx}.
     glob: Option<String>,
-    /// Globs of files to leave out.
+    /// Names or globs to leave out.
     #[serde(default)]
     exclude: Vec<String>,
     #[serde(default)]
@@ -100,8 +100,15 @@ pub fn search_text(arguments: SearchText) -> Result<String> {
 
 impl Search {
     fn new(arguments: &SearchText) -> Result<Self> {
-        // A name may be a folder's, such as `tests`.
-        let globs = arguments.exclude.iter().filter_map(|pattern| workspace::glob(pattern));
+        if arguments.exclude.iter().any(|pattern| workspace::is_absolute(pattern)) {
+            bail!("exclude takes names, or paths relative to the folder that is searched");
+        }
+        // Models also write several in one text. A name may be a folder's, such as `tests`.
+        let patterns = arguments
+            .exclude
+            .iter()
+            .flat_map(|text| text.split(move |c| c == ',' && !text.contains('{')));
+        let globs = patterns.filter_map(workspace::glob);
         let excluded: Vec<_> = globs.flat_map(|glob| [format!("{glob}/**"), glob]).collect();
         if excluded.iter().map(String::len).sum::<usize>() > MAX_EXCLUDE_BYTES
             || excluded.len() > MAX_EXCLUDED

@@ -102,6 +102,10 @@ fn describe(file: &Page, range: PageRange, arguments: &GetFileContent) -> Result
     if start > 1 || last < total {
         result += &format!("**Showing:** lines {start}-{last}\n");
     }
+    if offset > 0 {
+        result +=
+            &format!("**Offset:** the first {offset} characters of line {start} are left out\n");
+    }
     result += "\n";
     result += &fence(&language, if arguments.line_numbers { &numbered } else { shown });
     if is_cut && shown.ends_with('\n') {

@@ -88,6 +88,9 @@ impl GitDiff {
         let commit = given(&self.commit_sha);
         let base = given(&self.base_ref);
         let target = given(&self.target_ref);
+        if commit.is_some_and(|commit| commit.contains("..")) {
+            bail!("commit_sha is one commit. For a range, give base_ref and target_ref");
+        }
         let implied = match (commit, base.or(target)) {
             (Some(_), Some(_)) => bail!("give commit_sha or base_ref, and not both"),
             (Some(_), None) => Some(Kind::Commit),
@@ -137,7 +140,8 @@ fn nothing_changed(kind: Kind, paths: &[String]) -> String {
         Kind::All => "No uncommitted changes",
         Kind::Staged => "No staged changes",
         Kind::Unstaged => "No unstaged changes",
-        Kind::Commit | Kind::Branch => "No changes",
+        Kind::Commit => "No changes",
+        Kind::Branch => "No changes from where target_ref left base_ref up to target_ref",
     };
     let is_missing = |path: &&String| {
         !path.contains(['*', '?'])
@@ -146,6 +150,9 @@ fn nothing_changed(kind: Kind, paths: &[String]) -> String {
     match paths.iter().find(is_missing) {
         Some(path) => format!("{which} in those paths. {} does not exist.", one_line(path)),
         None if paths.is_empty() => format!("{which}."),
+        None if paths.iter().any(|path| path.contains("/*") && !path.contains("**")) => {
+            format!("{which} in those paths. `*` stays within a folder, and `**/*` goes below it.")
+        }
         None => format!("{which} in those paths."),
     }
 }

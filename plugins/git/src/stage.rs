@@ -33,7 +33,7 @@ pub fn git_stage(arguments: GitStage) -> Result<String> {
     }
     // The index has changed by now, so an error would say something untrue.
     let staged = match place.repository.staged_paths() {
-        Ok(staged) if staged.is_empty() => "Nothing is staged.".into(),
+        Ok(staged) if staged.is_empty() => "Nothing in the roots is staged.".into(),
         Ok(staged) => section("Staged", &rows(&place, staged), 1),
         Err(error) => format!(
             "Done, but what is staged cannot be listed: {}",

@@ -54,7 +54,7 @@ pub fn git_status(arguments: GitStatus) -> Result<String> {
     lines.extend(skipped_lines(&place, report.skipped));
     if report.outside_roots > 0 {
         lines.push(format!(
-            "{} more changes lie outside the roots, and are not shown.",
+            "Changes outside the roots, which are not shown: {}.",
             report.outside_roots
         ));
     }

@@ -22,6 +22,14 @@ impl Repository {
         Ok(id.map_err(|_| unknown())?.detach())
     }
 
+    /// Whether no setting could send a push elsewhere.
+    fn pushes_to_upstream(&self) -> bool {
+        let keys = ["pushRemote", "pushDefault", "push"];
+        let mut sections = self.settings.all.sections();
+        self.settings.text("push.default").is_none_or(|mode| mode == "simple" || mode == "upstream")
+            && !sections.any(|section| keys.iter().any(|key| section.contains_value_name(key)))
+    }
+
     /// The start of a revision, in a form that gix can read. It is not shown the settings that name
     /// an upstream, and does not know reftables. None if it names nothing.
     fn for_gix(&self, start: &str) -> Result<Option<String>> {
@@ -30,8 +38,13 @@ impl Repository {
             Some((name, selector)) => (name, Some(selector.to_lowercase())),
             None => (start, None),
         };
-        let is_upstream = matches!(selector.as_deref(), Some("u" | "upstream" | "push"));
-        if !is_upstream && !self.has_reftable() {
+        let is_upstream = match selector.as_deref() {
+            Some("push") => self.pushes_to_upstream(),
+            other => matches!(other, Some("u" | "upstream")),
+        };
+        // As for git, a whole hash is never taken for the name of a ref.
+        let is_hash = ObjectId::from_hex(start.as_bytes()).is_ok();
+        if is_hash || (!is_upstream && !self.has_reftable()) {
             return Ok(Some(start.into()));
         }
 

@@ -201,8 +201,8 @@ impl<'a> Reader<'a> {
             Ok(entered) => Ok(Some(entered)),
             Err(error) => match error.kind() {
                 io::ErrorKind::InvalidInput => Err(Unreadable::UnsafeName.into()),
-                io::ErrorKind::PermissionDenied => Err(error.into()),
-                _ => Ok(None),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Ok(None),
+                _ => Err(error.into()),
             },
         }
     }

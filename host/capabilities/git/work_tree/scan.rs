@@ -143,11 +143,12 @@ impl Scan<'_> {
             return Ok(());
         }
         let change = if entry.stage() != Stage::Unconflicted {
-            if self.detail == Detail::ContentOfConflictsToo {
+            let ours = self.index.entry_by_path(path).unwrap_or(entry);
+            if self.detail == Detail::ContentOfConflictsToo && !ours.mode.is_submodule() {
                 let deletion = Change { path: path.into(), old: None, new: None, skipped: None };
                 self.compare(reader, path, None, None)?.or(Some(deletion))
             } else {
-                Some(Change::skipped(path.into(), Some(Version::of(entry)), Reason::Conflict))
+                Some(Change::skipped(path.into(), Some(Version::of(ours)), Reason::Conflict))
             }
         } else if self.is_left_out(reader, entry)? {
             None
@@ -187,7 +188,10 @@ impl Scan<'_> {
         let mut repositories = BTreeSet::new();
         for (path, problem) in found {
             let path = self.precomposed(path);
-            if !self.pathspec.matches(path.as_ref()) || is_tracked(path.as_ref()) {
+            if !self.pathspec.matches(path.as_ref())
+                || is_tracked(path.as_ref())
+                || self.is_in_submodule(path.as_ref())
+            {
                 continue;
             }
             let metadata = reader.metadata(path.as_ref());
@@ -217,6 +221,13 @@ impl Scan<'_> {
             self.changes.untracked.push(Change::skipped(path, None, Reason::NestedRepository));
         }
         Ok(())
+    }
+
+    /// Git never looks into the folder of a submodule, even if it holds no repository.
+    fn is_in_submodule(&self, path: &BStr) -> bool {
+        let mut folders =
+            path.find_iter("/").filter_map(|slash| self.index.entry_by_path(&path[..slash]));
+        folders.any(|entry| entry.mode.is_submodule())
     }
 
     /// macOS may give a name with its accents split off, and git there puts them back.

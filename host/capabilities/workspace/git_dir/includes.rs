@@ -1,6 +1,7 @@
 //! Reads git's config files with what they include. gix can too, but lacks the `worktree:`
 //! condition, and would follow a repository's includes to anywhere.
 
+use std::cell::OnceCell;
 use std::path::Path;
 
 use gix::bstr::{BStr, BString, ByteSlice};
@@ -13,8 +14,8 @@ use super::settings::expand;
 use super::{Layout, read};
 use crate::base::paths::real;
 
-/// Also ends a file that includes itself.
-const MAX_INCLUDES: usize = 100;
+/// Conditions count too. It also ends a file that includes itself.
+const MAX_INCLUDES: usize = 300;
 
 /// The library's own message would quote the file.
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +27,7 @@ pub struct Loader<'a> {
     /// The repository's settings. None while those are being read.
     repository: Option<&'a File>,
     includes: usize,
+    branch: OnceCell<Option<BString>>,
     /// All that has been read, in order.
     pub file: File,
     pub has_unread_include: bool,
@@ -38,6 +40,7 @@ impl<'a> Loader<'a> {
             layout,
             repository: None,
             includes: 0,
+            branch: OnceCell::new(),
             file: File::default(),
             has_unread_include: false,
         }
@@ -100,6 +103,11 @@ impl<'a> Loader<'a> {
 
     /// Whether the condition of an `includeIf` in the file at `path` is met.
     fn holds(&mut self, condition: &BStr, path: &Path) -> bool {
+        self.includes += 1;
+        if self.includes > MAX_INCLUDES {
+            self.has_unread_include = true;
+            return false;
+        }
         let condition = condition.to_str_lossy();
         let Some((keyword, pattern)) = condition.split_once(':') else { return false };
         let Layout { work_tree, git_dir, spelled_git_dir, .. } = self.layout;
@@ -111,7 +119,11 @@ impl<'a> Loader<'a> {
                 is_named(git_dir) || spelled_git_dir.as_deref().is_some_and(is_named)
             }
             "worktree" | "worktree/i" => is_named(work_tree),
-            "onbranch" => self.branch().is_some_and(|branch| matches(pattern, branch, case)),
+            "onbranch" => self
+                .branch
+                .get_or_init(|| self.read_branch())
+                .as_ref()
+                .is_some_and(|branch| matches(pattern, branch, case)),
             "hasconfig" => {
                 pattern.strip_prefix("remote.*.url:").is_some_and(|url| self.has_remote(url))
             }
@@ -128,7 +140,7 @@ impl<'a> Loader<'a> {
         })
     }
 
-    fn branch(&self) -> Option<BString> {
+    fn read_branch(&self) -> Option<BString> {
         let name = match Stack::open(&self.layout.git_dir.join("reftable")) {
             Ok(stack) => stack.find("HEAD".into()).ok()??.try_name()?.as_bstr().to_vec(),
             Err(_) => read(&self.layout.git_dir.join("HEAD"))?.strip_prefix(b"ref: ")?.to_vec(),

@@ -39,7 +39,7 @@ impl FolderCursor {
         while self.open.pop_if(|(folder, _)| !path.starts_with(folder)).is_some() {}
         let mut start = self.open.last().map_or(0, |(folder, _)| folder.len());
         while let Some(length) = path[start..].find_byte(b'/') {
-            let inner = self.deepest().open_dir_nofollow(plain_name(&path[start..][..length])?)?;
+            let inner = open_folder(self.deepest(), plain_name(&path[start..][..length])?)?;
             start += length + 1;
             self.open.push((path[..start].to_vec(), inner));
         }
@@ -54,6 +54,14 @@ impl FolderCursor {
     fn deepest(&self) -> &Dir {
         self.open.last().map_or(&self.top, |(_, folder)| folder)
     }
+}
+
+/// A link or a file in its place gives `NotADirectory`, whatever the system calls that.
+fn open_folder(parent: &Dir, name: &OsStr) -> io::Result<Dir> {
+    parent.open_dir_nofollow(name).map_err(|error| match parent.symlink_metadata(name) {
+        Ok(metadata) if !metadata.is_dir() => ErrorKind::NotADirectory.into(),
+        _ => error,
+    })
 }
 
 fn plain_name(name: &[u8]) -> io::Result<&OsStr> {

@@ -16,13 +16,16 @@ pub struct Place {
     /// What turns a path of the repository into one of the workspace. Empty, or ending in `/`.
     pub prefix: String,
     roots: Vec<Root>,
+    /// Whether the caller named the repository.
+    is_named: bool,
 }
 
 impl Place {
     /// The repository at `repository_path`, else the one that holds `path`, else the first root's.
     pub fn open(repository_path: Option<&str>, path: Option<&str>) -> Result<Self> {
         let roots = workspace::roots()?;
-        let repository = match (repository_path.filter(|given| !given.trim().is_empty()), path) {
+        let repository_path = repository_path.filter(|given| !given.trim().is_empty());
+        let repository = match (repository_path, path) {
             (None, Some(path)) => Repository::open(Some(&split_at_folder(&roots, path)?.0))?,
             (given, _) => change::open(given)?,
         };
@@ -31,10 +34,17 @@ impl Place {
             "" => String::new(),
             shown => format!("{shown}/"),
         };
-        Ok(Self { repository: repository.into(), folder, prefix, roots })
+        Ok(Self {
+            repository: repository.into(),
+            folder,
+            prefix,
+            roots,
+            is_named: repository_path.is_some(),
+        })
     }
 
-    /// A relative path that leads elsewhere from the first root is taken to start at the repository.
+    /// If the caller named the repository, a relative path that leads elsewhere from the first root
+    /// is taken to start there.
     pub fn in_repository(&self, path: &str) -> Result<String> {
         if path.is_empty() {
             bail!("a path is empty. `.` stands for everything");
@@ -45,7 +55,7 @@ impl Place {
             // Without a `/`, a glob would match at any depth.
             Some(inner) if !inner.contains('/') && path.contains('/') => Ok(format!("./{inner}")),
             Some(inner) => Ok(inner.into()),
-            None if !workspace::is_absolute(path) => Ok(path.into()),
+            None if self.is_named && !workspace::is_absolute(path) => Ok(path.into()),
             None => {
                 bail!("{} is not in the repository at {}", one_line(path), one_line(&self.folder))
             }
@@ -61,26 +71,42 @@ impl Place {
 /// the path. That may name a deleted file, a link or a glob.
 fn split_at_folder(roots: &[Root], path: &str) -> Result<(String, String)> {
     let path = if path.len() > 1 { path.trim_end_matches('/') } else { path };
-    let name = workspace::file_name(path);
-    let ends = [path.len()].into_iter().chain(path.rmatch_indices('/').map(|(at, _)| at.max(1)));
-    for end in ends {
-        let is_whole = end == path.len();
-        let location = match workspace::stat(&path[..end]) {
-            Ok(entry) if entry.kind == Kind::Folder => entry.location,
-            Err(error @ Error::Denied(_)) if !is_whole => return Err(error.into()),
-            _ => continue,
-        };
-        let folder = workspace::join(&roots[location.root as usize].path, &location.relative);
-        let folder = folder.trim_end_matches('/');
+    let whole = real_folder(roots, path).ok().flatten();
+    let by_parents = split_at_parent(roots, path);
+    match (whole, by_parents) {
         // Git takes a link to a folder for a file.
-        let is_link = !matches!(name, "." | "..")
-            && !location.relative.is_empty()
-            && workspace::file_name(folder) != name;
-        if !(is_whole && is_link) {
-            return Ok((folder.into(), path[end..].trim_start_matches('/').into()));
+        (Some(folder), Ok((parent, name)))
+            if !matches!(&*name, "" | "." | "..") && workspace::join(&parent, &name) != folder =>
+        {
+            Ok((parent, name))
+        }
+        (Some(folder), _) => Ok((folder, String::new())),
+        (None, split) => split,
+    }
+}
+
+fn split_at_parent(roots: &[Root], path: &str) -> Result<(String, String)> {
+    for (slash, _) in path.rmatch_indices('/') {
+        if let Some(folder) = real_folder(roots, &path[..slash.max(1)])? {
+            return Ok((folder, path[slash + 1..].into()));
         }
     }
     Ok((roots[0].path.clone(), path.into()))
+}
+
+/// None if no folder is there.
+fn real_folder(roots: &[Root], path: &str) -> Result<Option<String>> {
+    match workspace::stat(path) {
+        Ok(entry) if entry.kind == Kind::Folder => {
+            let folder = workspace::join(
+                &roots[entry.location.root as usize].path,
+                &entry.location.relative,
+            );
+            Ok(Some(folder.trim_end_matches('/').into()))
+        }
+        Err(error @ Error::Denied(_)) => Err(error.into()),
+        _ => Ok(None),
+    }
 }
 
 /// The rest of `path`, if it is `folder` or lies below it.

@@ -1,7 +1,7 @@
 //! Reads one table. Its bytes are not trusted: whatever does not fit the format is [`Error::Damaged`].
 
 use gix::ObjectId;
-use gix::bstr::{BStr, BString};
+use gix::bstr::{BStr, BString, ByteSlice};
 use gix::refs::Target;
 
 use super::{
@@ -90,7 +90,7 @@ impl Table {
             let block = self.bytes.get(body..end).ok_or(Error::Damaged)?;
             let mut records = Records::of(block)?;
             records.next_key()?;
-            if records.key.as_slice() > &name[..] {
+            if records.key.as_bstr() > name {
                 break;
             }
             found = Some(Records::of(block)?);
