@@ -209,7 +209,7 @@ def main(name, toolpen, root, *flags):
         "opencode": (opencode_reply, opencode_command),
     }[name]
     os.chdir(root)
-    tree = Tree(Path(root), "src/flask/helpers.py", "send_file")
+    tree = Tree(Path(root), "src/flask/helpers.py", "get_debug_flag")
     Path("narrow.txt").write_text("a\n" * 20_000)
     tree.prepare()
     with mock_ollama(0, 1) as ollama:

@@ -141,13 +141,10 @@ def test_a_client_that_waits_5_seconds_gets_a_batch_of_20(tmp_path, environment,
 
 def test_mcp_remote_without_a_token_is_told_what_to_do(tmp_path, environment):
     serve = [BINARY, "serve", "--http", "--port", "0", "--root", tmp_path / "root"]
-    with http_server(serve, environment) as (port, _):
-        bridge = subprocess.run(
-            ["node", CHECKOUT / "peers/node_modules/.bin/mcp-remote", f"http://127.0.0.1:{port}/mcp"],
-            env={**environment, "HOME": str(tmp_path)},
-            input="",
-            capture_output=True,
-            text=True,
-            timeout=60,
-        )
-    assert "toolpen setup CLIENT --http" in bridge.stderr
+    with http_server(serve, environment) as (port, _), (tmp_path / "said").open("w") as said:
+        command = ["node", CHECKOUT / "peers/node_modules/.bin/mcp-remote", f"http://127.0.0.1:{port}/mcp"]
+        variables = {**environment, "HOME": str(tmp_path)}
+        # It ends early if its input is closed.
+        with subprocess.Popen(command, env=variables, stdin=subprocess.PIPE, stderr=said) as bridge:
+            bridge.wait(timeout=60)
+    assert "toolpen setup CLIENT --http" in (tmp_path / "said").read_text()

@@ -91,7 +91,7 @@ fn with_common_layers(routes: Router, settings: HttpSettings) -> Router {
     routes
         .route("/health", get(compat::health))
         // mcp-remote takes a 401 for a call to register with OAuth, and shows only the reply to that.
-        .route("/register", post(async || Rejection::Unauthorized))
+        .route("/register", post(async || Rejection::NoOAuth))
         .fallback(async || Rejection::NotFound)
         .method_not_allowed_fallback(async || Rejection::NotFound)
         .layer(auth::cors())

@@ -19,6 +19,9 @@ pub enum Rejection {
     ForeignOrigin,
     #[error("Unauthorized")]
     Unauthorized,
+    /// It must not say "Unauthorized", or mcp-remote waits for a sign-in.
+    #[error("{HOW_TO_AUTHORIZE}")]
+    NoOAuth,
     #[error("Not found")]
     NotFound,
     #[error("the request is larger than {0} MiB (limits.message_mib)")]
@@ -38,7 +41,7 @@ impl IntoResponse for Rejection {
             Self::Unauthorized => StatusCode::UNAUTHORIZED,
             Self::NotFound => StatusCode::NOT_FOUND,
             Self::BodyTooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
-            Self::BodyBroken(_) => StatusCode::BAD_REQUEST,
+            Self::BodyBroken(_) | Self::NoOAuth => StatusCode::BAD_REQUEST,
             Self::BodyLate => StatusCode::REQUEST_TIMEOUT,
             Self::TooManySessions => StatusCode::SERVICE_UNAVAILABLE,
         };
