@@ -10,8 +10,9 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 PEERS = CHECKOUT / "target/peers"
-# As in the tests, TOOLPEN_BINARY names another build, such as an earlier one to compare with.
-TOOLPEN = Path(os.environ.pop("TOOLPEN_BINARY", CHECKOUT / "target/release/toolpen"))
+# Another build to use, such as an installed or an earlier one. toolpen would take it for a setting.
+CHOSEN_BINARY = os.environ.pop("TOOLPEN_BINARY", None)
+TOOLPEN = Path(CHOSEN_BINARY or CHECKOUT / "target/release/toolpen")
 NODE_MODULES = CHECKOUT / "peers/node_modules"
 
 Command = list[str | Path]

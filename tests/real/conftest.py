@@ -8,10 +8,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from contenders import conda
+from contenders import CHOSEN_BINARY, conda
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-BINARY = os.environ.get("TOOLPEN_BINARY", str(CHECKOUT / "target/debug/toolpen"))
+BINARY = CHOSEN_BINARY or str(CHECKOUT / "target/debug/toolpen")
 
 
 def free_port():
