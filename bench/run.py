@@ -31,6 +31,11 @@ from every_tool import every_tool
 from faults import faults
 from git_agreement import git_agreement
 from git_tools import git_tools
+from graph.outlines import outlines
+from graph.references import references
+from graph.renames import incomplete_renames, renames
+from graph.speed import graph_speed
+from graph.truth import reference_truth
 from http_load import http_load
 from jobs import jobs
 from large_inputs import large_log, large_review
@@ -276,6 +281,12 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     git_agreement,
     jobs,
     context,
+    reference_truth,
+    references,
+    renames,
+    incomplete_renames,
+    outlines,
+    graph_speed,
     plugins,
     large_review,
     large_log,
@@ -287,6 +298,14 @@ BENCHMARKS: list[Callable[[Path], None]] = [
     every_tool,
     faults,
 ]
+# These only ask the toolchains, so they run without a build.
+WITHOUT_TOOLPEN = {"reference_truth", "incomplete_renames"}
+
+
+def compile_plugins() -> None:
+    with Client([TOOLPEN, "--root", Path(__file__).parent]) as client:
+        for tool, arguments in FIRST_CALLS:
+            client.request("tools/call", {"name": tool, "arguments": arguments})
 
 
 def main(names: list[str]) -> None:
@@ -298,9 +317,8 @@ def main(names: list[str]) -> None:
     print("| | toolpen | peers (ratio to toolpen) |\n|-|-|-|")
     with tempfile.TemporaryDirectory() as home:
         os.environ["TOOLPEN_HOME"] = home
-        with Client([TOOLPEN, "--root", Path(__file__).parent]) as client:
-            for tool, arguments in FIRST_CALLS:
-                client.request("tools/call", {"name": tool, "arguments": arguments})
+        if set(names or by_name) - WITHOUT_TOOLPEN:
+            compile_plugins()
         for name in names or by_name:
             with tempfile.TemporaryDirectory() as root:
                 by_name[name](Path(root))
