@@ -11,7 +11,7 @@ from typing import NamedTuple
 from contenders import Command, conda
 
 from graph.lexing import blank_out
-from graph.repositories import is_minified, read, tracked_files
+from graph.repositories import is_minified, read, source_line, tracked_files
 
 
 class Listed(NamedTuple):
@@ -93,13 +93,24 @@ def by_ctags(tree: Path, language: str, paths: list[str]) -> Iterator[Listed]:
     command: Command = [ctags, *options, f"--language-force={language}", "-L", "-"]
     tags = subprocess.check_output(command, cwd=tree, input="\n".join(paths), text=True)
     for tag in map(json.loads, tags.splitlines()):
-        if tag["kind"] in CTAGS_KINDS[language]:
-            yield Listed(tag["path"], tag["line"], tag["name"])
+        found = Listed(tag["path"], tag["line"], tag["name"])
+        if tag["kind"] in CTAGS_KINDS[language] and not is_mistaken(tree, language, tag["kind"], found):
+            yield found
+
+
+def is_mistaken(tree: Path, language: str, kind: str, found: Listed) -> bool:
+    """Ctags takes a Kotlin lambda's parameter for a method, and a macro such as `TEST` for a function."""
+    if language == "Kotlin" and kind == "method":
+        return not re.search(
+            rf"\bfun\b.*\b{re.escape(found.name)}\b", source_line(tree, found.path, found.line)
+        )
+    return language in {"C", "C++"} and kind == "function" and found.name.isupper()
 
 
 def by_keyword(tree: Path, language: str, paths: list[str]) -> Iterator[Listed]:
     # Swift's `class var` and `class subscript` define no class.
-    head = re.compile(rf"\s*(?:{MODIFIER} +)*(?:{KEYWORDS[language]}) +(?!(?:var|let|subscript)\b)(\w+)")
+    name = r"(?!(?:var|let|subscript)\b)([\w$]+)"
+    head = re.compile(rf"\s*(?:{MODIFIER} +)*(?:{KEYWORDS[language]}) +{name}")
     for path in paths:
         for number, line in enumerate(blank_out(COMMENT_OR_STRING, read(tree / path)).split("\n"), 1):
             if match := head.match(line):
