@@ -29,11 +29,11 @@ def clones() -> list[Path]:
 
 
 def language_of(tree: Path) -> str | None:
-    """The language of the most files, unless it has fewer than a tenth of all."""
+    """The language of the most files, unless it has fewer than a twentieth of all."""
     paths = tracked_files(tree)
     counts = Counter({name: sum(it.endswith(ends) for it in paths) for name, ends in SUFFIXES.items()})
     [(language, count)] = counts.most_common(1)
-    return language if count * 10 > len(paths) else None
+    return language if count * 20 > len(paths) else None
 
 
 def head(tree: Path) -> str:

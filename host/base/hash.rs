@@ -1,4 +1,4 @@
-//! SHA-256 digests and random ids, both in hex.
+//! SHA-256 digests and random ids, both in hex, and checksums for what is cached.
 
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -33,4 +33,20 @@ pub fn copy_hashed(mut from: impl Read, size: u64, to: &mut impl Write) -> io::R
 /// 32 hex digits that nobody can guess.
 pub fn random_id() -> String {
     uuid::Uuid::new_v4().simple().to_string()
+}
+
+/// Appends a checksum, which guards against damage and not against an attacker.
+pub fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.extend(checksum(&bytes));
+    bytes
+}
+
+/// What [`with_checksum`] was given, unless the bytes have changed since.
+pub fn without_checksum(stored: &[u8]) -> Option<&[u8]> {
+    let (bytes, sum) = stored.split_last_chunk()?;
+    (checksum(bytes) == *sum).then_some(bytes)
+}
+
+fn checksum(bytes: &[u8]) -> [u8; 16] {
+    xxhash_rust::xxh3::xxh3_128(bytes).to_le_bytes()
 }

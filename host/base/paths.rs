@@ -68,3 +68,8 @@ pub fn folder_of(path: &str) -> &str {
 pub fn name_of(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
+
+/// `src/main.rs` for `src` and `main.rs`. An empty folder, or `.`, adds nothing.
+pub fn below(folder: &str, path: &str) -> String {
+    if matches!(folder, "" | ".") { path.into() } else { [folder, "/", path].concat() }
+}

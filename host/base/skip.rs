@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Skip {
     pub path: String,
     pub reason: Reason,
@@ -18,7 +18,9 @@ pub enum Reason {
     NameNotUtf8,
     NotRegular,
     LinkToFolder,
+    LinkToFile,
     BrokenLink,
+    GitDirectory,
     TooDeep {
         folders: usize,
     },
@@ -85,7 +87,9 @@ impl fmt::Display for Reason {
             Self::NameNotUtf8 => write!(out, "under a name that is not valid UTF-8"),
             Self::NotRegular => write!(out, "not a regular file"),
             Self::LinkToFolder => write!(out, "a link to a folder"),
+            Self::LinkToFile => write!(out, "a link to a file"),
             Self::BrokenLink => write!(out, "a link to nothing that can be read"),
+            Self::GitDirectory => write!(out, "a folder laid out like git's own directory"),
             Self::TooDeep { folders } => write!(out, "more than {folders} folders deep"),
             Self::TooLarge { mib, setting: None } => write!(out, "larger than {mib} MiB"),
             Self::TooLarge { mib, setting: Some(setting) } => {
@@ -108,7 +112,7 @@ impl fmt::Display for Reason {
                 out,
                 "part of a change that is too large to hold at once (limits.memory_mib)"
             ),
-            Self::UnknownLanguage => write!(out, "in a language whose imports toolpen cannot read"),
+            Self::UnknownLanguage => write!(out, "in a language that toolpen cannot parse"),
             Self::NotUnderstood(cause) => write!(out, "not fully understood: {cause}"),
             Self::NotHandWritten(what) => write!(out, "{what}"),
         }

@@ -9,6 +9,9 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 /// More only contend for the file system.
 const MAX_THREADS: usize = 8;
 
+/// Syntax trees are read by recursion. Only the part that is used takes memory.
+const STACK_BYTES: usize = 16 << 20;
+
 const WAIT_FOR_THREADS: Duration = Duration::from_secs(30);
 
 /// How many threads one call may keep busy.
@@ -36,7 +39,7 @@ fn take_pool() -> io::Result<ThreadPool> {
         if let Some(pool) = SPARE.locked().take() {
             return Ok(pool);
         }
-        match ThreadPoolBuilder::new().num_threads(cores()).build() {
+        match ThreadPoolBuilder::new().num_threads(cores()).stack_size(STACK_BYTES).build() {
             Err(_) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(10)),
             pool => return pool.map_err(io::Error::other),
         }

@@ -9,7 +9,8 @@ use wasmtime_wasi::{I32Exit, WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 
 use super::CallError;
-use super::engine::{Engine, Linked, MAX_MODULES, MAX_TABLE_ELEMENTS, MAX_TABLES, Ticking};
+use super::engine::{Engine, Linked, MAX_MODULES, MAX_TABLE_ELEMENTS, MAX_TABLES};
+use crate::base::wasm::Ticking;
 use super::exports::{Export, Guest, Size};
 use super::imports::Imports;
 use crate::base::limits::{Limit, Limits};

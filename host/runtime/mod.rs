@@ -17,7 +17,6 @@ use self::audit::{Audit, Outcome};
 pub use self::bindings::imports::user::{Question, Unanswered};
 pub use self::caller::{Answer, Caller, FoundRoots, InputRequest, Message};
 use self::engine::Engine;
-pub use self::engine::forget_code;
 pub use self::error::CallError;
 use self::exports::Export;
 use self::imports::Imports;
@@ -26,6 +25,7 @@ pub use self::plugin::{Origin, Plugin};
 use self::rights::CallRights;
 pub use self::rights::{Right, RightKind, StoredRights, allow_command};
 use crate::base::threads::Unpoisoned;
+use crate::capabilities::code::Code;
 use crate::capabilities::external::ExternalServers;
 use crate::capabilities::models::Models;
 use crate::capabilities::search::Search;
@@ -45,6 +45,7 @@ pub struct Capabilities {
     pub workspace: Arc<Policy>,
     pub models: Arc<Models>,
     pub search: Arc<Search>,
+    pub code: Arc<Code>,
     pub external: Arc<ExternalServers>,
 }
 
@@ -57,6 +58,7 @@ impl Runtime {
             workspace: Arc::new(policy),
             models: Arc::new(Models::new(&config.connections, *limits)),
             search: Arc::new(Search::new(&config.search, home, limits)),
+            code: Arc::new(Code::new(home)),
             external: Arc::new(ExternalServers::new(&config.external, home)),
         };
         Self { config, read_only, capabilities, engine: Mutex::default() }

@@ -33,7 +33,7 @@ macro_rules! builtin {
 pub static BUILTINS: &[Builtin] = &[
     builtin!("ollama", Read, Models),
     builtin!("files", Read, Write, Git),
-    builtin!("context", Read, Git),
+    builtin!("context", Read, Write, Git),
     builtin!("review", Read, Git, ScanSecrets, Models, External),
     Builtin { settings: Some("review"), ..builtin!("git", Read, Git, Stage) },
     Builtin {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::sync::LazyLock;
 
-use self::Family::{C, DotNet, Go, JavaScript, Jvm, Python, Rust};
+use self::Family::{C, Dart, DotNet, Elixir, Go, JavaScript, Jvm, Lua, Php, Python, Ruby, Rust, Shell, Swift};
 use crate::base::paths::name_of;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,19 +18,11 @@ pub struct Language {
 }
 
 /// Languages whose files can import each other.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Family {
-    C,
-    DotNet,
-    Go,
-    JavaScript,
-    Jvm,
-    Python,
-    Rust,
-}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Family { C, Dart, DotNet, Elixir, Go, JavaScript, Jvm, Lua, Php, Python, Ruby, Rust, Shell, Swift }
 
 /// Source code that has a family, or a name other than its extension.
-const SOURCE: [(&str, Option<Family>, &str); 28] = [
+const SOURCE: [(&str, Option<Family>, &str); 33] = [
     ("javascript", Some(JavaScript), "js jsx mjs cjs"),
     ("typescript", Some(JavaScript), "ts tsx mts cts"),
     ("vue", Some(JavaScript), "vue"),
@@ -57,14 +49,19 @@ const SOURCE: [(&str, Option<Family>, &str); 28] = [
     ("inc", Some(C), "inc"),
     ("ipp", Some(C), "ipp tpp"),
     ("powershell", None, "ps1"),
-    ("ruby", None, "rb"),
-    ("shell", None, "sh bash"),
+    ("ruby", Some(Ruby), "rb rake gemspec"),
+    ("shell", Some(Shell), "sh bash"),
+    ("swift", Some(Swift), "swift"),
+    ("dart", Some(Dart), "dart"),
+    ("php", Some(Php), "php"),
+    ("elixir", Some(Elixir), "ex exs"),
+    ("lua", Some(Lua), "lua"),
 ];
 
 /// All other source code. The extension is the language's name.
-const OTHER_SOURCE: &str = "ada adb ads asm awk bat bzl c++ cbl cl clj cljc cljs cls cmake cob coffee cr d dart el elm erl \
-    ex exs f f03 f90 f95 fish fsi fsx gd gleam glsl gql gradle graphql h++ hcl hlsl hrl hs hx ino jl lean lisp lua metal mk \
-    ml mli mojo nim nix odin pas php pl pm proto psm1 purs pxd pyw r rake res rkt s scm sml sol sql sv swift tcl tf thrift \
+const OTHER_SOURCE: &str = "ada adb ads asm awk bat bzl c++ cbl cl clj cljc cljs cls cmake cob coffee cr d el elm erl \
+    f f03 f90 f95 fish fsi fsx gd gleam glsl gql gradle graphql h++ hcl hlsl hrl hs hx ino jl lean lisp metal mk \
+    ml mli mojo nim nix odin pas pl pm proto psm1 purs pxd pyw r res rkt s scm sml sol sql sv tcl tf thrift \
     v vala vhd vhdl vim wat wgsl wit zig zsh";
 
 const NOT_SOURCE: [(&str, Option<Family>, &str); 4] = [
@@ -108,7 +105,7 @@ impl Family {
             JavaScript => "javascript",
             Jvm => "jvm",
             Python => "python",
-            Rust => "rust",
+            Rust => "rust", Dart => "dart", Elixir => "elixir", Lua => "lua", Php => "php", Ruby => "ruby", Shell => "shell", Swift => "swift",
         }
     }
 }
@@ -118,7 +115,8 @@ impl Language {
     pub fn of(path: &str) -> Option<Self> {
         let file_name = name_of(path).to_ascii_lowercase();
         if let Some(&(_, name)) = WHOLE_NAMES.iter().find(|(whole, _)| *whole == file_name) {
-            return Some(Self { name, family: None, is_source: true });
+            let family = SOURCE.iter().find(|row| row.0 == name).and_then(|row| row.1);
+            return Some(Self { name, family, is_source: true });
         }
         let (_, extension) = file_name.rsplit_once('.')?;
         BY_EXTENSION.get(extension).copied()

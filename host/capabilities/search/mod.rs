@@ -3,7 +3,6 @@
 //! Which files count, when they have changed and what a hit says is decided here. An engine only
 //! ranks.
 
-mod changes;
 mod embedded;
 mod engine;
 mod hits;
@@ -12,10 +11,8 @@ mod scan;
 mod semble;
 mod settings;
 mod source;
-mod watch;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 
 use self::embedded::Embedded;
 use self::engine::{Answer, Candidate, Engine, Query};
@@ -27,8 +24,8 @@ use super::workspace::Workspace;
 use crate::base::activity::{Activity, Step};
 use crate::base::home::Home;
 use crate::base::limits::Limits;
+use crate::base::recent::Recent;
 use crate::base::skip::{Reason, Skip};
-use crate::base::threads::Unpoisoned;
 use crate::capabilities::workspace::{self};
 
 const MAX_HITS: u32 = 100;
@@ -44,8 +41,7 @@ const FILES_PER_REPORT: u32 = 128;
 
 pub struct Search {
     engine: Engine,
-    /// The last was searched last.
-    repositories: Mutex<Vec<(PathBuf, Arc<Repository>)>>,
+    repositories: Recent<PathBuf, Repository, MAX_REPOSITORIES>,
 }
 
 /// One call's work on one repository.
@@ -121,7 +117,7 @@ impl Search {
                 Engine::Semble(Box::new(Semble::new(python, &settings.model, home, limits)))
             }
         };
-        Self { engine, repositories: Mutex::default() }
+        Self { engine, repositories: Recent::default() }
     }
 
     /// Loads the engine and its model.
@@ -144,18 +140,9 @@ impl Search {
         }
     }
 
-    /// Makes a change by one of our own tools count at once, before the system reports it.
-    pub fn note_write(&self, path: &Path) {
-        for (folder, repository) in self.repositories.locked().iter() {
-            if path.starts_with(folder) {
-                repository.changes.note(path);
-            }
-        }
-    }
-
     /// Reads every file anew.
     pub async fn index(&self, call: &SearchCall<'_>) -> Result<Summary> {
-        let answer = self.answer(call, &self.repository(call.folder()), None).await?;
+        let answer = self.answer(call, &self.repositories.get(call.folder().into()), None).await?;
         let skipped = answer.skipped(call).cloned().collect();
         Ok(Summary { chunks: answer.chunks, skipped, note: answer.note() })
     }
@@ -185,7 +172,7 @@ impl Search {
                 Reason::Unreadable { .. } | Reason::TooLarge { .. } | Reason::TooDeep { .. }
             )
         };
-        let repository = self.repository(call.folder());
+        let repository = self.repositories.get(call.folder().into());
         let mut attempts = 0;
         loop {
             let answer = self.answer(call, &repository, Some(&query)).await?;
@@ -196,8 +183,8 @@ impl Search {
             if is_fresh || attempts == MAX_ATTEMPTS {
                 return Ok(Found { hits, chunks: answer.chunks, note, skipped });
             }
-            // The change is too recent to have been reported, or on a file system that reports none.
-            repository.changes.note_anything();
+            // A file has changed since the query began.
+            repository.distrust(call).await;
         }
     }
 
@@ -214,26 +201,10 @@ impl Search {
         };
         let answer = answer.map_err(Error::Engine)?;
         // What could not be read is tried again with the next query.
-        if answer.scan.skipped.iter().any(|skip| skip.reason.is_transient()) {
-            repository.changes.note_anything();
-        }
-        for skip in answer.unfit.iter().filter(|skip| skip.reason.is_transient()) {
-            repository.changes.note(&call.folder().join(&skip.path));
+        if answer.unfit.iter().any(|skip| skip.reason.is_transient()) {
+            repository.distrust(call).await;
         }
         Ok(answer)
-    }
-
-    /// What is known of that folder, which becomes the one that was searched last.
-    fn repository(&self, folder: &Path) -> Arc<Repository> {
-        let mut all = self.repositories.locked();
-        let entry = match all.iter().position(|(known, _)| known == folder) {
-            Some(index) => all.remove(index),
-            None => (folder.to_owned(), Arc::default()),
-        };
-        if all.len() == MAX_REPOSITORIES {
-            all.remove(0);
-        }
-        all.push_mut(entry).1.clone()
     }
 }
 

@@ -5,6 +5,7 @@
 //! checks all three while it opens the path, so what was checked is what is opened.
 
 mod error;
+mod folder_watch;
 pub mod git_dir;
 mod grep;
 mod protection;
@@ -16,6 +17,7 @@ mod settings;
 mod spelling;
 mod system;
 mod undo;
+mod view;
 mod walk;
 mod write;
 
@@ -35,6 +37,8 @@ pub use self::roots::{ClientRoot, Root, Roots, RootsError, ServerRoots};
 pub use self::settings::WorkspaceSettings;
 pub use self::system::FileStamp;
 pub use self::undo::{Journal, Record};
+use self::view::Views;
+pub use self::view::{PerFile, View};
 pub use self::walk::{Folder, Listing, Visitor, WalkOptions, WalkedFile};
 pub use self::write::{Expected, Written};
 use crate::base::home::Home;
@@ -51,6 +55,7 @@ pub struct Policy {
     own_paths: Vec<PathBuf>,
     /// Made on first use, so that starting and listing tools costs nothing.
     protection: OnceLock<Protection>,
+    views: Views,
 }
 
 /// One call's view of the files.
@@ -69,7 +74,14 @@ impl Policy {
         settings: WorkspaceSettings,
         own_paths: Vec<PathBuf>,
     ) -> Self {
-        Self { home, limits, settings, own_paths, protection: OnceLock::new() }
+        Self {
+            home,
+            limits,
+            settings,
+            own_paths,
+            protection: OnceLock::new(),
+            views: Views::default(),
+        }
     }
 
     pub fn protection(&self) -> &Protection {
@@ -85,6 +97,11 @@ impl Workspace {
 
     pub fn with_rights(self, rights: Arc<RightGlobs>) -> Self {
         Self { rights, ..self }
+    }
+
+    /// The same files, for state that outlasts the call: cancelling the call does not reach it.
+    pub fn detached(&self) -> Self {
+        Self { cancelled: CancellationToken::new(), ..self.clone() }
     }
 
     /// A workspace whose one root is that folder of this one. It covers all of that folder.

@@ -1,5 +1,6 @@
 //! The files to which a plugin's rights to read and to write are narrowed.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use super::{Access, Denial, Workspace};
@@ -80,6 +81,11 @@ impl Workspace {
     /// Whether the plugin's rights let it learn of this absolute path.
     pub fn may_read(&self, real: &Path, is_folder: bool) -> bool {
         self.check_rights(real, is_folder, Access::Read).is_ok()
+    }
+
+    /// As [`Self::may_read`]. Most plugins have no globs, and for them the path is never built.
+    pub fn may_read_in(&self, folder: &Path, relative: &OsStr, is_folder: bool) -> bool {
+        !self.has_read_globs() || self.may_read(&folder.join(relative), is_folder)
     }
 
     /// Whether globs keep the plugin from reading some of the roots.

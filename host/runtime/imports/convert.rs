@@ -7,12 +7,13 @@ use crate::base::skip::Skip;
 
 /// Implements `From` for two records, by converting each of the named fields.
 macro_rules! convert_record {
-    ($from:ty => $to:ty { $($field:ident),* } $(lists { $($list:ident),* })?) => {
+    ($from:ty => $to:ty { $($field:ident),* } $(lists { $($list:ident),* })? $(skips { $skips:ident })?) => {
         impl From<$from> for $to {
             fn from(record: $from) -> Self {
                 Self {
                     $($field: record.$field.into(),)*
                     $($($list: super::convert::each(record.$list),)*)?
+                    $($skips: super::convert::skipped(record.$skips),)?
                 }
             }
         }

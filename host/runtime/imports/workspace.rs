@@ -7,7 +7,6 @@ use wasmtime::component::Resource;
 use super::wit::workspace as wit;
 use super::{CallContext, Failure, View, WorkspaceAccess, convert};
 use crate::base::text::Encoding;
-use crate::capabilities::search::Search;
 use crate::capabilities::workspace::{
     self, Entry, ErrorKind, GrepQuery, Hit, Hits, Journal, Kind, Listing, Location, Page,
     PageRange, RawFile, Root, TextFile, WalkOptions, Workspace,
@@ -27,7 +26,6 @@ pub struct State {
     pub(super) rights: Arc<CallRights>,
     pub(super) audit: Arc<Audit>,
     /// It is told of each change.
-    pub(super) search: Arc<Search>,
     /// Made with the first change to a file.
     pub(super) journal: Option<Journal>,
 }
@@ -45,7 +43,6 @@ impl State {
             access: call.access.clone(),
             rights: call.rights.clone(),
             audit: call.audit.clone(),
-            search: call.runtime.capabilities.search.clone(),
             journal: None,
         }
     }

@@ -16,11 +16,10 @@ impl State {
         Ok((workspace, journal))
     }
 
-    /// Tells the audit log and the search index.
+    /// Tells the audit log.
     fn note_change(&self, workspace: &Workspace, location: &Location) {
         let path = workspace.roots().of(location).path.join(&location.relative);
         self.audit.note_written(&path.to_string_lossy());
-        self.search.note_write(&path);
     }
 }
 

@@ -10,7 +10,7 @@ use super::Manifest;
 use crate::base::home::{self, Home};
 use crate::base::limits::Limits;
 use crate::config::Config;
-use crate::runtime::forget_code;
+use crate::base::wasm::code_cache;
 
 /// The version of an installed plugin that loaded last. It is kept by the plugin's name.
 #[derive(Serialize, Deserialize)]
@@ -86,7 +86,7 @@ impl Manifest {
 
     /// Frees the cache of a component that has been replaced or removed.
     pub(super) fn forget(&self, home: &Home) -> Result<()> {
-        forget_code(home, &self.digest)?;
+        code_cache::forget(home, &self.digest)?;
         home::remove(&Self::path(home, &self.digest))
     }
 

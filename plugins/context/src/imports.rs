@@ -1,16 +1,21 @@
 //! The tools that follow imports.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::num::NonZeroU32;
 
-use changes::context::related_tests::{self, Test};
+use changes::context::related_tests;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use toolpen_sdk::markdown::one_line;
-use toolpen_sdk::syntax::{Dependency, Project};
-use toolpen_sdk::workspace::{self, Kind, Skipped};
-use toolpen_sdk::{Json, Result, bail, page, skipped};
+use toolpen_sdk::syntax::{Dependency, Test};
+use toolpen_sdk::{Json, Result, bail, page};
+
+use crate::scope::Scope;
+
+/// The least likely tests beyond these are only counted.
+const MAX_TESTS: usize = 30;
+const MAX_NAMES: usize = 4;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -23,7 +28,7 @@ struct OneFile {
 #[derive(Deserialize, JsonSchema)]
 pub struct ResolveImports(OneFile);
 
-/// Find a source file's tests, best first, by their names and by what they import.
+/// Find a source file's tests, best first.
 #[derive(Deserialize, JsonSchema)]
 pub struct FindRelatedTests(OneFile);
 
@@ -42,39 +47,8 @@ pub struct GetImpactedFiles {
     offset: usize,
 }
 
-/// A file, in the project that its root holds.
-struct Subject {
-    project: Project,
-    path: String,
-    /// What results put before a path of the project.
-    prefix: String,
-}
-
-impl Subject {
-    fn open(path: &str) -> Result<Self> {
-        let entry = workspace::stat(path)?;
-        if entry.kind != Kind::File {
-            bail!("{path} is not a file");
-        }
-        let root = workspace::roots()?.swap_remove(entry.location.root as usize).path;
-        let prefix = if entry.location.root == 0 { String::new() } else { root.clone() };
-        Ok(Self { project: Project::open(&root)?, path: entry.location.relative, prefix })
-    }
-
-    fn shown(&self, path: &str) -> String {
-        workspace::join(&self.prefix, path)
-    }
-
-    /// Names each file once, however many steps of a search skipped it.
-    fn skipped_note(&self, skipped: Vec<Skipped>) -> Option<String> {
-        let reasons: BTreeMap<_, _> =
-            skipped.into_iter().map(|file| (self.shown(&file.path), file.reason)).collect();
-        skipped::note(reasons.into_iter().map(|(path, reason)| Skipped { path, reason }))
-    }
-}
-
 pub fn resolve_imports(ResolveImports(file): ResolveImports) -> Result<Json<Value>> {
-    let subject = Subject::open(&file.file_path)?;
+    let subject = Scope::of_file(&file.file_path)?;
     let found = subject.project.imports(&subject.path)?;
     let paths = |import: &Dependency| {
         import.paths.iter().map(|path| subject.shown(path)).collect::<Vec<_>>()
@@ -93,40 +67,43 @@ pub fn resolve_imports(ResolveImports(file): ResolveImports) -> Result<Json<Valu
 }
 
 pub fn find_related_tests(FindRelatedTests(file): FindRelatedTests) -> Result<Json<Value>> {
-    let subject = Subject::open(&file.file_path)?;
-    let found = subject.project.find_importers(std::slice::from_ref(&subject.path))?;
-    let importers: Vec<_> = found.edges.into_iter().map(|edge| edge.importer).collect();
-    let describe = |test: Test| {
-        let reason = match (test.is_named, test.imports_it) {
-            (true, true) => "named after the file, and imports it",
-            (true, false) => "named after the file",
-            _ => "imports the file",
-        };
-        json!({ "path": subject.shown(&test.path), "reason": reason })
-    };
+    let subject = Scope::of_file(&file.file_path)?;
+    let found = related_tests::find(&subject.project, &subject.path)?;
+    let describe = |test: &Test| json!({ "path": subject.shown(&test.path), "reason": reason(test) });
     let has_own_tests = subject.path.ends_with(".rs")
         && subject.project.read_text(&subject.path)?.contains("#[test]");
     let own = has_own_tests
         .then(|| json!({ "path": subject.shown(&subject.path), "reason": "holds its own tests" }));
-    let others = related_tests::related(
-        &subject.path,
-        &related_tests::among(&subject.project.sources()),
-        &importers,
-    )
-    .into_iter()
-    .map(describe);
+    let others = found.tests.iter().take(MAX_TESTS).map(describe);
     let mut result = json!({ "tests": own.into_iter().chain(others).collect::<Value>() });
-    if let Some(note) = subject.skipped_note(found.skipped) {
-        result["note"] = format!("There may be more tests.\n{note}").into();
+    let more = found.tests.len().saturating_sub(MAX_TESTS);
+    let more = (more > 0).then(|| format!("{more} more, which use less of the file, were left out: find_references finds them."));
+    let skipped = subject.skipped_note(found.skipped).map(|note| format!("There may be more tests.\n{note}"));
+    let notes: Vec<_> = more.into_iter().chain(skipped).collect();
+    if !notes.is_empty() {
+        result["note"] = notes.join("\n").into();
     }
     Ok(Json(result))
+}
+
+fn reason(test: &Test) -> String {
+    let names = &test.names_used;
+    let more = if names.len() > MAX_NAMES { format!(" and {} more", names.len() - MAX_NAMES) } else { String::new() };
+    let uses = format!("uses {}{more}", names[..names.len().min(MAX_NAMES)].join(", "));
+    match (test.is_named, names.is_empty(), test.imports_it) {
+        (true, false, _) => format!("named after the file, and {uses}"),
+        (true, true, true) => "named after the file, and imports it".into(),
+        (true, true, false) => "named after the file".into(),
+        (false, false, _) => uses,
+        (false, true, _) => "imports the file".into(),
+    }
 }
 
 pub fn get_impacted_files(arguments: GetImpactedFiles) -> Result<String> {
     let Some(path) = arguments.file_path.or(arguments.other_name) else {
         bail!("invalid arguments: missing field `file_path`");
     };
-    let subject = Subject::open(&path)?;
+    let subject = Scope::of_file(&path)?;
     let mut seen = BTreeSet::from([subject.path.clone()]);
     let mut frontier = vec![subject.path.clone()];
     let mut lines = Vec::new();

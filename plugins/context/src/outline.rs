@@ -2,103 +2,74 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use toolpen_sdk::markdown::{fence, one_line};
-use toolpen_sdk::syntax::{self, Definition};
+use toolpen_sdk::markdown::one_line;
+use toolpen_sdk::syntax::{self, Symbol};
 use toolpen_sdk::{Result, bail, page, workspace};
+
+use crate::scope::with_notes;
+use crate::symbols::{full_name, source_of};
 
 /// How many definitions of one name are shown.
 const MAX_SOURCES: usize = 12;
 
-/// List a source file's definitions with their line ranges, or get the source of one.
+/// List a file's definitions with their lines and signatures, or get the source of one.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GetFileOutline {
     file_path: String,
-    /// A definition's name, or Outer.name.
+    /// name or Owner.name
     symbol: Option<String>,
 }
 
 pub fn get_file_outline(arguments: GetFileOutline) -> Result<String> {
     let file = workspace::read_lines(&arguments.file_path, None)?;
     let path = one_line(&file.location.path);
-    let outline = syntax::outline_of(&file.location.path, &file.text);
-    let caveat = outline
-        .partial
-        .map(|reason| format!("\n\nThis answer may be partial: {reason}."))
-        .unwrap_or_default();
-    let title = |found: &Definition| {
-        format!(
-            "{} {}, lines {}-{}",
-            found.kind,
-            one_line(&found.name),
-            found.start_line,
-            found.end_line
-        )
+    let outline = syntax::symbols_of(&file.location.path, &file.text);
+    let caveat = outline.partial.map(|reason| format!("This answer may be partial: {reason}."));
+    let Some(name) = arguments.symbol.as_deref().map(str::trim).filter(|name| !name.is_empty()) else {
+        let (list, rest) = list(&outline.symbols);
+        return Ok(with_notes(format!("## {path}\n\n{list}"), rest.into_iter().chain(caveat)));
     };
 
-    let Some(symbol) = arguments.symbol.filter(|symbol| !symbol.trim().is_empty()) else {
-        let entry = |found: &Definition| {
-            format!("{}- {}\n", "  ".repeat(found.depth as usize), title(found))
-        };
-        let list: String = outline.definitions.iter().map(entry).collect();
-        let shown = page::first(&list);
-        let end = match outline.definitions.get(page::count_lines(shown)) {
-            Some(next) => format!(
-                "\n\nThe definitions from line {} on were left out: search_text finds them.",
-                next.start_line
-            ),
-            None if list.is_empty() => "No definitions were found.".into(),
-            None => String::new(),
-        };
-        return Ok(format!("## {path}\n\n{}{end}{caveat}", shown.trim_end()));
+    let found = named(&outline.symbols, name);
+    if found.is_empty() {
+        let body = format!("{path} does not define {name}: call without symbol to see what it does define");
+        bail!("{}", with_notes(body, caveat));
+    }
+    let source = |it: &&Symbol| {
+        let title = format!("{} {}, lines {}-{}", it.kind, full_name(it), it.start_line, it.end_line);
+        format!("## {path}: {title}\n\n{}", source_of(it, &file.text, usize::MAX))
     };
-
-    let lines: Vec<_> = file.text.split_inclusive('\n').collect();
     let mut room = page::Room::page();
-    let source = |found: &Definition| {
-        let text =
-            lines[found.start_line as usize - 1..lines.len().min(found.end_line as usize)].concat();
-        let shown = room.first(&text);
-        room.take(shown);
-        let next = found.start_line as usize + shown.matches('\n').count();
-        let cut = if shown.len() < text.len() {
-            format!(
-                "\n\nThe rest was left out. Continue with get_file_content and start_line={next}."
-            )
-        } else {
-            String::new()
-        };
-        format!("## {path}: {}\n\n{}{cut}", title(found), fence("", shown))
-    };
-    let mut found = named(&outline.definitions, symbol.trim());
-    // `res.send = function () {}` stands inside nothing.
-    if found.is_empty()
-        && let Some((_, name)) = symbol.trim().rsplit_once('.')
-    {
-        found = named(&outline.definitions, name);
-        found.retain(|definition| definition.depth == 0);
-    }
-    let more = found.len().saturating_sub(MAX_SOURCES);
-    let mut sources: Vec<_> = found.into_iter().take(MAX_SOURCES).map(source).collect();
-    if more > 0 {
-        sources.push(format!("{more} more have that name. Call without symbol to see where."));
-    }
-    if sources.is_empty() {
-        bail!(
-            "{path} does not define {symbol}: call without symbol to see what it does define{caveat}"
-        );
-    }
-    Ok(sources.join("\n\n") + &caveat)
+    let sources: Vec<_> = found.iter().take(MAX_SOURCES).map(source).take_while(|it| room.take(it)).collect();
+    let more = found.len() - sources.len();
+    let more = (more > 0).then(|| format!("{more} more have that name. Call without symbol to see where."));
+    Ok(with_notes(sources.join("\n\n"), more.into_iter().chain(caveat)))
 }
 
-/// Those whose name, with the names around it, ends in `symbol`.
-fn named<'a>(definitions: &'a [Definition], symbol: &str) -> Vec<&'a Definition> {
-    let wanted = format!(".{}", symbol.replace("::", "."));
-    let mut around = Vec::new();
-    let is_it = |found: &&Definition| {
-        around.truncate(found.depth as usize);
-        around.push(found.name.replace("::", "."));
-        format!(".{}", around.join(".")).ends_with(&wanted)
+/// As many as fit a page, and a note on the rest.
+fn list(symbols: &[Symbol]) -> (String, Option<String>) {
+    if symbols.is_empty() {
+        return ("No definitions were found.".into(), None);
+    }
+    let entry = |it: &Symbol| {
+        let end = if it.end_line > it.start_line { format!("-{}", it.end_line) } else { String::new() };
+        format!("{}{}{end} {}", "  ".repeat(it.depth as usize), it.start_line, one_line(&it.signature))
     };
-    definitions.iter().filter(is_it).collect()
+    let mut room = page::Room::page();
+    let lines: Vec<_> = symbols.iter().map(entry).take_while(|line| room.take(line)).collect();
+    let note = |next: &Symbol| format!("The definitions from line {} on were left out: find_symbol finds them.", next.start_line);
+    (lines.join("\n"), symbols.get(lines.len()).map(note))
+}
+
+/// Those whose name, after its owner's or those of all that enclose it, ends in `name`.
+fn named<'a>(symbols: &'a [Symbol], name: &str) -> Vec<&'a Symbol> {
+    let wanted = format!(".{}", name.replace("::", "."));
+    let mut around = Vec::new();
+    let is_it = |it: &&Symbol| {
+        around.truncate(it.depth as usize);
+        around.push(it.name.clone());
+        [around.join("."), full_name(it)].iter().any(|whole| format!(".{whole}").ends_with(&wanted))
+    };
+    symbols.iter().filter(is_it).collect()
 }

@@ -1,19 +1,19 @@
 //! C and C++. The compiler's search path is not known, so the nearest file of that name stands in.
 //! Every branch of an `#if` counts.
 
-use super::{File, Resolver, join, nearest, stem_of};
+use super::{Importer, Resolver, join, nearest};
 use crate::base::paths::name_of;
-use crate::capabilities::code::parse::{Import, ImportKind};
-use crate::capabilities::code::project::Project;
+use crate::capabilities::code::facts::{Import, ImportKind};
+use crate::capabilities::code::project::Layout;
 
 pub struct Includes;
 
 impl Resolver for Includes {
-    fn resolve(&self, project: &Project, file: &File, import: &Import) -> Vec<String> {
-        let name = &*import.specifier;
+    fn resolve(&self, layout: &Layout, importer: &Importer, import: &Import) -> Vec<String> {
+        let name = importer.specifier(import);
         let is_quoted = import.kind == ImportKind::File;
         let beside =
-            if is_quoted { project.first_existing([join(file.folder(), name)]) } else { None };
+            if is_quoted { layout.first_existing([join(importer.folder(), name)]) } else { None };
         // `<time.h>` is the system's, even where the project has a file of that name among its sources.
         let is_on_path = |path: &&String| {
             let folder = path[..path.len() - name.len()].trim_end_matches('/');
@@ -22,7 +22,7 @@ impl Resolver for Includes {
                 || (name.contains('/') && matches!(name_of(folder), "" | "src"))
         };
         Vec::from_iter(
-            beside.or_else(|| nearest(file.path, project.ending_in(name).filter(is_on_path))),
+            beside.or_else(|| nearest(importer.path, layout.ending_in(name).filter(is_on_path))),
         )
     }
 
@@ -30,7 +30,4 @@ impl Resolver for Includes {
         true
     }
 
-    fn mention<'a>(&self, path: &'a str) -> Option<&'a str> {
-        Some(stem_of(path))
     }
-}

@@ -1,34 +1,61 @@
 //! From an import to the files that it names, as each toolchain would find them.
 
-mod csharp;
+mod by_path;
+mod dart;
 mod go;
 mod includes;
-mod java;
 mod python;
 mod rust;
 mod script;
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-pub use self::csharp::CSharp;
+use foldhash::HashMap;
+
+pub use self::by_path::{BY_PATH, LUA, RUBY};
+pub use self::dart::Dart;
 pub use self::go::Go;
 pub use self::includes::Includes;
-pub use self::java::Java;
 pub use self::python::Python;
 pub use self::rust::Rust;
 pub use self::script::Script;
-use super::parse::{Facts, Import};
-use super::project::Project;
+use super::facts::{Facts, Import, ImportKind};
+use super::project::{FileId, Layout};
 use crate::base::paths::{folder_of, name_of};
 
-pub trait Resolver: Sync {
-    fn resolve(&self, project: &Project, file: &File, import: &Import) -> Vec<String>;
+/// What an import gives to the code that uses it.
+#[derive(Clone)]
+pub enum Module {
+    File(FileId),
+    /// A package that has no file of its own.
+    Folder(Arc<str>),
+}
 
-    /// The files of its own package that `file` uses without an import.
-    fn own_package(&self, _: &Project, _: &File) -> Vec<String> {
-        Vec::new()
+pub trait Resolver: Sync {
+    /// The files that an import names.
+    fn resolve(&self, layout: &Layout, importer: &Importer, import: &Import) -> Vec<String>;
+
+    /// The files on which an import makes the importer depend.
+    fn files(&self, layout: &Layout, importer: &Importer, import: &Import) -> Vec<String> {
+        match import.kind {
+            ImportKind::Implied => Vec::new(),
+            _ => self.resolve(layout, importer, import),
+        }
+    }
+
+    fn module(&self, layout: &Layout, importer: &Importer, import: &Import) -> Option<Module> {
+        layout.module_in(self.resolve(layout, importer, import).first()?)
+    }
+
+    /// The module that a package in that folder has under that name, without defining it.
+    fn submodule(&self, _: &Layout, _folder: &str, _name: &str) -> Option<Module> {
+        None
+    }
+
+    /// The library of the project that a path can start with, without an import.
+    fn library(&self, _: &Layout, _name: &str) -> Option<Module> {
+        None
     }
 
     /// Whether an import can name a file of any kind.
@@ -38,8 +65,8 @@ pub trait Resolver: Sync {
 
     /// A word that every importer of `path` holds, unless it lies in `neighbourhood`.
     /// None if there is no such word.
-    fn mention<'a>(&self, _path: &'a str) -> Option<&'a str> {
-        None
+    fn mention<'a>(&self, path: &'a str) -> Option<&'a str> {
+        Some(stem_of(path))
     }
 
     /// The folder whose files can import `path` without naming it.
@@ -47,25 +74,25 @@ pub trait Resolver: Sync {
         None
     }
 
-    /// A start of the text that holds all its imports, if that start parses without errors.
-    fn importing_part<'a>(&self, _text: &'a [u8]) -> Option<&'a [u8]> {
+    /// Finds a start of a text that holds all its imports, if that start parses without errors.
+    fn importing_part(&self) -> Option<fn(&str) -> Option<&str>> {
         None
     }
 
-    /// Builds, on the caller's thread, an index that itself needs the other threads.
-    fn prepare(&self, _: &Project) {}
-
     /// A fault in the project's settings that may leave the imports of `path` unresolved.
-    fn problem(&self, _: &Project, _path: &str) -> Option<String> {
+    fn problem(&self, _: &Layout, _path: &str) -> Option<String> {
         None
     }
 }
 
+/// For a language whose imports name definitions.
+pub struct NoFiles;
+
 /// What the resolvers learn about a project, each on first use.
 #[derive(Default)]
 pub struct Indexes {
-    by_name: OnceLock<HashMap<String, Vec<String>>>,
-    csharp: OnceLock<csharp::Index>,
+    by_name: OnceLock<HashMap<String, Vec<FileId>>>,
+    dart: OnceLock<dart::Index>,
     go: OnceLock<go::Index>,
     python: OnceLock<python::Index>,
     rust: OnceLock<rust::Index>,
@@ -73,57 +100,55 @@ pub struct Indexes {
 }
 
 /// The importing file.
-pub struct File<'a> {
+pub struct Importer<'a> {
     path: &'a str,
-    bytes: &'a [u8],
     facts: &'a Facts,
-    words: OnceCell<HashSet<String>>,
     /// The folders in which its absolute imports are looked for.
     search_path: OnceCell<Vec<String>>,
 }
 
-impl<'a> File<'a> {
-    pub fn new(path: &'a str, bytes: &'a [u8], facts: &'a Facts) -> Self {
-        Self { path, bytes, facts, words: OnceCell::new(), search_path: OnceCell::new() }
+impl Resolver for NoFiles {
+    fn resolve(&self, _: &Layout, _: &Importer, _: &Import) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+impl<'a> Importer<'a> {
+    pub fn new(path: &'a str, facts: &'a Facts) -> Self {
+        Self { path, facts, search_path: OnceCell::new() }
     }
 
     fn folder(&self) -> &'a str {
         folder_of(self.path)
     }
 
-    fn words(&self) -> &HashSet<String> {
-        self.words.get_or_init(|| {
-            crate::base::text::decode(self.bytes)
-                .0
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .map(Into::into)
-                .collect()
-        })
-    }
-
-    fn mentions(&self, word: &str) -> bool {
-        self.words().contains(word)
+    fn specifier(&self, import: &Import) -> &'a str {
+        self.facts.strings.get(import.specifier)
     }
 }
 
-impl Project {
+impl Layout {
     /// The files whose path ends in `tail`, at a folder's boundary.
     fn ending_in<'a>(&'a self, tail: &'a str) -> impl Iterator<Item = &'a String> {
         let by_name = self.indexes.by_name.get_or_init(|| {
-            let mut by_name = HashMap::<_, Vec<_>>::new();
-            self.files.paths.iter().for_each(|path| {
-                by_name.entry(name_of(path).into()).or_default().push(path.clone())
-            });
+            let mut by_name = HashMap::<_, Vec<_>>::default();
+            for (id, path) in self.files.paths.iter().enumerate() {
+                by_name.entry(name_of(path).into()).or_default().push(id);
+            }
             by_name
         });
         let fits = move |path: &&String| {
             path.strip_suffix(tail).is_some_and(|head| head.is_empty() || head.ends_with('/'))
         };
-        by_name.get(name_of(tail)).into_iter().flatten().filter(fits)
+        by_name.get(name_of(tail)).into_iter().flatten().map(|&id| &self.files.paths[id]).filter(fits)
     }
 
     fn first_existing(&self, candidates: impl IntoIterator<Item = String>) -> Option<String> {
         candidates.into_iter().find(|path| self.files.has(path))
+    }
+
+    fn module_in(&self, path: &str) -> Option<Module> {
+        self.files.id_of(path).map(Module::File)
     }
 }
 
@@ -133,7 +158,7 @@ fn stem_of(path: &str) -> &str {
 }
 
 /// `folder` and the folders above it, the project's top last.
-pub fn upwards(folder: &str) -> impl Iterator<Item = &str> {
+fn upwards(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
 }
 

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{File, Resolver, join, stem_of, upwards};
+use super::{Importer, Module, Resolver, join, stem_of, upwards};
 use crate::base::paths::{folder_of, name_of};
-use crate::capabilities::code::parse::{Import, ImportKind};
-use crate::capabilities::code::project::Project;
+use crate::capabilities::code::facts::{Import, ImportKind, Kind};
+use crate::capabilities::code::project::Layout;
 
 pub struct Rust;
 
@@ -17,29 +17,35 @@ pub struct Index {
 }
 
 impl Resolver for Rust {
-    fn resolve(&self, project: &Project, file: &File, import: &Import) -> Vec<String> {
-        let index = project.indexes.rust.get_or_init(|| Index::new(project));
-        let around = file.facts.definitions.iter().filter(|inner| {
-            inner.kind == "module" && (inner.start_line..=inner.end_line).contains(&import.line)
+    fn resolve(&self, layout: &Layout, importer: &Importer, import: &Import) -> Vec<String> {
+        let index = layout.indexes.rust.get_or_init(|| Index::new(layout));
+        let facts = importer.facts;
+        let around = facts.symbols.iter().filter(|(_, inner)| {
+            let is_inline = inner.kind == Kind::Module && inner.inside.is_some();
+            is_inline && (inner.at..inner.end).contains(&import.at)
         });
-        let top = index.children_folder(file.path);
+        let top = index.children_folder(importer.path);
         // A module is its file, and the folder that holds its children.
         let here = (
-            file.path.to_owned(),
-            around.fold(top.clone(), |folder, inner| join(&folder, &inner.name)),
+            importer.path.to_owned(),
+            around.fold(top.clone(), |folder, (inner, _)| join(&folder, facts.name_of(inner))),
         );
         match import.kind {
             ImportKind::File => {
-                Vec::from_iter(project.first_existing([join(file.folder(), &import.specifier)]))
+                Vec::from_iter(layout.first_existing([join(importer.folder(), importer.specifier(import))]))
             }
             ImportKind::Module => {
-                Vec::from_iter(child(project, &here.1, &import.specifier).map(|(path, _)| path))
+                Vec::from_iter(child(layout, &here.1, importer.specifier(import)).map(|(path, _)| path))
             }
-            ImportKind::Plain => paths_in(&import.specifier)
+            ImportKind::Plain | ImportKind::Implied => paths_in(&without_comments(importer.specifier(import)))
                 .iter()
-                .filter_map(|path| index.follow(project, here.clone(), path))
+                .filter_map(|path| index.follow(layout, here.clone(), path))
                 .collect(),
         }
+    }
+
+    fn library(&self, layout: &Layout, name: &str) -> Option<Module> {
+        layout.module_in(layout.indexes.rust.get_or_init(|| Index::new(layout)).libraries.get(name)?)
     }
 
     fn mention<'a>(&self, path: &'a str) -> Option<&'a str> {
@@ -56,10 +62,10 @@ impl Resolver for Rust {
 }
 
 impl Index {
-    fn new(project: &Project) -> Self {
+    fn new(layout: &Layout) -> Self {
         let mut libraries = HashMap::new();
         let mut roots = Vec::new();
-        for (folder, text) in project.files.manifests("Cargo.toml") {
+        for (folder, text) in layout.files.manifests("Cargo.toml") {
             let manifest: serde_json::Value = toml::from_str(&text).unwrap_or_default();
             let library = join(folder, manifest["lib"]["path"].as_str().unwrap_or("src/lib.rs"));
             let targets = ["bin", "test", "bench", "example"]
@@ -69,11 +75,11 @@ impl Index {
             roots.extend(targets.filter_map(|target| Some(join(folder, target["path"].as_str()?))));
             for kind in ["tests", "benches", "examples", "src/bin"].map(|kind| join(folder, kind)) {
                 roots.extend(
-                    project
+                    layout
                         .files
                         .directly_in(&kind)
                         .filter(|path| {
-                            path.ends_with(".rs") && !project.files.has(&join(&kind, "main.rs"))
+                            path.ends_with(".rs") && !layout.files.has(&join(&kind, "main.rs"))
                         })
                         .cloned(),
                 );
@@ -83,7 +89,7 @@ impl Index {
                 manifest["lib"]["name"].as_str().or(manifest["package"]["name"].as_str())
             {
                 libraries.extend(
-                    project.first_existing([library]).map(|path| (name.replace('-', "_"), path)),
+                    layout.first_existing([library]).map(|path| (name.replace('-', "_"), path)),
                 );
             }
         }
@@ -106,14 +112,14 @@ impl Index {
     }
 
     /// The file of the module whose children lie in `folder`.
-    fn owner(&self, project: &Project, folder: &str) -> Option<String> {
+    fn owner(&self, layout: &Layout, folder: &str) -> Option<String> {
         let usual = [
             join(folder, "mod.rs"),
             format!("{folder}.rs"),
             join(folder, "lib.rs"),
             join(folder, "main.rs"),
         ];
-        project.first_existing(
+        layout.first_existing(
             usual
                 .into_iter()
                 .chain(self.roots.iter().filter(|root| folder_of(root) == folder).cloned()),
@@ -122,7 +128,7 @@ impl Index {
 
     fn follow(
         &self,
-        project: &Project,
+        layout: &Layout,
         (mut path, mut folder): (String, String),
         names: &[&str],
     ) -> Option<String> {
@@ -136,16 +142,16 @@ impl Index {
                 "crate" => upwards(folder_of(&importer)).find_map(|top| {
                     let roots = [join(top, "lib.rs"), join(top, "main.rs")]
                         .into_iter()
-                        .chain(self.owner(project, top).filter(|path| self.is_root(path)));
-                    Some((project.first_existing(roots)?, top.into()))
+                        .chain(self.owner(layout, top).filter(|path| self.is_root(path)));
+                    Some((layout.first_existing(roots)?, top.into()))
                 })?,
                 "super" => {
                     let above = folder_of(&folder);
                     // Above an inline module there is still the same file.
                     let is_inline = folder != self.children_folder(&path);
-                    (if is_inline { path } else { self.owner(project, above)? }, above.into())
+                    (if is_inline { path } else { self.owner(layout, above)? }, above.into())
                 }
-                _ => match child(project, &folder, name) {
+                _ => match child(layout, &folder, name) {
                     Some(module) => module,
                     None if position == 0 => self
                         .libraries
@@ -159,9 +165,13 @@ impl Index {
     }
 }
 
-fn child(project: &Project, folder: &str, name: &str) -> Option<(String, String)> {
+fn child(layout: &Layout, folder: &str, name: &str) -> Option<(String, String)> {
     let folder = join(folder, name.trim_start_matches("r#"));
-    Some((project.first_existing([format!("{folder}.rs"), join(&folder, "mod.rs")])?, folder))
+    Some((layout.first_existing([format!("{folder}.rs"), join(&folder, "mod.rs")])?, folder))
+}
+
+fn without_comments(tree: &str) -> String {
+    tree.lines().filter_map(|line| line.split("//").next()).collect::<Vec<_>>().join(" ")
 }
 
 /// `a::{b, c::d as e}` gives `a::b` and `a::c::d`.

@@ -12,10 +12,10 @@ use oxc_resolver::{
     FileMetadata, FileSystem, ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery,
 };
 
-use super::{File, Resolver, join};
+use super::{Importer, Resolver, join};
 use crate::base::paths::name_of;
-use crate::capabilities::code::parse::Import;
-use crate::capabilities::code::project::{Files, Project};
+use crate::capabilities::code::facts::Import;
+use crate::capabilities::code::project::{Files, Layout};
 
 pub struct Script;
 
@@ -31,26 +31,37 @@ struct View {
     files: Arc<Files>,
     /// The folder of each package, by its name.
     packages: Arc<HashMap<String, String>>,
+    /// For each package that is compiled, the folders of its output and of its sources.
+    builds: Arc<Vec<(String, String)>>,
 }
 
+/// Where a package's output may lie if no tsconfig says so.
+const OUTPUT_FOLDERS: [&str; 4] = ["dist", "build", "lib", "out"];
+
 impl Resolver for Script {
-    fn resolve(&self, project: &Project, file: &File, import: &Import) -> Vec<String> {
-        let index = index(project);
-        let from = Path::new("/").join(file.path);
+    fn resolve(&self, layout: &Layout, importer: &Importer, import: &Import) -> Vec<String> {
+        let index = index(layout);
+        let from = Path::new("/").join(importer.path);
+        let specifier = importer.specifier(import);
         let found = index
             .configured
-            .resolve_file(&from, &import.specifier)
-            .or_else(|_| index.plain.resolve_file(&from, &import.specifier));
+            .resolve_file(&from, specifier)
+            .or_else(|_| index.plain.resolve_file(&from, specifier));
         let path = found.ok().map(|found| index.view.inner(found.path()));
-        Vec::from_iter(path.filter(|path| project.files.has(path)))
+        Vec::from_iter(path.and_then(|path| index.view.file_behind(path)))
+    }
+
+    /// A tsconfig or a package can give a file any name.
+    fn mention<'a>(&self, _: &'a str) -> Option<&'a str> {
+        None
     }
 
     fn imports_other_files(&self) -> bool {
         true
     }
 
-    fn problem(&self, project: &Project, path: &str) -> Option<String> {
-        let error = index(project).configured.find_tsconfig(Path::new("/").join(path)).err()?;
+    fn problem(&self, layout: &Layout, path: &str) -> Option<String> {
+        let error = index(layout).configured.find_tsconfig(Path::new("/").join(path)).err()?;
         Some(format!(
             "its tsconfig was not applied: {}",
             crate::base::text::excerpt(&in_words(&error))
@@ -72,15 +83,15 @@ fn in_words(error: &ResolveError) -> String {
     }
 }
 
-fn index(project: &Project) -> &Index {
-    project.indexes.script.get_or_init(|| {
+fn index(layout: &Layout) -> &Index {
+    layout.indexes.script.get_or_init(|| {
         let named = |(folder, text): (&str, String)| {
             let manifest: serde_json::Value = serde_json::from_str(&text).ok()?;
             Some((manifest["name"].as_str()?.to_owned(), folder.to_owned()))
         };
-        let packages =
-            Arc::new(project.files.manifests("package.json").filter_map(named).collect());
-        let view = View { files: project.files.clone(), packages };
+        let packages: HashMap<_, _> = layout.files.manifests("package.json").filter_map(named).collect();
+        let builds = packages.values().flat_map(|folder| builds_of(layout, folder)).collect();
+        let view = View { files: layout.files.clone(), packages: packages.into(), builds: Arc::new(builds) };
         let list = |words: &str| words.split(' ').map(String::from).collect::<Vec<_>>();
         let aliases = [
             (".js", ".ts .tsx .js .jsx .d.ts"),
@@ -107,7 +118,44 @@ fn index(project: &Project) -> &Index {
     })
 }
 
+/// The folders of a package's output, each with that of its sources.
+fn builds_of(layout: &Layout, package: &str) -> Vec<(String, String)> {
+    let tsconfig = layout.first_existing(["tsconfig.build.json", "tsconfig.json"].map(|name| join(package, name)));
+    let text = tsconfig.and_then(|path| layout.files.read_settings(&path).ok()).unwrap_or_default();
+    // A tsconfig may hold comments and trailing commas, so it is no JSON.
+    let setting = |name: &str| {
+        let (_, rest) = text.split_once(&format!("\"{name}\""))?;
+        rest.split('"').nth(1)
+    };
+    let sources = join(package, setting("rootDir").unwrap_or("src"));
+    let outputs = setting("outDir").into_iter().chain(OUTPUT_FOLDERS);
+    outputs.map(|output| (join(package, output) + "/", sources.clone())).collect()
+}
+
 impl View {
+    /// That file, or the source from which it would be compiled.
+    fn file_behind(&self, path: String) -> Option<String> {
+        if self.files.has(&path) {
+            return Some(path);
+        }
+        self.builds.iter().find_map(|(output, sources)| {
+            let compiled = path.strip_prefix(output)?;
+            let endings = [".d.ts", ".d.mts", ".d.cts", ".js", ".mjs", ".cjs"];
+            let stem = endings.iter().find_map(|ending| compiled.strip_suffix(ending))?;
+            let mut paths = [".ts", ".tsx", ".mts", ".cts", ".js"].into_iter().map(|it| join(sources, stem) + it);
+            paths.find(|source| self.files.has(source))
+        })
+    }
+
+    /// A folder of output seems to be there if its sources are.
+    fn is_folder(&self, path: &str) -> bool {
+        let with_slash = format!("{path}/");
+        let sources = self.builds.iter().filter_map(|(output, sources)| {
+            Some(join(sources, with_slash.strip_prefix(output)?))
+        });
+        sources.chain([path.to_owned()]).any(|folder| !self.files.below(&folder).is_empty())
+    }
+
     /// The project's own path for one of this file system.
     fn inner(&self, path: &Path) -> String {
         let names = path
@@ -134,10 +182,8 @@ impl FileSystem for View {
 
     fn read_to_string(&self, path: &Path) -> io::Result<String> {
         let path = self.inner(path);
-        match self.files.has(&path).then(|| self.files.source.read(&path)) {
-            Some(bytes) => {
-                Ok(crate::base::text::decode(&bytes.map_err(io::Error::other)?).0.into_owned())
-            }
+        match self.files.has(&path).then(|| self.files.read_settings(&path)) {
+            Some(text) => text.map_err(io::Error::other),
             None if is_outside_tsconfig(&path) => Ok("{}".into()),
             None => Err(io::ErrorKind::NotFound.into()),
         }
@@ -145,9 +191,8 @@ impl FileSystem for View {
 
     fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
         let path = self.inner(path);
-        let is_file = self.files.has(&path) || is_outside_tsconfig(&path);
-        let is_folder =
-            !is_file && (!self.files.below(&path).is_empty() || is_outside_folder(&path));
+        let is_file = self.file_behind(path.clone()).is_some() || is_outside_tsconfig(&path);
+        let is_folder = !is_file && (self.is_folder(&path) || is_outside_folder(&path));
         if is_file || is_folder {
             Ok(FileMetadata::new(is_file, is_folder, false))
         } else {

@@ -68,7 +68,7 @@ impl Embedded {
         };
         let mut state = repository.state.lock().await;
         let is_forced = query.is_none() || !state.indexed.has_model(model.as_ref());
-        if let Some(scan) = repository.scan_if_changed(&mut state, call, is_forced)? {
+        if let Some(scan) = state.scan_if_changed(call, is_forced)? {
             state.indexed.update(call, &scan, model.clone(), query.is_none())?;
             state.scan = Some(scan.into());
         }

@@ -57,7 +57,7 @@ impl Semble {
         query: Option<&Query<'_>>,
     ) -> Result<Answer> {
         let mut state = repository.state.lock().await;
-        if let Some(scan) = repository.scan_if_changed(&mut state, call, query.is_none())? {
+        if let Some(scan) = state.scan_if_changed(call, query.is_none())? {
             state.scan = Some(scan.into());
         }
         let scan = state.scan.clone().unwrap_or_default();

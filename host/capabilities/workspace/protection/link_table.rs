@@ -3,7 +3,7 @@
 //! Finding them takes a walk, and ignore rules cannot shorten it, since a tool may write those.
 //! From the second change on, the system's reports of new entries save walking again.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -11,16 +11,17 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::PYTHON_MARKER;
-use super::folder_watch::FolderWatch;
 use super::names::CACHE_MARKER;
 use crate::base::paths::real;
+use crate::base::recent::Recent;
 use crate::base::threads::Unpoisoned;
+use crate::capabilities::workspace::folder_watch::{Events, FolderWatch};
 use crate::capabilities::workspace::git_dir::enclosing_work_tree;
 
 const MAX_DEPTH: usize = 128;
 const MAX_TREES: usize = 32;
 
-/// A network file system does not report what other machines do.
+/// The system does not report a new mount.
 const MAX_AGE: Duration = Duration::from_secs(30);
 
 /// Package managers fill these with links to ordinary source code.
@@ -35,7 +36,7 @@ pub struct Link {
 
 /// By the outermost folder of each root.
 #[derive(Default)]
-pub struct LinkTable(Mutex<HashMap<PathBuf, Arc<Mutex<Option<Tree>>>>>);
+pub struct LinkTable(Recent<PathBuf, Mutex<Option<Tree>>, MAX_TREES>);
 
 struct Tree {
     links: BTreeSet<Link>,
@@ -58,7 +59,7 @@ impl LinkTable {
     pub fn around(&self, folders: &[PathBuf]) -> io::Result<Vec<Link>> {
         let mut links = BTreeSet::new();
         for folder in folders {
-            let slot = self.slot(folder);
+            let slot = self.0.get(folder.clone());
             let mut slot = slot.locked();
             let tree = match slot.take() {
                 None => Tree::walk(folder, None)?,
@@ -66,21 +67,13 @@ impl LinkTable {
                     if tree.catch_up()? {
                         tree
                     } else {
-                        Tree::walk(folder, FolderWatch::new(folder))?
+                        Tree::walk(folder, FolderWatch::new(folder, Events::NewEntries))?
                     }
                 }
             };
             links.extend(slot.insert(tree).links.iter().cloned());
         }
         Ok(links.into_iter().collect())
-    }
-
-    fn slot(&self, folder: &Path) -> Arc<Mutex<Option<Tree>>> {
-        let mut trees = self.0.locked();
-        if trees.len() == MAX_TREES && !trees.contains_key(folder) {
-            trees.clear();
-        }
-        trees.entry(folder.to_owned()).or_default().clone()
     }
 }
 
@@ -112,7 +105,7 @@ impl Tree {
         if self.walked.elapsed() > MAX_AGE {
             return Ok(false);
         }
-        let Some(arrivals) = self.watch.as_mut().and_then(FolderWatch::arrivals) else {
+        let Some(arrivals) = self.watch.as_mut().and_then(FolderWatch::reports) else {
             return Ok(false);
         };
         for (path, scope) in arrivals {

@@ -4,7 +4,6 @@
 //! changed. What editors, agents or git run on their own is read-only, whether it is known by its
 //! [name](names), by a [link](link_table) or by a git setting.
 
-mod folder_watch;
 mod link_table;
 mod names;
 mod secrets;

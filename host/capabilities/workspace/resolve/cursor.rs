@@ -6,9 +6,11 @@ use std::io::{self, ErrorKind};
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 use gix::bstr::ByteSlice;
+use rayon::prelude::*;
 
 use super::Lookup;
-use crate::capabilities::workspace::{Result, Workspace};
+use crate::base::threads::in_parallel;
+use crate::capabilities::workspace::{Error, Result, Workspace};
 
 /// Keeps the folders of the last path open, so that sorted paths open each folder once.
 ///
@@ -44,6 +46,23 @@ impl FolderCursor {
             self.open.push((path[..start].to_vec(), inner));
         }
         Ok((self.deepest(), plain_name(&path[start..])?))
+    }
+
+    /// Enters the path of each item on rayon's threads. The items are sorted by path.
+    pub fn each<Item: Sync, T: Send>(
+        &self,
+        workspace: &Workspace,
+        items: &[Item],
+        path_of: impl Fn(&Item) -> &str + Sync,
+        work: impl Fn(&Item, io::Result<(&Dir, &OsStr)>) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let one = |cursor: &mut io::Result<Self>, item| {
+            workspace.check_cancelled()?;
+            let cursor = cursor.as_mut().map_err(|error| io::Error::from(error.kind()));
+            Ok(work(item, cursor.and_then(|cursor| cursor.enter(path_of(item).as_bytes()))))
+        };
+        let all = || items.par_iter().map_init(|| self.try_clone(), one).collect();
+        in_parallel(all).flatten().map_err(|error| Error::io(".", error))
     }
 
     /// The folders on the way to the last path, each with its relative path, which ends in `/`.

@@ -17,6 +17,7 @@ use super::roots::Root;
 use super::spelling::{fold, fold_path};
 use super::{Error, Kind, Location, Problem, Result, Workspace, git_dir, system};
 use crate::base::glob::{Case, GlobSet};
+use crate::base::paths;
 use crate::base::skip::{Reason, Skip};
 use crate::base::threads::{Unpoisoned, in_parallel};
 
@@ -46,6 +47,8 @@ pub struct Listing {
 
 /// Looks at folders and files while the walk has them open.
 pub trait Visitor: Sync {
+    fn before_listing(&self, _real: &Path) {}
+
     fn enters(&self, _: &Folder) -> bool {
         true
     }
@@ -64,6 +67,7 @@ pub struct Folder<'a> {
     /// Relative to where the walk began.
     pub path: &'a str,
     entries: &'a [(OsString, FileType)],
+    rules: Option<&'a IgnoreRules>,
 }
 
 /// A file that the walk lists.
@@ -75,12 +79,17 @@ pub struct WalkedFile<'a> {
     pub is_link: bool,
 }
 
+/// The files that a caller wants, by their relative paths.
+pub(super) struct PathFilter {
+    globs: GlobSet,
+    exclude: GlobSet,
+}
+
 struct Walk<'a> {
     visitor: &'a dyn Visitor,
     workspace: &'a Workspace,
     root: &'a Root,
-    globs: GlobSet,
-    exclude: GlobSet,
+    filter: PathFilter,
     takes_secrets: bool,
     /// Those of toolpen's own paths that the walk could meet, folded.
     own_paths: Vec<&'a Path>,
@@ -101,7 +110,23 @@ struct Level {
 impl Workspace {
     /// Lists the files at any depth below a folder.
     pub fn walk(&self, folder: &str, options: WalkOptions) -> Result<Listing> {
+        let place = self.resolve(folder, Lookup::READ)?;
+        if !options.takes_ignored
+            && !options.takes_secrets
+            && let Some(part) = self.part_of_view(&place)
+        {
+            return Ok(part.select(self, &PathFilter::new(options)?).into_listing(place.location));
+        }
         self.visit(folder, options, &|_: &WalkedFile| {})
+    }
+
+    /// None if the link at that absolute path leads to a file that may be read.
+    pub(super) fn why_link_unlistable(&self, link: &Path) -> Option<Reason> {
+        match self.stat(&link.to_string_lossy()).map(|entry| entry.kind) {
+            Ok(Kind::File) => None,
+            Ok(Kind::Folder) => Some(Reason::LinkToFolder),
+            _ => Some(Reason::BrokenLink),
+        }
     }
 
     /// Whether the work tree around a root ignores it. A walk lists its files all the same.
@@ -135,8 +160,7 @@ impl Workspace {
             visitor,
             workspace: self,
             root,
-            globs: GlobSet::new(options.globs, Case::Ignored)?,
-            exclude: GlobSet::new(options.exclude, Case::Ignored)?,
+            filter: PathFilter::new(options)?,
             takes_secrets: options.takes_secrets,
             own_paths: self.protection().own_paths_below(&place.real),
             listing: Mutex::new(listing),
@@ -158,21 +182,24 @@ impl Workspace {
 impl Walk<'_> {
     fn visit(&self, mut level: Level) -> io::Result<()> {
         self.workspace.check_cancelled()?;
+        self.visitor.before_listing(&level.real);
         let entries = system::entries(&level.handle)?;
+        let has = |name: &str| entries.iter().any(|(entry, _)| entry == name);
+        if is_git_directory(has) {
+            let path = level.prefix.strip_suffix('/').unwrap_or(".");
+            self.skip(path.into(), Reason::GitDirectory);
+            return Ok(());
+        }
+        self.update_rules(&mut level, has(".git"), has(".gitignore"));
         let folder = Folder {
             real: &level.real,
             path: level.prefix.trim_end_matches('/'),
             entries: &entries,
+            rules: level.rules.as_ref(),
         };
-        if is_git_directory(|name| folder.has(name))
-            || self.listing().files.len() > MAX_FILES
-            || !self.visitor.enters(&folder)
-        {
+        if self.listing().files.len() > MAX_FILES || !self.visitor.enters(&folder) {
             return Ok(());
         }
-        let is_repository = folder.has(".git");
-        let has_gitignore = folder.has(".gitignore");
-        self.update_rules(&mut level, is_repository, has_gitignore);
         self.list_files(&level, &entries).into_par_iter().for_each(|(name, path)| {
             if let Err(error) = level.below(name, &path).and_then(|below| self.visit(below)) {
                 self.skip(path, error.into());
@@ -207,8 +234,11 @@ impl Walk<'_> {
         let mut folders = Vec::new();
         for (name, kind) in entries {
             let path = [&level.prefix, &*name.to_string_lossy()].concat();
-            let is_wanted = kind.is_dir() || self.matches_globs(&path);
-            if !is_wanted || self.is_hidden(level, name) || !self.may_read(level, name, kind) {
+            let is_wanted = kind.is_dir() || self.filter.matches(&path);
+            if !is_wanted
+                || self.is_hidden(level, name)
+                || !self.workspace.may_read_in(&level.real, name, kind.is_dir())
+            {
                 continue;
             }
             if level.rules.as_ref().is_some_and(|rules| rules.ignores(name, kind.is_dir())) {
@@ -229,16 +259,6 @@ impl Walk<'_> {
             }
         }
         folders
-    }
-
-    fn matches_globs(&self, path: &str) -> bool {
-        (self.globs.is_empty() || self.globs.matches(path)) && !self.exclude.matches(path)
-    }
-
-    fn may_read(&self, level: &Level, name: &OsStr, kind: &FileType) -> bool {
-        // Most walks have no globs, and need not build the path.
-        !self.workspace.has_read_globs()
-            || self.workspace.may_read(&level.real.join(name), kind.is_dir())
     }
 
     /// Whether it is git's directory or toolpen's own, which no listing mentions.
@@ -262,11 +282,7 @@ impl Walk<'_> {
         if !kind.is_symlink() {
             return (!kind.is_file()).then_some(Reason::NotRegular);
         }
-        match self.workspace.stat(&real.to_string_lossy()).map(|entry| entry.kind) {
-            Ok(Kind::File) => None,
-            Ok(Kind::Folder) => Some(Reason::LinkToFolder),
-            _ => Some(Reason::BrokenLink),
-        }
+        self.workspace.why_link_unlistable(&real)
     }
 
     fn skip(&self, path: String, reason: Reason) {
@@ -278,7 +294,30 @@ impl Walk<'_> {
     }
 }
 
+impl PathFilter {
+    pub fn new(options: WalkOptions) -> Result<Self> {
+        Ok(Self {
+            globs: GlobSet::new(options.globs, Case::Ignored)?,
+            exclude: GlobSet::new(options.exclude, Case::Ignored)?,
+        })
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        (self.globs.is_empty() || self.globs.matches(path)) && !self.exclude.matches(path)
+    }
+}
+
 impl Folder<'_> {
+    /// Their paths, relative to where the walk began.
+    pub(super) fn subfolders(&self) -> impl Iterator<Item = String> {
+        let folders = self.entries.iter().filter(|(_, kind)| kind.is_dir());
+        folders.map(|(name, _)| paths::below(self.path, &name.to_string_lossy()))
+    }
+
+    pub(super) fn ignores_every_name(&self) -> bool {
+        self.rules.is_some_and(IgnoreRules::ignores_every_name)
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.entries.iter().any(|(entry, _)| entry == name)
     }

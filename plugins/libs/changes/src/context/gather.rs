@@ -1,24 +1,25 @@
-//! Finds the definitions that bear on a changed file. Uses are matched by name.
+//! Finds the definitions that bear on a changed file, in the code graph.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use toolpen_sdk::Result;
+use toolpen_sdk::file_kinds::{Role, classify};
 use toolpen_sdk::git::Status;
-use toolpen_sdk::syntax::{Definition, Dependency, Edge, Project};
+use toolpen_sdk::syntax::{self, Project, Reference, ReferenceKind, ReferenceQuery, Symbol};
 
-use super::parsed::{Lines, Parsed, Words, short_name, span, words};
+use super::parsed::{Lines, Parsed, span};
 use super::{Reason, Snippet, related_tests};
 use crate::change::{Change, File};
 use crate::filter;
 use crate::lines::Sign;
 
-/// How many files deep a name is followed through re-exports.
-const MAX_HOPS: usize = 3;
-
-/// For one changed file: how many files are searched for callers, and for tests, and how many
-/// definitions are taken from each.
+/// For one changed file: how many changed definitions are followed, and how many files are shown of
+/// those that call them and of those that test them.
 const MAX_PER_KIND: usize = 20;
+
+/// How many uses of one definition are looked at.
+const MAX_USES: u32 = 400;
 
 /// What a long definition keeps on either side of a changed line.
 const LINES_AROUND: u32 = 30;
@@ -26,6 +27,8 @@ const LINES_AROUND: u32 = 30;
 pub struct Gatherer<'a> {
     change: &'a Change,
     project: Project,
+    /// The project before the change, once it has been needed.
+    base: Option<Project>,
     sources: Vec<String>,
     parsed: BTreeMap<String, Rc<Parsed>>,
     pub imports_found: usize,
@@ -38,6 +41,7 @@ impl<'a> Gatherer<'a> {
             change,
             sources: project.sources(),
             project,
+            base: None,
             parsed: BTreeMap::new(),
             imports_found: 0,
         })
@@ -57,176 +61,102 @@ impl<'a> Gatherer<'a> {
             .map(|line| line.number.saturating_sub(LINES_AROUND)..=line.number + LINES_AROUND)
             .collect();
         // What is new from end to end is in the diff already.
-        let is_old = |definition: &&Definition| !span(definition).all(|line| added.contains(&line));
+        let is_old = |definition: &&Symbol| !span(definition).all(|line| added.contains(&line));
         let enclosing = own.enclosing(file);
         let old = enclosing.iter().copied().filter(is_old);
         let mut snippets: Vec<_> = old
             .map(|found| snippet(Reason::Encloses, &own, file, span(found), &near_changes))
             .collect();
 
-        let changed =
-            words(file.lines().filter(|line| line.sign == Sign::Added).map(|line| line.text));
-        let nearby: Words = enclosing.iter().flat_map(|found| own.words_in(span(found))).collect();
-        let imports = self.imports(&file.path);
+        let imports = self.project.imports(&file.path).map(|found| found.imports).unwrap_or_default();
         self.imports_found += imports.iter().filter(|import| !import.paths.is_empty()).count();
-        for (reason, used) in [(Reason::UsedByChange, &changed), (Reason::UsedNearby, &nearby)] {
-            for (parsed, lines) in self.find(&imports, used, MAX_HOPS) {
-                let is_used_member = |member: &&Definition| {
-                    member.depth > 0
-                        && lines.contains(&member.start_line)
-                        && used.contains(&member.name)
-                };
-                let members: Vec<_> =
-                    parsed.definitions.iter().filter(is_used_member).map(span).collect();
-                snippets.push(snippet(reason, &parsed, file, lines, &members));
+        let changed = runs_in(&added);
+        let nearby: Vec<_> = enclosing.iter().map(|it| (it.start_line, it.end_line)).collect();
+        for (reason, lines) in [(Reason::UsedByChange, changed), (Reason::UsedNearby, nearby)] {
+            let used = self.project.symbols_used(&file.path, &lines).unwrap_or_default();
+            let (own_symbols, others): (Vec<_>, Vec<_>) = used.iter().partition(|it| it.place.path == file.path);
+            for &symbol in others.iter().filter(|it| it.kind != "module") {
+                // A long type keeps the members that are used.
+                let is_member = |it: &&&Symbol| it.place.path == symbol.place.path && it.line != symbol.line;
+                let members: Vec<_> = others.iter().filter(is_member).map(|it| span(it)).collect();
+                snippets.push(snippet(reason, &self.parse(&symbol.place.path), file, span(symbol), &members));
             }
+            let is_helper = |it: &&Symbol| reason == Reason::UsedByChange && !matches!(&*it.kind, "class" | "field" | "module");
+            let helpers = own_symbols.into_iter().filter(is_helper).filter(is_old).take(MAX_PER_KIND);
+            snippets.extend(helpers.map(|it| snippet(Reason::UsedNearby, &own, file, span(it), &[])));
         }
-        let is_helper = |found: &&Definition| {
-            !matches!(&*found.kind, "class" | "impl" | "callback")
-                && changed.contains(short_name(found))
-        };
-        let helpers = own.definitions.iter().filter(is_helper).filter(is_old).take(MAX_PER_KIND);
-        snippets
-            .extend(helpers.map(|found| snippet(Reason::UsedNearby, &own, file, span(found), &[])));
         snippets.retain(|snippet| self.may_show(&snippet.path));
         snippets
     }
 
-    /// Callers, tests and type declarations, for all of the files at once.
-    pub fn dependents(&mut self, files: &[&File]) -> Result<Vec<Snippet>> {
+    /// The callers, the tests and the type declarations of a file's changes.
+    pub fn dependents(&mut self, file: &File) -> Result<Vec<Snippet>> {
         let settings = &self.change.guidance.settings.context_gathering;
-        let edges = self.importers(files)?;
-        let tests =
-            if settings.include_tests { related_tests::among(&self.sources) } else { Vec::new() };
+        let mut uses = self.uses_of_changed(file);
+        uses.extend(self.uses_of_removed(file)?);
         let mut snippets = Vec::new();
-        for file in files {
-            let names = self.touched_names(file);
-            let users = |reason, parsed: &Parsed| -> Vec<_> {
-                parsed
-                    .mentioning(&names)
-                    .take(MAX_PER_KIND)
-                    .map(|found| snippet(reason, parsed, file, span(found), &[]))
-                    .collect()
-            };
-            let targets = import_targets(file);
-            let importers: Vec<_> = edges
-                .iter()
-                .filter(|edge| targets.contains(&edge.imported))
-                .map(|edge| edge.importer.clone())
-                .collect();
-            let callers = std::iter::once(&file.path)
-                .chain(&importers)
-                .filter(|path| !related_tests::is_test(path));
-            for path in callers.take(MAX_PER_KIND) {
-                snippets.extend(users(Reason::Calls, &self.parse(path)));
+        let mut paths = BTreeMap::<Reason, BTreeSet<&String>>::new();
+        for (path, line) in &uses {
+            let reason = if classify(path).role == Role::Test { Reason::Tests } else { Reason::Calls };
+            let paths = paths.entry(reason).or_default();
+            if (paths.len() < MAX_PER_KIND || paths.contains(path)) && (reason == Reason::Calls || settings.include_tests) {
+                paths.insert(path);
+                let parsed = self.parse(path);
+                let lines = parsed.around(*line).map_or(*line..=*line, span);
+                snippets.push(snippet(reason, &parsed, file, lines, &[line.saturating_sub(LINES_AROUND)..=line + LINES_AROUND]));
             }
-            let related = related_tests::related(&file.path, &tests, &importers);
-            for test in related.iter().take(MAX_PER_KIND) {
+        }
+        let tests = if settings.include_tests { related_tests::find(&self.project, &file.path)?.tests } else { Vec::new() };
+        for test in tests.iter().filter(|test| test.is_named).take(MAX_PER_KIND) {
+            if !uses.iter().any(|(path, _)| *path == test.path) {
                 let parsed = self.parse(&test.path);
-                let cases = users(Reason::Tests, &parsed);
-                if cases.is_empty() && test.is_named {
-                    snippets.push(snippet(Reason::Tests, &parsed, file, parsed.all_lines(), &[]));
-                }
-                snippets.extend(cases);
+                snippets.push(snippet(Reason::Tests, &parsed, file, parsed.all_lines(), &[]));
             }
-            let declarations = file.path.rsplit_once('.').map(|(stem, _)| format!("{stem}.d.ts"));
-            if let Some(path) =
-                declarations.filter(|path| settings.include_type_definitions && self.knows(path))
-            {
-                let parsed = self.parse(&path);
-                snippets.push(snippet(Reason::Declares, &parsed, file, parsed.all_lines(), &[]));
-            }
+        }
+        let declarations = file.path.rsplit_once('.').map(|(stem, _)| format!("{stem}.d.ts"));
+        if let Some(path) = declarations.filter(|path| settings.include_type_definitions && self.knows(path)) {
+            let parsed = self.parse(&path);
+            snippets.push(snippet(Reason::Declares, &parsed, file, parsed.all_lines(), &[]));
         }
         snippets.retain(|snippet| self.may_show(&snippet.path));
         Ok(snippets)
     }
 
-    /// An import of a deleted file no longer resolves, so those are looked up before the change.
-    fn importers(&self, files: &[&File]) -> Result<Vec<Edge>> {
-        let paths = |deleted: bool| {
-            files
-                .iter()
-                .filter(|file| (file.status == Status::Deleted) == deleted)
-                .flat_map(|file| import_targets(file))
-                .collect::<Vec<_>>()
-        };
-        let mut edges = self.project.importers(&paths(false))?.edges;
-        let deleted = paths(true);
-        if !deleted.is_empty()
-            && let Some(repository) = &self.change.repository
-            && let Some(base) = &self.change.base
-        {
-            edges.extend(Project::at(repository, Some(base))?.importers(&deleted)?.edges);
-        }
-        Ok(edges)
-    }
-
-    /// The names of the definitions that were changed, renamed or removed.
-    fn touched_names(&mut self, file: &File) -> Words {
-        let removed: Vec<_> =
-            file.lines().filter(|line| line.sign == Sign::Removed).map(|line| line.text).collect();
+    /// The files and lines that use a definition in which something has changed.
+    fn uses_of_changed(&mut self, file: &File) -> Vec<(String, u32)> {
         let own = self.parse(&file.path);
-        let gone = Parsed::new(&file.path, removed.join("\n"));
-        let gone = gone.definitions.iter().filter(|definition| definition.kind != "variable");
-        let named = own
-            .enclosing(file)
-            .into_iter()
-            .chain(gone)
-            .filter(|definition| definition.kind != "callback");
-        named.take(MAX_PER_KIND).map(|definition| short_name(definition).into()).collect()
+        let changed = own.enclosing(file).into_iter().filter(|it| !matches!(&*it.kind, "callback" | "impl"));
+        let uses = changed.take(MAX_PER_KIND).flat_map(|symbol| uses_of(&self.project, symbol));
+        uses.map(|it| (it.path, it.line)).collect()
     }
 
-    /// Where the definitions stand that `imports` bring in under one of the `used` names.
-    fn find(
-        &mut self,
-        imports: &[Dependency],
-        used: &Words,
-        hops: usize,
-    ) -> Vec<(Rc<Parsed>, Lines)> {
-        let mut found = Vec::new();
-        for import in imports {
-            let bound = import.bindings.iter().filter(|binding| used.contains(&binding.local_name));
-            let named: Words = bound.map(|binding| binding.name.clone()).collect();
-            // A whole module is used as `module.name`, so any of its names may be meant.
-            let is_module = |name: &String| {
-                name == "*" || import.paths.iter().any(|path| related_tests::stem(path) == name)
-            };
-            let is_whole = import.bindings.is_empty() || named.iter().any(is_module);
-            let mut wanted = named;
-            if is_whole {
-                wanted.extend(used.iter().cloned());
-            }
-            if wanted.is_empty() {
-                continue;
-            }
-            for path in &import.paths {
-                let parsed = self.parse(path);
-                let before = found.len();
-                let defined: Vec<_> = parsed
-                    .outermost()
-                    .filter(|definition| wanted.contains(&definition.name))
-                    .collect();
-                found.extend(defined.iter().map(|definition| (parsed.clone(), span(definition))));
-                let missing: Words = wanted
-                    .iter()
-                    .filter(|name| defined.iter().all(|definition| definition.name != **name))
-                    .cloned()
-                    .collect();
-                if hops > 1 && !missing.is_empty() && (!is_whole || related_tests::is_index(path)) {
-                    let onward = self.imports(path);
-                    found.extend(self.find(&onward, &missing, hops - 1));
-                }
-                // A default export, or a name bound in a way that has no outline.
-                if found.len() == before && !is_whole && import.paths.len() == 1 {
-                    found.push((parsed.clone(), parsed.all_lines()));
-                }
+    /// A use of what was removed or renamed no longer resolves, so it is looked up before the change.
+    /// It counts if its line is still there.
+    fn uses_of_removed(&mut self, file: &File) -> Result<Vec<(String, u32)>> {
+        let removed: Vec<_> = file.lines().filter(|line| line.sign == Sign::Removed).map(|line| line.text).collect();
+        let own = self.parse(&file.path);
+        let is_gone = |old: &Symbol| !own.definitions.iter().any(|it| it.name == old.name && it.owner == old.owner);
+        let may_be_gone = |old: &Symbol| !own.definitions.iter().any(|it| it.name == old.name && it.signature == old.signature);
+        let defines = |text: &str| syntax::symbols_of(&file.path, text).symbols.iter().any(may_be_gone);
+        let (Some(repository), Some(revision)) = (&self.change.repository, &self.change.base) else { return Ok(Vec::new()) };
+        if removed.is_empty() || !(file.status == Status::Deleted || defines(&removed.join("\n"))) {
+            return Ok(Vec::new());
+        }
+        let base = match self.base.take() {
+            Some(base) => base,
+            None => Project::at(repository, Some(revision))?,
+        };
+        let old = Parsed::new(&file.path, base.read_text(&file.path).unwrap_or_default());
+        let gone = old.definitions.iter().filter(|it| is_gone(it) && !matches!(&*it.kind, "callback" | "impl"));
+        let mut uses = Vec::new();
+        for symbol in gone.take(MAX_PER_KIND) {
+            for used in uses_of(&base, symbol) {
+                let line = self.parse(&used.path).line_with(&used.text, used.line);
+                uses.extend(line.map(|line| (used.path, line)));
             }
         }
-        found
-    }
-
-    fn imports(&self, path: &str) -> Vec<Dependency> {
-        self.project.imports(path).map(|found| found.imports).unwrap_or_default()
+        self.base = Some(base);
+        Ok(uses)
     }
 
     /// A file that cannot be read has nothing to offer.
@@ -247,16 +177,19 @@ impl<'a> Gatherer<'a> {
     }
 }
 
-/// The paths by which others reach the file: its own, and for C and C++ its header's.
-fn import_targets(file: &File) -> Vec<String> {
-    let source = file
-        .path
-        .rsplit_once('.')
-        .filter(|(_, extension)| ["c", "cc", "cpp", "cxx"].contains(extension));
-    let headers = source
-        .into_iter()
-        .flat_map(|(stem, _)| ["h", "hh", "hpp"].map(|extension| format!("{stem}.{extension}")));
-    headers.chain([file.path.clone()]).collect()
+/// The sure uses first, and without imports.
+fn uses_of(project: &Project, symbol: &Symbol) -> Vec<Reference> {
+    let query = ReferenceQuery { kind: None, path: String::new(), offset: 0, limit: MAX_USES };
+    // A file that the project does not list, such as an ignored one, has no definitions in it.
+    let Ok(found) = project.find_references(&symbol.place, &query) else { return Vec::new() };
+    let is_wanted = |it: &Reference| it.kind != ReferenceKind::Import && (it.is_sure || it.kind == ReferenceKind::Call);
+    found.references.into_iter().filter(is_wanted).collect()
+}
+
+/// The first and last of each run of consecutive lines.
+fn runs_in(lines: &BTreeSet<u32>) -> Vec<(u32, u32)> {
+    let lines = Vec::from_iter(lines.iter().copied());
+    lines.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run[run.len() - 1])).collect()
 }
 
 fn snippet(

@@ -8,7 +8,8 @@ pub mod related_tests;
 use serde::Serialize;
 use toolpen_sdk::git::Status;
 use toolpen_sdk::markdown::{fence, one_line};
-use toolpen_sdk::syntax::{self, Project};
+use toolpen_sdk::syntax::Project;
+use toolpen_sdk::file_kinds::classify;
 use toolpen_sdk::{Result, page};
 
 pub use self::gather::Gatherer;
@@ -67,7 +68,7 @@ impl Change {
 
     /// If not, there is no need to list the project.
     pub fn has_context(&self) -> bool {
-        let is_source = |path| syntax::outline_of(path, "").partial.is_none();
+        let is_source = |path| classify(path).family.is_some();
         self.included().any(|file| file.status == Status::Deleted || is_source(&file.path))
     }
 
@@ -85,7 +86,9 @@ impl Change {
             .collect();
         let mut snippets: Vec<_> =
             files.iter().flat_map(|file| gatherer.dependencies(file)).collect();
-        snippets.extend(gatherer.dependents(&files)?);
+        for file in &files {
+ snippets.extend(gatherer.dependents(file)?);
+ }
         let context = Context::within(snippets, settings.budget_in_result(), settings.max_files);
         Ok(Context { imports_found: gatherer.imports_found, ..context })
     }

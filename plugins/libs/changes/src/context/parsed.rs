@@ -1,10 +1,8 @@
 //! One source file, and the snippets that can be cut from it.
 
-use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use memchr::memmem;
-use toolpen_sdk::syntax::{self, Definition};
+use toolpen_sdk::syntax::{self, Symbol};
 
 use crate::change::File;
 use crate::lines::Sign;
@@ -17,19 +15,20 @@ const HEAD_LINES: u32 = 5;
 /// The budget is long used up before this many changed places have been shown.
 const MAX_PLACES: usize = 1000;
 
-pub type Words = BTreeSet<String>;
 pub type Lines = RangeInclusive<u32>;
 
 pub struct Parsed {
     pub path: String,
     text: String,
     line_starts: Vec<usize>,
-    pub definitions: Vec<Definition>,
+    pub definitions: Vec<Symbol>,
 }
 
 impl Parsed {
     pub fn new(path: &str, text: String) -> Self {
-        let definitions = syntax::outline_of(path, &text).definitions;
+        let mut definitions = syntax::symbols_of(path, &text).symbols;
+        // Those tell little without their type.
+        definitions.retain(|it| !matches!(&*it.kind, "field" | "variant"));
         let after_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
         let line_starts =
             [0].into_iter().chain(after_breaks).filter(|&at| at < text.len()).collect();
@@ -40,8 +39,10 @@ impl Parsed {
         1..=self.line_starts.len() as u32
     }
 
-    pub fn words_in(&self, lines: Lines) -> Words {
-        words(self.slice(lines))
+    /// The line that has that text, apart from its indentation, and is nearest to the given one.
+    pub fn line_with(&self, text: &str, near: u32) -> Option<u32> {
+        let same = (1u32..).zip(self.text.lines()).filter(|(_, line)| line.trim() == text);
+        same.map(|(number, _)| number).min_by_key(|number| number.abs_diff(near))
     }
 
     /// The masked text of `lines`. If they are many, only their head and `parts`, with each gap marked.
@@ -69,45 +70,17 @@ impl Parsed {
         self.text[*start.unwrap_or(&self.text.len())..].lines().take(lines.count())
     }
 
-    /// Those that no other definition but a module holds.
-    pub fn outermost(&self) -> impl Iterator<Item = &Definition> {
-        let mut taken_to = 0;
-        let not_modules = self.definitions.iter().filter(|definition| definition.kind != "module");
-        not_modules.filter(move |definition| {
-            let is_outermost = definition.depth == 0 || definition.start_line > taken_to;
-            taken_to = taken_to.max(definition.end_line);
-            is_outermost
-        })
+    /// The outermost function around a line, else the innermost definition.
+    pub fn around(&self, line: u32) -> Option<&Symbol> {
+        let started = &self.definitions[..self.definitions.partition_point(|it| it.start_line <= line)];
+        let mut around = started.iter().filter(|it| it.end_line >= line && it.kind != "module");
+        around.clone().find(|it| is_function(it)).or_else(|| around.next_back())
     }
 
-    /// The functions that hold one of `names`, other than those names' own.
-    pub fn mentioning(&self, names: &Words) -> impl Iterator<Item = &Definition> {
-        let is_in_word = |c: Option<char>| c.is_some_and(is_word_character);
-        let is_whole = |at: usize, name: &String| {
-            !is_in_word(self.text[..at].chars().next_back())
-                && !is_in_word(self.text[at + name.len()..].chars().next())
-        };
-        let mentions = names.iter().filter(|name| !name.is_empty()).flat_map(|name| {
-            memmem::find_iter(self.text.as_bytes(), name).filter(move |&at| is_whole(at, name))
-        });
-        let lines: BTreeSet<_> = mentions
-            .map(|at| self.line_starts.partition_point(|&start| start <= at) as u32)
-            .collect();
-        let is_user = move |found: &&Definition| {
-            is_function(found)
-                && !names.contains(short_name(found))
-                && lines
-                    .range(found.start_line..)
-                    .next()
-                    .is_some_and(|&line| line <= found.end_line)
-        };
-        self.definitions.iter().filter(is_user)
-    }
-
-    /// For each changed line, the outermost function around it, else the innermost definition.
-    pub fn enclosing(&self, file: &File) -> Vec<&Definition> {
+    /// What lies around each changed line.
+    pub fn enclosing(&self, file: &File) -> Vec<&Symbol> {
         let mut removed_at_top = None;
-        let mut found: Vec<&Definition> = Vec::new();
+        let mut found: Vec<&Symbol> = Vec::new();
         let mut places = 0;
         for line in
             file.lines().filter(|line| line.sign != Sign::Context && !line.text.trim().is_empty())
@@ -130,42 +103,18 @@ impl Parsed {
                 continue;
             }
             let number = if is_removed { line.number.saturating_sub(1) } else { line.number };
-            let started = &self.definitions
-                [..self.definitions.partition_point(|definition| definition.start_line <= number)];
-            let mut around = started
-                .iter()
-                .filter(|definition| definition.end_line >= number && definition.kind != "module");
-            found.extend(
-                around
-                    .clone()
-                    .find(|definition| is_function(definition))
-                    .or_else(|| around.next_back()),
-            );
-        }
+            found.extend(self.around(number));
+}
         found.sort_by_key(|definition| (definition.start_line, definition.end_line));
         found.dedup_by_key(|definition| span(definition));
         found
     }
 }
 
-pub fn span(definition: &Definition) -> Lines {
+pub fn span(definition: &Symbol) -> Lines {
     definition.start_line..=definition.end_line
 }
 
-/// `run` for `Task::run`.
-pub fn short_name(definition: &Definition) -> &str {
-    definition.name.rsplit("::").next().unwrap_or_default()
-}
-
-fn is_function(definition: &Definition) -> bool {
-    matches!(&*definition.kind, "function" | "method" | "callback")
-}
-
-fn is_word_character(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || c == '$'
-}
-
-pub fn words<'a>(lines: impl Iterator<Item = &'a str>) -> Words {
-    let words = lines.flat_map(|line| line.split(|c| !is_word_character(c)));
-    words.filter(|word| !word.is_empty()).map(Into::into).collect()
+fn is_function(definition: &Symbol) -> bool {
+    matches!(&*definition.kind, "function" | "method" | "property" | "callback")
 }

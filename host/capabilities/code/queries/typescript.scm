@@ -1,9 +1,0 @@
-(abstract_class_declaration name: (_) @name) @definition.class
-(interface_declaration name: (_) @name) @definition.type
-(type_alias_declaration name: (_) @name) @definition.type
-(enum_declaration name: (_) @name) @definition.type
-(internal_module name: (_) @name) @definition.module
-(function_signature name: (_) @name) @definition.function
-(public_field_definition name: (_) @name value: (arrow_function)) @definition.method
-
-(import_require_clause source: (string) @import)

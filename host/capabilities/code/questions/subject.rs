@@ -1,0 +1,95 @@
+//! Decides whether a use of a name means one thing.
+
+use foldhash::HashSet;
+
+use crate::capabilities::code::facts::{Access, ImportKind, Kind, Spelling};
+use crate::capabilities::code::graph::{Definition, Graph, Meaning, Use};
+use crate::capabilities::code::project::{File, module_name};
+use crate::capabilities::code::Project;
+
+/// The thing that a question is about.
+pub struct Subject<'p> {
+    pub definition: Definition<'p>,
+    /// All its definitions.
+    pub parts: HashSet<Definition<'p>>,
+    /// What overrides it, and what it overrides. A call of those may end up in it.
+    pub relatives: HashSet<Definition<'p>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Sure,
+    Possible,
+}
+
+impl<'p> Subject<'p> {
+    pub fn new(graph: &Graph<'p>, definition: Definition<'p>) -> Self {
+        let parts: HashSet<_> = graph.parts(definition).into_iter().collect();
+        let relatives = graph.relatives(definition).into_iter().filter(|it| !parts.contains(it)).collect();
+        Self { definition, parts, relatives }
+    }
+
+    /// The files that may use it by its own name.
+    pub fn files(&self, project: &'p Project) -> Vec<File<'p>> {
+        let (file, name) = (self.definition.file, self.definition.name());
+        // Other files name a parameter in their calls.
+        if self.parts.iter().all(|it| it.is_local() && it.kind != Kind::Parameter) {
+            return vec![file];
+        }
+        let mut ids = project.holding(name, file.family()).to_vec();
+        // C# lets an attribute leave out this ending.
+        if let Some(short) = name.strip_suffix("Attribute").filter(|it| !it.is_empty() && file.rules().reopens) {
+            ids.extend(project.holding(short, file.family()).iter());
+            ids.sort_unstable();
+            ids.dedup();
+        }
+        project.files(&ids)
+    }
+
+    /// None if the use means something else.
+    pub fn judge(&self, project: &Project, used: Use<'p>, meaning: &Meaning<'p>) -> Option<Verdict> {
+        let is_part = |it: &Definition<'p>| self.parts.contains(it);
+        let are_all_parts = !meaning.candidates.is_empty() && !meaning.is_open && meaning.candidates.iter().all(is_part);
+        if meaning.sure.iter().any(is_part) || are_all_parts {
+            return Some(Verdict::Sure);
+        }
+        let could_be_anything = meaning.is_open || (meaning.is_unbound && (!used.file.rules().is_closed || !used.file.errors.is_empty()));
+        let is_possible = meaning.definitions().any(|it| is_part(&it) || self.relatives.contains(&it))
+            || (could_be_anything && self.could_be_meant_by(used))
+            || (meaning.is_foreign && self.may_be_imported_into(project, used.file));
+        is_possible.then_some(Verdict::Possible)
+    }
+
+    /// By syntax alone.
+    fn could_be_meant_by(&self, used: Use) -> bool {
+        let (it, rules) = (self.definition, used.file.rules());
+        if !used.could_mean(it) || used.word != it.name() {
+            false
+        } else if used.access == Access::Argument {
+            it.kind == Kind::Parameter || it.is_in_type()
+        } else if it.is_local() {
+            false
+        } else if used.spelling == Spelling::Text {
+            true
+        } else if used.is_bare {
+            !it.is_in_type() || rules.has_implicit_this
+        } else {
+            // Where a compiler checks names, a module is no value that could be passed around.
+            let may_follow_module = !rules.is_closed || !matches!(used.access, Access::Method | Access::Field | Access::Any);
+            it.is_in_type() || may_follow_module || (!used.receiver.is_known() && used.access == Access::Any)
+        }
+    }
+
+    /// Whether an import that was not resolved ends in the name of its module, as after a change to
+    /// the search path.
+    fn may_be_imported_into(&self, project: &Project, file: File) -> bool {
+        let module = module_name(self.definition.file.path);
+        let may_name_it = |id| {
+            let import = &file.imports[id];
+            let last = file.strings.get(import.specifier).rsplit(['/', '.']).next();
+            import.kind != ImportKind::Implied && last == Some(module) && project.module_of(file, id).is_none()
+        };
+        let is_offered = self.definition.is_top_level() && !self.definition.is_in_type() && file != self.definition.file;
+        is_offered && !file.rules().has_namespaces && file.imports.ids_from(0).any(may_name_it)
+    }
+}
