@@ -15,7 +15,7 @@ test-real: peers
     {{ bin }}/pytest -q -s tests/real
 
 # Give each test of random input new seeds for that many seconds; name tests to run only those
-fuzz seconds="600" *names="fuzz:: random_paths random_edits random_calls git_applies agree_with_git_on":
+fuzz seconds="600" *names="fuzz:: random_paths random_edits random_calls random_changes mutated_source git_applies agree_with_git_on":
     cargo build --release
     FUZZ_SECONDS={{ seconds }} TOOLPEN_BINARY="$PWD/target/release/toolpen" cargo test -- --show-output {{ names }}
 
@@ -27,13 +27,17 @@ test-install *flags: peers
 build-plugins:
     scripts/build-plugins
 
+# Compile the parsers into host/builtin/grammars, installing a C compiler for Wasm; name grammars to build only those
+build-grammars *names:
+    scripts/build-grammars {{ names }}
+
 # Build the components again, and test them unless they are the committed ones, byte for byte
 test-rebuilt:
     scripts/test-rebuilt
 
-# Fail if host/builtin was not built from the present plugins/ and wit/
+# Fail if host/builtin was not built from the present plugins/, wit/ and grammars/
 check-builtin:
-    @test "$(scripts/fingerprint)" = "$(cat host/builtin/fingerprint)" || { echo "host/builtin is stale: run 'just build-plugins'" >&2; exit 1; }
+    @test "$(scripts/fingerprint)" = "$(cat host/builtin/fingerprint)" || { echo "host/builtin is stale: run 'just build-plugins', or 'just build-grammars'" >&2; exit 1; }
 
 # Check formatting, lints and types in every language
 lint: peers

@@ -58,6 +58,7 @@ class Tree:
         mask = {"file_path": f"{Path(self.source).parent}/t*.py", "prompt_template": "Sum up"}
         trial = {"prompt_template": "Sum up", "model_names": ["m"], "cases": [source]}
         message = {"commit_message": "chore: more"}
+        definition = source | {"name": self.symbol}
 
         def reset() -> None:
             (self.root / "scratch.txt").write_text(content["content"])
@@ -76,6 +77,10 @@ class Tree:
             "move_file": Case(scratch | {"destination": "moved.txt", "overwrite": True}, "Moved", reset),
             "delete_file": Case(scratch, "Deleted", reset),
             "search_text": Case({"pattern": f"def {self.symbol}"}, self.source),
+            "find_symbol": Case({"name": self.symbol}, self.source),
+            "find_references": Case(definition, "uses of"),
+            "get_repo_map": Case({}, ".py"),
+            "rename_symbol": Case(definition | {"new_name": "renamed_it", "dry_run": True}, "Would rename"),
             "get_file_outline": Case(source, self.symbol),
             "resolve_imports": Case(source, "specifier"),
             "get_impacted_files": Case({"filePath": self.source}, "are impacted"),

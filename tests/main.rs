@@ -5,6 +5,7 @@
 mod commands;
 mod files;
 mod git;
+mod graph;
 mod models;
 mod plugins;
 mod project;

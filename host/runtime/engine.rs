@@ -63,7 +63,8 @@ impl Engine {
     /// Compiles the plugin, unless its code is in the cache.
     pub fn link(&self, plugin: &Plugin, home: &Home) -> Result<Linked> {
         let engine = self.linker.engine();
-        let component = code_cache::load(engine, home, &plugin.code_name(), || compile(engine, plugin))?;
+        let component =
+            code_cache::load(engine, home, &plugin.code_name(), || compile(engine, plugin))?;
         check_version(&component)?;
         let link = || {
             let component = self.linker.instantiate_pre(&component)?;

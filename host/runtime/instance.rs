@@ -10,11 +10,11 @@ use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 
 use super::CallError;
 use super::engine::{Engine, Linked, MAX_MODULES, MAX_TABLE_ELEMENTS, MAX_TABLES};
-use crate::base::wasm::Ticking;
 use super::exports::{Export, Guest, Size};
 use super::imports::Imports;
 use crate::base::limits::{Limit, Limits};
 use crate::base::text;
+use crate::base::wasm::Ticking;
 
 pub const MAX_PRINTED_BYTES: usize = 1 << 20;
 const PRINTED_LINES_SHOWN: usize = 8;

@@ -150,11 +150,15 @@ fn the_folders_are_the_layers_and_the_capabilities() {
 #[test]
 fn each_library_and_authority_has_one_owner() {
     assert_only_in(r#"[^"\w]rmcp::"#, &["mcp/", "capabilities/external/client.rs"]);
-    assert_only_in(r"\bwasmtime\w*::", &["runtime/"]);
-    assert_only_in(r"\btree_sitter\w*::", &["capabilities/code/"]);
+    assert_only_in(r"\bwasmtime\w*::", &["runtime/", "base/wasm/", "capabilities/code/parser/"]);
     assert_only_in(r"\btantivy::", &["capabilities/search/embedded/"]);
     assert_only_in(r"\bglobset::", &["base/glob.rs"]);
     assert_only_in(r"\bCommand::new\(", &["base/program/"]);
+}
+
+#[test]
+fn no_parser_is_linked_into_the_host() {
+    assert!(!include_str!("../../Cargo.lock").contains("tree-sitter"));
 }
 
 #[test]

@@ -39,7 +39,10 @@ fn git_directories_are_out_of_reach_in_any_spelling() {
         client.read(path).fails_with("git directory");
         assert_unchangeable(&mut client, path, "git directory");
     }
-    assert_eq!(client.call("list_files", json!({ "include_ignored": true })).ok(), "a.txt");
+    assert_eq!(
+        client.call("list_files", json!({ "include_ignored": true })).ok(),
+        "a.txt\n\nSkipped 1 (a folder laid out like git's own directory): bare"
+    );
     client.call("list_files", json!({ "path": ".git" })).fails_with("git directory");
     client.write(".gitignore", "").ok();
     client.write(".github/x.yml", "").ok();

@@ -1,4 +1,4 @@
-//! Imports, impact, tests and outlines. tests/real checks them against each language's own tools.
+//! Imports, impact and tests. tests/real checks them against each language's own tools.
 
 use serde_json::json;
 
@@ -127,12 +127,12 @@ fn go_java_and_csharp_also_see_their_own_package() {
         &[
             "src/test/java/a/b/MainTest.java=package a.b;\nimport a.c.Outer.Inner;\nimport static a.c.Util.max;\nimport a.d.*;\n\
              import java.util.List;\nclass MainTest { Main m; Used u; }",
-            "src/main/java/a/b/Main.java",
-            "src/main/java/a/b/Other.java",
-            "src/main/java/a/c/Outer.java",
-            "src/main/java/a/c/Util.java",
-            "src/main/java/a/d/Used.java",
-            "src/main/java/a/d/Unused.java",
+            "src/main/java/a/b/Main.java=package a.b; public class Main {}",
+            "src/main/java/a/b/Other.java=package a.b; public class Other {}",
+            "src/main/java/a/c/Outer.java=package a.c; public class Outer { static class Inner {} }",
+            "src/main/java/a/c/Util.java=package a.c; public class Util { static int max() { return 0; } }",
+            "src/main/java/a/d/Used.java=package a.d; public class Used {}",
+            "src/main/java/a/d/Unused.java=package a.d; public class Unused {}",
         ],
         "src/main/java/a/c/Outer.java src/main/java/a/c/Util.java src/main/java/a/d/Used.java src/main/java/a/b/Main.java",
     );
@@ -217,99 +217,4 @@ fn tests_are_found_by_name_and_by_import_best_first() {
             [0]["path"],
         "App.Tests/ParserTests.cs"
     );
-}
-
-#[test]
-fn every_language_has_an_outline() {
-    for (path, text, outline) in [
-        (
-            "a.py",
-            "X = 1\n@wrap\nclass A:\n    def m(self):\n        pass\n",
-            "- variable X, lines 1-1\n- class A, lines 2-5\n  - function m, lines 4-5",
-        ),
-        (
-            "a.jsx",
-            "export const f = () => <a/>\nclass A {\n m() {}\n}",
-            "- function f, lines 1-1\n- class A, lines 2-4\n  - method m, lines 3-3",
-        ),
-        (
-            "a.ts",
-            "interface I {}\nexport const n: number = 1",
-            "- type I, lines 1-1\n- variable n, lines 2-2",
-        ),
-        (
-            "a.rs",
-            "struct S;\nimpl<T> S<T> {\n fn m() {}\n}",
-            "- type S, lines 1-1\n- impl S, lines 2-4\n  - function m, lines 3-3",
-        ),
-        (
-            "a.go",
-            "package a\ntype S struct{}\nfunc (s S) M() {}\n",
-            "- type S, lines 2-2\n- method M, lines 3-3",
-        ),
-        ("A.java", "class A {\n void m() {}\n}", "- class A, lines 1-3\n  - method m, lines 2-2"),
-        ("a.cs", "class A {\r\n void M() {}\r\n}", "- class A, lines 1-3\n  - method M, lines 2-2"),
-        (
-            "a.c",
-            "#define N 1\nchar *f(void) {\n}\n",
-            "- macro N, lines 1-1\n- function f, lines 2-3",
-        ),
-        (
-            "a.CPP",
-            "namespace n {\nint &A::f() {}\n}",
-            "- module n, lines 1-3\n  - function A::f, lines 2-2",
-        ),
-    ] {
-        let result = Scratch::new()
-            .file(path, text)
-            .client()
-            .call("get_file_outline", json!({ "file_path": path }))
-            .ok();
-        assert_eq!(result, format!("## {path}\n\n{outline}"));
-    }
-}
-
-#[test]
-fn a_symbol_gives_its_source() {
-    let scratch = Scratch::new().file(
-        "a.py",
-        "class A:\n    def run(self): return 1\nclass B:\n    def run(self): return 2\n",
-    );
-    let mut client = scratch.client();
-    let mut source =
-        |symbol| client.call("get_file_outline", json!({ "file_path": "a.py", "symbol": symbol }));
-    assert_eq!(
-        source("B.run").ok(),
-        "## a.py: function run, lines 4-4\n\n```\n    def run(self): return 2\n```"
-    );
-    assert_eq!(source("run").ok().matches("return").count(), 2);
-    source("un").fails_with("does not define un");
-}
-
-#[test]
-fn broken_unknown_and_monstrous_sources_get_an_answer_that_says_so() {
-    let scratch = Scratch::new()
-        .file("broken.py", "import good\ndef fine(): pass\ndef (((\n")
-        .file("good.py", "")
-        .file("a.rb", "def x; end")
-        .file("min.js", "import './deep';".to_owned() + &"a(b,c);".repeat(1_500_000))
-        .file(
-            "deep.js",
-            format!("function f() {{}}\nx = {}{}", "[".repeat(10_000), "]".repeat(10_000)),
-        )
-        .file("open.ts", "({[".repeat(10_000));
-    let mut client = scratch.client();
-    for (path, part) in [
-        ("broken.py", "function fine"),
-        ("broken.py", "may be partial"),
-        ("a.rb", "its language is not"),
-        ("min.js", "larger than 2 MiB"),
-        ("deep.js", "function f"),
-        ("open.ts", "may be partial"),
-    ] {
-        assert_has(&client.call("get_file_outline", json!({ "file_path": path })).ok(), part);
-    }
-    let imports = client.call("resolve_imports", json!({ "file_path": "broken.py" })).json();
-    assert!(imports["imports"][0]["paths"] == json!(["good.py"]) && imports["partial"].is_string());
-    assert_has(&impacted(&mut client, "deep.js", 1), "was not parsed): min.js");
 }

@@ -188,6 +188,11 @@ fn shared_cache() -> &'static Path {
             scratch.run(&["call", tool]).ok();
         }
         scratch.run(&["call", "get_commit_prompt"]).fails_with("not in a git work tree");
+        // Most tests that parse anything parse these.
+        for name in ["a.py", "a.js", "a.ts", "a.rs"] {
+            scratch.write(name, "a");
+            scratch.run(&["call", "get_file_outline", &format!("file_path={name}")]).ok();
+        }
         fs::write(stamp, fingerprint).unwrap();
         scratch.home.join("cache")
     })

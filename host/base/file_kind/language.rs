@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::sync::LazyLock;
 
-use self::Family::{C, Dart, DotNet, Elixir, Go, JavaScript, Jvm, Lua, Php, Python, Ruby, Rust, Shell, Swift};
+use self::Family::{
+    C, Dart, DotNet, Elixir, Go, JavaScript, Jvm, Lua, Php, Python, Ruby, Rust, Shell, Swift,
+};
 use crate::base::paths::name_of;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,7 +21,22 @@ pub struct Language {
 
 /// Languages whose files can import each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Family { C, Dart, DotNet, Elixir, Go, JavaScript, Jvm, Lua, Php, Python, Ruby, Rust, Shell, Swift }
+pub enum Family {
+    C,
+    Dart,
+    DotNet,
+    Elixir,
+    Go,
+    JavaScript,
+    Jvm,
+    Lua,
+    Php,
+    Python,
+    Ruby,
+    Rust,
+    Shell,
+    Swift,
+}
 
 /// Source code that has a family, or a name other than its extension.
 const SOURCE: [(&str, Option<Family>, &str); 33] = [
@@ -105,7 +122,14 @@ impl Family {
             JavaScript => "javascript",
             Jvm => "jvm",
             Python => "python",
-            Rust => "rust", Dart => "dart", Elixir => "elixir", Lua => "lua", Php => "php", Ruby => "ruby", Shell => "shell", Swift => "swift",
+            Rust => "rust",
+            Dart => "dart",
+            Elixir => "elixir",
+            Lua => "lua",
+            Php => "php",
+            Ruby => "ruby",
+            Shell => "shell",
+            Swift => "swift",
         }
     }
 }

@@ -86,6 +86,7 @@ impl Code {
     }
 
     fn facts(&self, dialect: &'static Dialect, text: &str, lasting: bool) -> Arc<Facts> {
-        self.store.get(dialect.name, text, lasting, || extract::extract(&self.parsers, dialect, text))
+        self.store
+            .get(dialect.name, text, lasting, || extract::extract(&self.parsers, dialect, text))
     }
 }

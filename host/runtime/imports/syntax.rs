@@ -8,8 +8,9 @@ use wasmtime::component::Resource;
 use super::wit::syntax as wit;
 use super::{CallContext, View, WorkspaceAccess, convert};
 use crate::capabilities::code::{
-    self, Binding, Code, Dependencies, Dependency, Edge, Edit, Importers, Outline, Place, Project, Ranking,
-    Reference, ReferenceKind, ReferenceQuery, References, RenamePlan, Symbol, Symbols, Test, Tests,
+    self, Binding, Code, Dependencies, Dependency, Edge, Edit, Importers, Outline, Place, Project,
+    Ranking, Reference, ReferenceKind, ReferenceQuery, References, RenamePlan, Symbol, Symbols,
+    Test, Tests,
 };
 use crate::capabilities::git::Repository;
 use crate::runtime::RightKind;
@@ -45,7 +46,11 @@ impl wit::Host for View<'_, State> {
         Ok(self.state.code.outline(&path, &text).into())
     }
 
-    async fn symbols_of(&mut self, path: String, text: String) -> wasmtime::Result<wit::SymbolOutline> {
+    async fn symbols_of(
+        &mut self,
+        path: String,
+        text: String,
+    ) -> wasmtime::Result<wit::SymbolOutline> {
         Ok(self.state.code.outline(&path, &text).into())
     }
 
@@ -61,7 +66,9 @@ impl wit::Host for View<'_, State> {
 impl wit::HostProject for View<'_, State> {
     async fn open(&mut self, folder: String) -> Outcome<Handle> {
         match self.state.access.workspace(RightKind::Read).await {
-            Ok(workspace) => self.push(Project::on_disk(self.state.code.clone(), workspace, &folder)),
+            Ok(workspace) => {
+                self.push(Project::on_disk(self.state.code.clone(), workspace, &folder))
+            }
             Err(denial) => Ok(Err(denial.to_string())),
         }
     }
@@ -99,25 +106,52 @@ impl wit::HostProject for View<'_, State> {
         Ok(to_wit(self.handles.table.get(&handle)?.importers(&paths)))
     }
 
-    async fn find_symbols(&mut self, handle: Handle, name: String, path: String) -> Outcome<wit::SymbolSearch> {
+    async fn find_symbols(
+        &mut self,
+        handle: Handle,
+        name: String,
+        path: String,
+    ) -> Outcome<wit::SymbolSearch> {
         Ok(to_wit(self.handles.table.get(&handle)?.find_symbols(&name, &path)))
     }
 
-    async fn identify(&mut self, handle: Handle, name: String, path: String, line: Option<u32>) -> Outcome<wit::SymbolSearch> {
+    async fn identify(
+        &mut self,
+        handle: Handle,
+        name: String,
+        path: String,
+        line: Option<u32>,
+    ) -> Outcome<wit::SymbolSearch> {
         Ok(to_wit(self.handles.table.get(&handle)?.identify(&name, &path, line)))
     }
 
-    async fn find_references(&mut self, handle: Handle, definition: wit::Place, query: wit::ReferenceQuery) -> Outcome<wit::ReferenceSearch> {
+    async fn find_references(
+        &mut self,
+        handle: Handle,
+        definition: wit::Place,
+        query: wit::ReferenceQuery,
+    ) -> Outcome<wit::ReferenceSearch> {
         let wit::ReferenceQuery { kind, path, offset, limit } = query;
         let query = ReferenceQuery { kind: kind.map(Into::into), path, offset, limit };
         Ok(to_wit(self.handles.table.get(&handle)?.find_references(&definition.into(), &query)))
     }
 
-    async fn symbols_used(&mut self, handle: Handle, path: String, lines: Vec<(u32, u32)>) -> Outcome<Vec<wit::Symbol>> {
+    async fn symbols_used(
+        &mut self,
+        handle: Handle,
+        path: String,
+        lines: Vec<(u32, u32)>,
+    ) -> Outcome<Vec<wit::Symbol>> {
         Ok(to_wit(self.handles.table.get(&handle)?.symbols_used(&path, &lines).map(convert::each)))
     }
 
-    async fn rank_symbols(&mut self, handle: Handle, path: String, focus: Vec<String>, limit: u32) -> Outcome<wit::Ranking> {
+    async fn rank_symbols(
+        &mut self,
+        handle: Handle,
+        path: String,
+        focus: Vec<String>,
+        limit: u32,
+    ) -> Outcome<wit::Ranking> {
         Ok(to_wit(self.handles.table.get(&handle)?.rank_symbols(&path, &focus, limit)))
     }
 
@@ -125,7 +159,12 @@ impl wit::HostProject for View<'_, State> {
         Ok(to_wit(self.handles.table.get(&handle)?.find_tests(&path)))
     }
 
-    async fn plan_rename(&mut self, handle: Handle, definition: wit::Place, new_name: String) -> Outcome<wit::RenamePlan> {
+    async fn plan_rename(
+        &mut self,
+        handle: Handle,
+        definition: wit::Place,
+        new_name: String,
+    ) -> Outcome<wit::RenamePlan> {
         Ok(to_wit(self.handles.table.get(&handle)?.plan_rename(&definition.into(), &new_name)))
     }
 
@@ -146,7 +185,7 @@ convert_record!(Symbols => wit::SymbolSearch {} lists { symbols } skips { skippe
 convert_record!(References => wit::ReferenceSearch { sure, possible } lists { references } skips { skipped });
 convert_record!(Edit => wit::Edit { path, start, end, line, text });
 convert_record!(RenamePlan => wit::RenamePlan { doubts } lists { edits, possible } skips { skipped });
-convert_record!(Ranking => wit::Ranking { files, files_read, unknown_focus } lists { symbols } skips { skipped });
+convert_record!(Ranking => wit::Ranking { files, files_read, files_over_limit, unknown_focus } lists { symbols } skips { skipped });
 convert_record!(Test => wit::Test { path, is_named, imports_it, names_used });
 convert_record!(Tests => wit::TestSearch {} lists { tests } skips { skipped });
 convert_record!(Importers => wit::ImporterSearch {} lists { edges } skips { skipped });
@@ -165,9 +204,14 @@ impl From<Reference> for wit::Reference {
 
 impl From<Outline> for wit::Outline {
     fn from(Outline { symbols, partial }: Outline) -> Self {
-        let listed = symbols.into_iter().filter(|it| !matches!(it.kind, "field" | "variant" | "heading"));
-        let definition = |Symbol { name, kind, start_line, end_line, depth, .. }| {
-            wit::Definition { name, kind: kind.into(), start_line, end_line, depth }
+        let listed =
+            symbols.into_iter().filter(|it| !matches!(it.kind, "field" | "variant" | "heading"));
+        let definition = |Symbol { name, kind, start_line, end_line, depth, .. }| wit::Definition {
+            name,
+            kind: kind.into(),
+            start_line,
+            end_line,
+            depth,
         };
         Self { definitions: listed.map(definition).collect(), partial }
     }

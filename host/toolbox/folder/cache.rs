@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::Manifest;
 use crate::base::home::{self, Home};
 use crate::base::limits::Limits;
-use crate::config::Config;
 use crate::base::wasm::code_cache;
+use crate::config::Config;
 
 /// The version of an installed plugin that loaded last. It is kept by the plugin's name.
 #[derive(Serialize, Deserialize)]

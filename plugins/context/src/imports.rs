@@ -69,7 +69,8 @@ pub fn resolve_imports(ResolveImports(file): ResolveImports) -> Result<Json<Valu
 pub fn find_related_tests(FindRelatedTests(file): FindRelatedTests) -> Result<Json<Value>> {
     let subject = Scope::of_file(&file.file_path)?;
     let found = related_tests::find(&subject.project, &subject.path)?;
-    let describe = |test: &Test| json!({ "path": subject.shown(&test.path), "reason": reason(test) });
+    let describe =
+        |test: &Test| json!({ "path": subject.shown(&test.path), "reason": reason(test) });
     let has_own_tests = subject.path.ends_with(".rs")
         && subject.project.read_text(&subject.path)?.contains("#[test]");
     let own = has_own_tests
@@ -77,8 +78,13 @@ pub fn find_related_tests(FindRelatedTests(file): FindRelatedTests) -> Result<Js
     let others = found.tests.iter().take(MAX_TESTS).map(describe);
     let mut result = json!({ "tests": own.into_iter().chain(others).collect::<Value>() });
     let more = found.tests.len().saturating_sub(MAX_TESTS);
-    let more = (more > 0).then(|| format!("{more} more, which use less of the file, were left out: find_references finds them."));
-    let skipped = subject.skipped_note(found.skipped).map(|note| format!("There may be more tests.\n{note}"));
+    let more = (more > 0).then(|| {
+        format!(
+            "{more} more, which use less of the file, were left out: find_references finds them."
+        )
+    });
+    let skipped =
+        subject.skipped_note(found.skipped).map(|note| format!("There may be more tests.\n{note}"));
     let notes: Vec<_> = more.into_iter().chain(skipped).collect();
     if !notes.is_empty() {
         result["note"] = notes.join("\n").into();
@@ -88,7 +94,11 @@ pub fn find_related_tests(FindRelatedTests(file): FindRelatedTests) -> Result<Js
 
 fn reason(test: &Test) -> String {
     let names = &test.names_used;
-    let more = if names.len() > MAX_NAMES { format!(" and {} more", names.len() - MAX_NAMES) } else { String::new() };
+    let more = if names.len() > MAX_NAMES {
+        format!(" and {} more", names.len() - MAX_NAMES)
+    } else {
+        String::new()
+    };
     let uses = format!("uses {}{more}", names[..names.len().min(MAX_NAMES)].join(", "));
     match (test.is_named, names.is_empty(), test.imports_it) {
         (true, false, _) => format!("named after the file, and {uses}"),

@@ -26,24 +26,30 @@ pub fn get_file_outline(arguments: GetFileOutline) -> Result<String> {
     let path = one_line(&file.location.path);
     let outline = syntax::symbols_of(&file.location.path, &file.text);
     let caveat = outline.partial.map(|reason| format!("This answer may be partial: {reason}."));
-    let Some(name) = arguments.symbol.as_deref().map(str::trim).filter(|name| !name.is_empty()) else {
+    let Some(name) = arguments.symbol.as_deref().map(str::trim).filter(|name| !name.is_empty())
+    else {
         let (list, rest) = list(&outline.symbols);
         return Ok(with_notes(format!("## {path}\n\n{list}"), rest.into_iter().chain(caveat)));
     };
 
     let found = named(&outline.symbols, name);
     if found.is_empty() {
-        let body = format!("{path} does not define {name}: call without symbol to see what it does define");
+        let body = format!(
+            "{path} does not define {name}: call without symbol to see what it does define"
+        );
         bail!("{}", with_notes(body, caveat));
     }
     let source = |it: &&Symbol| {
-        let title = format!("{} {}, lines {}-{}", it.kind, full_name(it), it.start_line, it.end_line);
+        let title =
+            format!("{} {}, lines {}-{}", it.kind, full_name(it), it.start_line, it.end_line);
         format!("## {path}: {title}\n\n{}", source_of(it, &file.text, usize::MAX))
     };
     let mut room = page::Room::page();
-    let sources: Vec<_> = found.iter().take(MAX_SOURCES).map(source).take_while(|it| room.take(it)).collect();
+    let sources: Vec<_> =
+        found.iter().take(MAX_SOURCES).map(source).take_while(|it| room.take(it)).collect();
     let more = found.len() - sources.len();
-    let more = (more > 0).then(|| format!("{more} more have that name. Call without symbol to see where."));
+    let more = (more > 0)
+        .then(|| format!("{more} more have that name. Call without symbol to see where."));
     Ok(with_notes(sources.join("\n\n"), more.into_iter().chain(caveat)))
 }
 
@@ -53,12 +59,23 @@ fn list(symbols: &[Symbol]) -> (String, Option<String>) {
         return ("No definitions were found.".into(), None);
     }
     let entry = |it: &Symbol| {
-        let end = if it.end_line > it.start_line { format!("-{}", it.end_line) } else { String::new() };
-        format!("{}{}{end} {}", "  ".repeat(it.depth as usize), it.start_line, one_line(&it.signature))
+        let end =
+            if it.end_line > it.start_line { format!("-{}", it.end_line) } else { String::new() };
+        format!(
+            "{}{}{end} {}",
+            "  ".repeat(it.depth as usize),
+            it.start_line,
+            one_line(&it.signature)
+        )
     };
     let mut room = page::Room::page();
     let lines: Vec<_> = symbols.iter().map(entry).take_while(|line| room.take(line)).collect();
-    let note = |next: &Symbol| format!("The definitions from line {} on were left out: find_symbol finds them.", next.start_line);
+    let note = |next: &Symbol| {
+        format!(
+            "The definitions from line {} on were left out: find_symbol finds them.",
+            next.start_line
+        )
+    };
     (lines.join("\n"), symbols.get(lines.len()).map(note))
 }
 

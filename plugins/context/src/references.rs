@@ -43,7 +43,8 @@ enum Kind {
 }
 
 pub fn find_references(arguments: FindReferences) -> Result<String> {
-    let (scope, symbol) = the_definition(&arguments.name, arguments.file_path.as_deref(), arguments.line)?;
+    let (scope, symbol) =
+        the_definition(&arguments.name, arguments.file_path.as_deref(), arguments.line)?;
     let (kind, noun) = match arguments.kind.unwrap_or(Kind::Any) {
         Kind::Call => (Some(ReferenceKind::Call), "calls"),
         Kind::Import => (Some(ReferenceKind::Import), "imports"),
@@ -52,7 +53,12 @@ pub fn find_references(arguments: FindReferences) -> Result<String> {
     };
     let query = ReferenceQuery {
         kind,
-        path: arguments.path.as_deref().map(|path| scope.inner(path)).transpose()?.unwrap_or_default(),
+        path: arguments
+            .path
+            .as_deref()
+            .map(|path| scope.inner(path))
+            .transpose()?
+            .unwrap_or_default(),
         offset: arguments.offset,
         limit: arguments.limit.map_or(DEFAULT_LIMIT, NonZeroU32::get).min(MAX_LIMIT),
     };
@@ -63,7 +69,12 @@ pub fn find_references(arguments: FindReferences) -> Result<String> {
         bail!("offset is {offset}, but there are {total} {noun}");
     }
 
-    let subject = format!("{noun} of {} ({}:{})", full_name(&symbol), one_line(&scope.shown(&symbol.place.path)), symbol.line);
+    let subject = format!(
+        "{noun} of {} ({}:{})",
+        full_name(&symbol),
+        one_line(&scope.shown(&symbol.place.path)),
+        symbol.line
+    );
     let mut lines = vec![match (found.sure, found.possible) {
         (0, 0) => format!("No {subject} were found."),
         (sure, 0) => format!("{sure} {subject}:"),
@@ -83,12 +94,23 @@ pub fn find_references(arguments: FindReferences) -> Result<String> {
         lines.push(line);
         next += 1;
     }
-    let more = (next < total).then(|| format!("{} were left out. Continue with offset={next}, or narrow with kind or path.", total - next));
+    let more = (next < total).then(|| {
+        format!(
+            "{} were left out. Continue with offset={next}, or narrow with kind or path.",
+            total - next
+        )
+    });
     Ok(with_notes(lines.join("\n"), more.into_iter().chain(scope.skipped_note(found.skipped))))
 }
 
 pub fn line_of(scope: &Scope, reference: &Reference) -> String {
-    let around = reference.enclosing.as_ref().filter(|it| it.line != reference.line && !it.name.is_empty());
+    let around =
+        reference.enclosing.as_ref().filter(|it| it.line != reference.line && !it.name.is_empty());
     let around = around.map(|it| format!("  (in {})", full_name(it))).unwrap_or_default();
-    format!("{}:{}:{}{around}", one_line(&scope.shown(&reference.path)), reference.line, one_line(&reference.text))
+    format!(
+        "{}:{}:{}{around}",
+        one_line(&scope.shown(&reference.path)),
+        reference.line,
+        one_line(&reference.text)
+    )
 }

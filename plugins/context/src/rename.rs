@@ -29,7 +29,8 @@ pub struct RenameSymbol {
 }
 
 pub fn rename_symbol(arguments: RenameSymbol) -> Result<String> {
-    let (scope, symbol) = the_definition(&arguments.name, arguments.file_path.as_deref(), arguments.line)?;
+    let (scope, symbol) =
+        the_definition(&arguments.name, arguments.file_path.as_deref(), arguments.line)?;
     let new_name = arguments.new_name.trim();
     let plan = scope.project.plan_rename(&symbol.place, new_name)?;
     let by_file: Vec<_> = plan.edits.chunk_by(|a, b| a.path == b.path).collect();
@@ -41,7 +42,8 @@ pub fn rename_symbol(arguments: RenameSymbol) -> Result<String> {
     }
 
     let verb = if arguments.dry_run { "Would rename" } else { "Renamed" };
-    let size = format!("{} in {}", counted(plan.edits.len(), "place"), counted(by_file.len(), "file"));
+    let size =
+        format!("{} in {}", counted(plan.edits.len(), "place"), counted(by_file.len(), "file"));
     let mut lines = vec![format!("{verb} {} to {new_name} at {size}:", full_name(&symbol))];
     lines.extend(by_file.iter().take(MAX_FILES_SHOWN).map(|edits| changed_lines(&scope, edits)));
     if by_file.len() > MAX_FILES_SHOWN {
@@ -79,13 +81,17 @@ fn changed_lines(scope: &Scope, edits: &[Edit]) -> String {
 }
 
 fn what_was_left(scope: &Scope, plan: &RenamePlan) -> Vec<String> {
-    let mut lines: Vec<_> = plan.doubts.iter().map(|doubt| format!("Possible breakage: {}", one_line(doubt))).collect();
+    let mut lines: Vec<_> =
+        plan.doubts.iter().map(|doubt| format!("Possible breakage: {}", one_line(doubt))).collect();
     if !plan.possible.is_empty() {
         lines.push(format!("Possible uses, left as they are ({}):", plan.possible.len()));
         lines.extend(plan.possible.iter().take(MAX_POSSIBLE_SHOWN).map(|it| line_of(scope, it)));
     }
     if plan.possible.len() > MAX_POSSIBLE_SHOWN {
-        lines.push(format!("and {} more, which search_text finds by the old name", plan.possible.len() - MAX_POSSIBLE_SHOWN));
+        lines.push(format!(
+            "and {} more, which search_text finds by the old name",
+            plan.possible.len() - MAX_POSSIBLE_SHOWN
+        ));
     }
     lines
 }

@@ -33,7 +33,9 @@ impl Scope {
     pub fn each(path: Option<&str>) -> Result<Vec<Self>> {
         match path {
             Some(path) => Ok(vec![Self::of(path)?]),
-            None => (0..workspace::roots()?.len() as u32).map(|root| Self::new(root, String::new())).collect(),
+            None => (0..workspace::roots()?.len() as u32)
+                .map(|root| Self::new(root, String::new()))
+                .collect(),
         }
     }
 

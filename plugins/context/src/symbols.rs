@@ -18,7 +18,8 @@ const MAX_CHOICES: usize = 20;
 const MAX_UNASKED_LINES: usize = 80;
 
 const KINDS: [&str; 12] = [
-    "function", "method", "class", "type", "module", "macro", "variable", "field", "property", "variant", "callback", "heading",
+    "function", "method", "class", "type", "module", "macro", "variable", "field", "property",
+    "variant", "callback", "heading",
 ];
 
 /// Find where a name is defined. One match comes with its source.
@@ -50,12 +51,18 @@ pub fn find_symbol(arguments: FindSymbol) -> Result<String> {
         notes.extend(scope.skipped_note(search.skipped));
     }
     let of_any_kind = found.len();
-    found.retain(|(_, symbol)| arguments.kind.as_deref().is_none_or(|kind| is_of_kind(symbol, kind)));
+    found.retain(|(_, symbol)| {
+        arguments.kind.as_deref().is_none_or(|kind| is_of_kind(symbol, kind))
+    });
     found.sort_by_cached_key(|(_, symbol)| rank(symbol));
     if found.is_empty() {
         let body = match of_any_kind {
             0 => not_found(name),
-            others => format!("None of the {} of {} is of that kind.", counted(others, "definition"), one_line(name)),
+            others => format!(
+                "None of the {} of {} is of that kind.",
+                counted(others, "definition"),
+                one_line(name)
+            ),
         };
         return Ok(with_notes(body, notes));
     }
@@ -65,16 +72,24 @@ pub fn find_symbol(arguments: FindSymbol) -> Result<String> {
         None if found.len() == 1 => MAX_UNASKED_LINES,
         _ => 0,
     };
-    let describe = |(scope, symbol): &(&Scope, Symbol)| match scope.project.read_text(&symbol.place.path) {
-        Ok(text) if max_lines > 0 => format!("{}\n{}", line_of(scope, symbol), source_of(symbol, &text, max_lines)),
-        _ => line_of(scope, symbol),
-    };
-    let (list, footer) = page::of_list(found.iter().map(describe), arguments.offset, PAGE_SIZE, "definitions")?;
+    let describe =
+        |(scope, symbol): &(&Scope, Symbol)| match scope.project.read_text(&symbol.place.path) {
+            Ok(text) if max_lines > 0 => {
+                format!("{}\n{}", line_of(scope, symbol), source_of(symbol, &text, max_lines))
+            }
+            _ => line_of(scope, symbol),
+        };
+    let (list, footer) =
+        page::of_list(found.iter().map(describe), arguments.offset, PAGE_SIZE, "definitions")?;
     Ok(with_notes(list, [footer.trim().to_owned()].into_iter().chain(notes)))
 }
 
 /// The one thing that a name means. If there are several, the error lists them.
-pub fn the_definition(name: &str, file_path: Option<&str>, line: Option<u32>) -> Result<(Scope, Symbol)> {
+pub fn the_definition(
+    name: &str,
+    file_path: Option<&str>,
+    line: Option<u32>,
+) -> Result<(Scope, Symbol)> {
     let name = checked(name)?;
     if line.is_some() && file_path.is_none() {
         bail!("line needs file_path");
@@ -98,15 +113,29 @@ pub fn the_definition(name: &str, file_path: Option<&str>, line: Option<u32>) ->
         }
         (0, None) => bail!("{}", with_notes(not_found(name), notes)),
         (0, Some(path)) => {
-            let place = line.map_or_else(|| one_line(path).into(), |line| format!("Line {line} of {}", one_line(path)));
-            let body = format!("{place} neither defines {0} nor surely uses a definition of it. find_symbol shows where {0} is defined.", one_line(name));
+            let place = line.map_or_else(
+                || one_line(path).into(),
+                |line| format!("Line {line} of {}", one_line(path)),
+            );
+            let body = format!(
+                "{place} neither defines {0} nor surely uses a definition of it. find_symbol shows where {0} is defined.",
+                one_line(name)
+            );
             bail!("{}", with_notes(body, notes))
         }
         (count, _) => {
             found.sort_by_cached_key(|(_, symbol)| rank(symbol));
-            let choices: Vec<_> = found.iter().take(MAX_CHOICES).map(|(index, symbol)| line_of(&scopes[*index], symbol)).collect();
+            let choices: Vec<_> = found
+                .iter()
+                .take(MAX_CHOICES)
+                .map(|(index, symbol)| line_of(&scopes[*index], symbol))
+                .collect();
             let more = (count > MAX_CHOICES).then(|| "find_symbol lists the rest.".into());
-            let body = format!("{} has {count} definitions. Choose one as Owner.name, or with file_path and line:\n{}", one_line(name), choices.join("\n"));
+            let body = format!(
+                "{} has {count} definitions. Choose one as Owner.name, or with file_path and line:\n{}",
+                one_line(name),
+                choices.join("\n")
+            );
             bail!("{}", with_notes(body, more))
         }
     }
@@ -129,12 +158,24 @@ pub fn source_of(symbol: &Symbol, text: &str, max_lines: usize) -> String {
     if is_whole {
         return fence("", shown);
     }
-    format!("{}\nThe rest was left out. Continue with get_file_content, start_line={next} and end_line={last}.", fence("", shown))
+    format!(
+        "{}\nThe rest was left out. Continue with get_file_content, start_line={next} and end_line={last}.",
+        fence("", shown)
+    )
 }
 
 fn line_of(scope: &Scope, symbol: &Symbol) -> String {
-    let owner = symbol.owner.as_ref().map(|owner| format!("  (in {})", one_line(owner))).unwrap_or_default();
-    format!("{}:{}: {}{owner}", one_line(&scope.shown(&symbol.place.path)), symbol.line, one_line(&symbol.signature))
+    let owner = symbol
+        .owner
+        .as_ref()
+        .map(|owner| format!("  (in {})", one_line(owner)))
+        .unwrap_or_default();
+    format!(
+        "{}:{}: {}{owner}",
+        one_line(&scope.shown(&symbol.place.path)),
+        symbol.line,
+        one_line(&symbol.signature)
+    )
 }
 
 fn checked(name: &str) -> Result<&str> {
@@ -145,12 +186,19 @@ fn checked(name: &str) -> Result<&str> {
 }
 
 fn not_found(name: &str) -> String {
-    format!("No definition of {} was found. Names are exact, and those of libraries are not known: try search_text.", one_line(name))
+    format!(
+        "No definition of {} was found. Names are exact, and those of libraries are not known: try search_text.",
+        one_line(name)
+    )
 }
 
 /// A method is a function too, and a class a type.
 fn is_of_kind(symbol: &Symbol, kind: &str) -> bool {
-    symbol.kind == kind || matches!((&*symbol.kind, kind), ("method", "function") | ("class", "type") | ("type", "class"))
+    symbol.kind == kind
+        || matches!(
+            (&*symbol.kind, kind),
+            ("method", "function") | ("class", "type") | ("type", "class")
+        )
 }
 
 fn is_title(symbol: &Symbol) -> bool {

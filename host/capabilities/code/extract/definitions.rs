@@ -74,7 +74,13 @@ impl Extractor<'_> {
         self.push_symbol(kind, name, at, (node.start(), node.end()))
     }
 
-    fn push_symbol(&mut self, kind: Kind, name: &str, at: u32, (start, end): (u32, u32)) -> SymbolId {
+    fn push_symbol(
+        &mut self,
+        kind: Kind,
+        name: &str,
+        at: u32,
+        (start, end): (u32, u32),
+    ) -> SymbolId {
         let (visible_from, visible_to) = self.frame.block.unwrap_or((0, u32::MAX));
         let can_be_reached = !matches!(kind, Kind::Import | Kind::Impl | Kind::TypeParameter)
             && (kind.names_a_type() || !self.is_in_type_body());
@@ -140,7 +146,11 @@ impl Extractor<'_> {
         loop {
             // A comment above the first statement of a block stands outside that block.
             let starts_block = first.parent().start() == first.start();
-            let above = first.previous().or(if starts_block { first.parent().previous() } else { first.absent() });
+            let above = first.previous().or(if starts_block {
+                first.parent().previous()
+            } else {
+                first.absent()
+            });
             let between = |from: u32, to: u32| self.text.get(from as usize..to as usize);
             let last_byte = above.end().saturating_sub(1);
             let gap = self.text.as_bytes().get(last_byte as usize..first.start() as usize);
@@ -155,7 +165,13 @@ impl Extractor<'_> {
     }
 
     /// Reads the rest of `node` in a new scope, that of `symbol`, after `work` has run in it.
-    pub fn inside(&mut self, symbol: SymbolId, node: Node, body: Node, work: impl FnOnce(&mut Self)) {
+    pub fn inside(
+        &mut self,
+        symbol: SymbolId,
+        node: Node,
+        body: Node,
+        work: impl FnOnce(&mut Self),
+    ) {
         let Symbol { kind, name, namespace, .. } = self.facts.symbols[symbol];
         let namespace = namespace.filter(|_| kind.names_a_type()).map(|outer| {
             let whole = join_names(self.facts.strings.get(outer), self.facts.strings.get(name));
@@ -163,7 +179,8 @@ impl Extractor<'_> {
         });
         let body_start = if body.exists() { body.start() } else { node.end() };
         let parent = Some(self.frame.scope);
-        let scope = self.facts.scopes.push(Scope { parent, symbol: Some(symbol), body_start, namespace });
+        let scope =
+            self.facts.scopes.push(Scope { parent, symbol: Some(symbol), body_start, namespace });
         let outer = std::mem::replace(&mut self.frame, Frame::new(scope));
         self.with_role(Role::Value, |out| {
             work(out);
@@ -201,7 +218,10 @@ impl Extractor<'_> {
     }
 
     /// The symbols that `work` defines, at any depth, and its value.
-    pub fn defined_by(&mut self, work: impl FnOnce(&mut Self) -> ExprId) -> (Vec<SymbolId>, ExprId) {
+    pub fn defined_by(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> ExprId,
+    ) -> (Vec<SymbolId>, ExprId) {
         let before = self.facts.symbols.len();
         let value = work(self);
         (self.facts.symbols.ids_from(before).collect(), value)
@@ -257,7 +277,12 @@ impl Extractor<'_> {
     }
 
     /// Reads the parameters and the body of a function that has been defined.
-    pub fn read_function(&mut self, symbol: SymbolId, function: Function, work: impl FnOnce(&mut Self)) {
+    pub fn read_function(
+        &mut self,
+        symbol: SymbolId,
+        function: Function,
+        work: impl FnOnce(&mut Self),
+    ) {
         let Function { node, returns, body, .. } = function;
         self.inside(symbol, node, body, |out| {
             work(out);
@@ -347,7 +372,8 @@ impl Extractor<'_> {
 
     pub fn type_alias(&mut self, node: Node, name: Node, target: Node) -> ExprId {
         let symbol = self.define(Kind::Alias, node, name);
-        let is_short = target.text().len() < MAX_SIGNATURE_BYTES / 4 && !target.text().contains('\n');
+        let is_short =
+            target.text().len() < MAX_SIGNATURE_BYTES / 4 && !target.text().contains('\n');
         self.describe(symbol, node, if is_short { node.absent() } else { target });
         self.inside(symbol, node, node.absent(), |out| {
             let declared = out.visit_type(target);
@@ -357,8 +383,15 @@ impl Extractor<'_> {
     }
 
     /// A variable, or in the body of a type a field. `declared` is its type.
-    pub fn variable(&mut self, node: Node, name: Node, declared: ExprId, value: ExprId) -> SymbolId {
-        let is_field = self.is_in_type_body() && (self.frame.block.is_none() || self.dialect.rules.names_outlive_blocks);
+    pub fn variable(
+        &mut self,
+        node: Node,
+        name: Node,
+        declared: ExprId,
+        value: ExprId,
+    ) -> SymbolId {
+        let is_field = self.is_in_type_body()
+            && (self.frame.block.is_none() || self.dialect.rules.names_outlive_blocks);
         let symbol = self.define(if is_field { Kind::Field } else { Kind::Variable }, node, name);
         if matches!(self.facts.exprs[value], Expr::Symbol(_)) {
             let expected = self.instance(declared);
@@ -391,13 +424,20 @@ impl Extractor<'_> {
         let is_statement = |node: &Node| {
             matches!(
                 node.kind(),
-                "assignment" | "assignment_expression" | "let_declaration" | "let_condition"
-                    | "short_var_declaration" | "range_clause" | "variable_declarator"
+                "assignment"
+                    | "assignment_expression"
+                    | "let_declaration"
+                    | "let_condition"
+                    | "short_var_declaration"
+                    | "range_clause"
+                    | "variable_declarator"
             )
         };
         let around = std::iter::successors(Some(name.parent()), |node| Some(node.parent()));
         let statement = around.take(6).find(is_statement);
-        let statement = statement.filter(|statement| name.end() <= statement.first().end().max(statement.field("pattern").end()));
+        let statement = statement.filter(|statement| {
+            name.end() <= statement.first().end().max(statement.field("pattern").end())
+        });
         self.variable(statement.unwrap_or(name), name, ExprId::UNKNOWN, value)
     }
 
@@ -432,7 +472,8 @@ impl Extractor<'_> {
     /// Records `this.name = value` as a use, and as a field in case the type declares none.
     pub fn assign_field(&mut self, node: Node, name: Node, declared: ExprId, value: ExprId) {
         let is_type = |symbol: &SymbolId| self.facts.symbols[*symbol].kind.has_members();
-        let is_type_scope = |scope: &ScopeId| self.facts.scopes[*scope].symbol.as_ref().is_some_and(is_type);
+        let is_type_scope =
+            |scope: &ScopeId| self.facts.scopes[*scope].symbol.as_ref().is_some_and(is_type);
         let Some(scope) = self.facts.outwards(self.frame.scope).find(is_type_scope) else { return };
         let symbol = self.define_at(Kind::Field, node, name.text(), name.start());
         self.describe(symbol, node, node.child("="));
@@ -468,7 +509,11 @@ impl Extractor<'_> {
         symbol
     }
 
-    pub fn type_parameter<'t>(&mut self, name: Node, bounds: impl IntoIterator<Item = Node<'t>>) -> ExprId {
+    pub fn type_parameter<'t>(
+        &mut self,
+        name: Node,
+        bounds: impl IntoIterator<Item = Node<'t>>,
+    ) -> ExprId {
         let symbol = self.define(Kind::TypeParameter, name, name);
         let bounds = self.with_role(Role::Type, |out| out.visit_all(bounds));
         self.symbol(symbol).bases = self.list(&bounds);
@@ -489,7 +534,8 @@ impl Extractor<'_> {
             Expr::Symbol(symbol) => self.facts.name_of(symbol) == name.text(),
             _ => false,
         };
-        let found = self.frame.type_parameters.iter().find(is_it).map(|expr| self.facts.exprs[*expr]);
+        let found =
+            self.frame.type_parameters.iter().find(is_it).map(|expr| self.facts.exprs[*expr]);
         if let Some(Expr::Symbol(symbol)) = found {
             let all = [self.facts.items(self.facts.symbols[symbol].bases), &bounds].concat();
             self.symbol(symbol).bases = self.list(&all);
@@ -505,10 +551,18 @@ impl Extractor<'_> {
     }
 
     /// Defines the last name of `A.B.C` in the namespace that the others add to the present one.
-    pub fn define_qualified(&mut self, kind: Kind, node: Node, name: Node, separator: &str) -> SymbolId {
+    pub fn define_qualified(
+        &mut self,
+        kind: Kind,
+        node: Node,
+        name: Node,
+        separator: &str,
+    ) -> SymbolId {
         let (outer, last) = name.text().rsplit_once(separator).unwrap_or(("", name.text()));
-        let symbol = self.define_at(kind, node, last, name.place_of(name.text().len() - last.len()));
-        let present = self.facts.symbols[symbol].namespace.map_or("", |it| self.facts.strings.get(it));
+        let symbol =
+            self.define_at(kind, node, last, name.place_of(name.text().len() - last.len()));
+        let present =
+            self.facts.symbols[symbol].namespace.map_or("", |it| self.facts.strings.get(it));
         let namespace = join_names(present, &outer.replace(separator, "."));
         self.symbol(symbol).namespace = Some(self.intern(&namespace));
         self.skip(name);
@@ -533,7 +587,11 @@ impl Extractor<'_> {
 
 fn is_sole_definition(node: Node) -> bool {
     let is_alike = |sibling: Node| sibling.kind() == node.kind();
-    !is_alike(node.next()) && !is_alike(node.previous()) && node.next().kind() != "," && node.previous().kind() != "," && node.previous().kind() != "("
+    !is_alike(node.next())
+        && !is_alike(node.previous())
+        && node.next().kind() != ","
+        && node.previous().kind() != ","
+        && node.previous().kind() != "("
 }
 
 fn is_preamble(node: Node) -> bool {
@@ -543,16 +601,27 @@ fn is_preamble(node: Node) -> bool {
 }
 
 pub fn join_names(outer: &str, inner: &str) -> String {
-    if outer.is_empty() || inner.is_empty() { [outer, inner].concat() } else { format!("{outer}.{inner}") }
+    if outer.is_empty() || inner.is_empty() {
+        [outer, inner].concat()
+    } else {
+        format!("{outer}.{inner}")
+    }
 }
 
 /// A definition's head, without line breaks, comments or the sign that opens its body.
 fn one_line(head: &str) -> String {
     let mut line = String::new();
-    let is_comment = |line: &&str| ["//", "# ", "/*", "* ", "*/"].iter().any(|start| line.trim_start().starts_with(start));
+    let is_comment = |line: &&str| {
+        ["//", "# ", "/*", "* ", "*/"].iter().any(|start| line.trim_start().starts_with(start))
+    };
     let head = &head[..head.floor_char_boundary(8 * MAX_SIGNATURE_BYTES)];
     let mut lines = head.lines();
-    for word in lines.next().into_iter().chain(lines.filter(|line| !is_comment(line))).flat_map(str::split_whitespace) {
+    for word in lines
+        .next()
+        .into_iter()
+        .chain(lines.filter(|line| !is_comment(line)))
+        .flat_map(str::split_whitespace)
+    {
         if word.starts_with([')', ']']) {
             line.truncate(line.trim_end_matches(',').len());
         } else if !line.is_empty() && !line.ends_with(['(', '[']) {

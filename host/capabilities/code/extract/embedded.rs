@@ -63,9 +63,11 @@ impl<'a> Code<'a> {
     pub fn component(text: &'a str) -> Self {
         static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
             let script = r#"<script(?:\s(?:"[^"]*"|'[^']*'|[^>"'])*)?>(?<code>.*?)</script\s*>"#;
-            Regex::new(&format!(r"(?is)<!--.*?-->|<style\b.*?</style\s*>|{script}")).expect("it is valid")
+            Regex::new(&format!(r"(?is)<!--.*?-->|<style\b.*?</style\s*>|{script}"))
+                .expect("it is valid")
         });
-        static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\w$]+").expect("it is valid"));
+        static WORD: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"[\w$]+").expect("it is valid"));
         let mut markup = Vec::new();
         let mut words = Vec::new();
         let mut add_words = |part: Range<usize>| {
@@ -91,7 +93,10 @@ impl<'a> Code<'a> {
         let notebook: Notebook = match serde_json::from_str(text) {
             Ok(notebook) => notebook,
             Err(error) => {
-                return Self { failure: Some(format!("it is no notebook: {error}")), ..Self::default() };
+                return Self {
+                    failure: Some(format!("it is no notebook: {error}")),
+                    ..Self::default()
+                };
             }
         };
         let mut code = String::new();
@@ -112,7 +117,8 @@ impl<'a> Code<'a> {
             places.push(places.last().map_or(0, |last| last + 1));
         }
         places.push(places.last().copied().unwrap_or_default());
-        static MAGIC: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^[%!].*").expect("it is valid"));
+        static MAGIC: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?m)^[%!].*").expect("it is valid"));
         let magics = MAGIC.find_iter(&code).map(|line| line.range());
         Self { places: Some(places), ..Self::without(&code, magics) }
     }
@@ -131,7 +137,11 @@ impl<'a> Code<'a> {
                         headings[ended].bytes.end = bytes.start;
                     }
                     open.push(headings.len());
-                    headings.push(Heading { title: String::new(), level, bytes: bytes.start..text.len() });
+                    headings.push(Heading {
+                        title: String::new(),
+                        level,
+                        bytes: bytes.start..text.len(),
+                    });
                     is_in_heading = true;
                 }
                 Event::End(TagEnd::Heading(_)) => is_in_heading = false,

@@ -70,7 +70,13 @@ impl Extractor<'_> {
     }
 
     /// The names in a text that has that separator between them, such as Elixir's `A.B`.
-    pub fn split_path(&mut self, start: Option<ExprId>, text: &str, at: u32, separator: &str) -> ExprId {
+    pub fn split_path(
+        &mut self,
+        start: Option<ExprId>,
+        text: &str,
+        at: u32,
+        separator: &str,
+    ) -> ExprId {
         let mut path = start;
         let mut at = at;
         for name in text.split(separator) {
@@ -141,12 +147,11 @@ impl Extractor<'_> {
         let list = self.list(arguments);
         let call = self.expr(Expr::Call { callee, arguments: list });
         // `handlers[0]()` does not call `handlers`.
-        if !matches!(self.facts.exprs[callee], Expr::Index { .. }) {
-            self.amend(callee, |name| {
-                name.role = Role::Call;
-                name.call = call;
-            });
-        }
+        let is_indexed = matches!(self.facts.exprs[callee], Expr::Index { .. });
+        self.amend(callee, |name| {
+            name.role = if is_indexed { name.role } else { Role::Call };
+            name.call = call;
+        });
         for (position, &argument) in (0..).zip(arguments) {
             let argument = match self.facts.exprs[argument] {
                 Expr::Named { name, value } => {

@@ -55,7 +55,13 @@ impl Extractor<'_> {
     }
 
     /// As [`Self::alias`], and lists the name among those that `import` brings in.
-    pub fn bind_import(&mut self, import: ImportId, statement: Node, local: Node, target: ExprId) -> SymbolId {
+    pub fn bind_import(
+        &mut self,
+        import: ImportId,
+        statement: Node,
+        local: Node,
+        target: ExprId,
+    ) -> SymbolId {
         let symbol = self.alias(statement, local, target);
         let local_name = self.facts.symbols[symbol].name;
         let name = match self.facts.exprs[target] {

@@ -9,6 +9,8 @@ mod embedded;
 mod expressions;
 mod imports;
 
+use std::time::{Duration, Instant};
+
 use foldhash::{HashMap, HashSet};
 
 pub use self::definitions::Function;
@@ -17,13 +19,16 @@ use super::facts::{
     Expr, ExprId, Facts, Kind, List, Role, Scope, ScopeId, Spelling, StringId, Symbol, SymbolId,
 };
 use super::languages::Dialect;
-use super::parser::{Node, Origin, Parsers, Tree};
+use super::parser::{Failure, Node, Origin, Parsers, Tree};
 
 /// Below this, names are recorded without their meaning.
 const MAX_DEPTH: u32 = 200;
 
 /// How deeply code that is parsed by itself, such as a macro's arguments, may nest.
 const MAX_REPARSES: u32 = 8;
+
+/// Once a file has taken this long, such code is read word by word.
+const MAX_TIME_FOR_REPARSES: Duration = Duration::from_secs(10);
 
 pub struct Extractor<'a> {
     parsers: &'a Parsers,
@@ -39,6 +44,7 @@ pub struct Extractor<'a> {
     role: Role,
     depth: u32,
     reparses: u32,
+    started: Instant,
 }
 
 /// The scope that is being read.
@@ -67,7 +73,10 @@ pub fn extract(parsers: &Parsers, dialect: &'static Dialect, text: &str) -> Fact
                 out.facts.errors = tree.errors();
                 out.visit_tree(&tree);
             }
-            Err(failure) => return Facts::unparsed(failure),
+            Err(failure) => {
+                let is_worth_retrying = matches!(failure, Failure::NotStarted(_));
+                return Facts { is_worth_retrying, ..Facts::unparsed(failure) };
+            }
         }
     }
     for word in code.words {
@@ -95,6 +104,7 @@ impl<'a> Extractor<'a> {
             role: Role::Value,
             depth: 0,
             reparses: 0,
+            started: Instant::now(),
         };
         out.facts.exprs.push(Expr::Unknown);
         out.facts.exprs.push(Expr::Nothing);
@@ -177,7 +187,7 @@ impl<'a> Extractor<'a> {
     /// in its place. `trim` bytes are left out at each end. None if the result has errors.
     pub fn reparse(&mut self, node: Node, trim: usize, ending: &str) -> Option<ExprId> {
         let inner = node.text().get(trim..node.text().len().saturating_sub(trim))?;
-        if self.reparses == MAX_REPARSES {
+        if self.reparses == MAX_REPARSES || self.started.elapsed() > MAX_TIME_FOR_REPARSES {
             return None;
         }
         let text = [inner, ending].concat();
@@ -251,9 +261,13 @@ impl<'a> Extractor<'a> {
         facts.extensions = owned.map(|(id, _)| id).collect::<Vec<SymbolId>>();
 
         let is_alias = |symbol: &Symbol| {
-            symbol.kind == Kind::Import && facts.exprs[symbol.value].as_name().is_none_or(|it| it.name != symbol.name)
+            symbol.kind == Kind::Import
+                && facts.exprs[symbol.value].as_name().is_none_or(|it| {
+                    it.name != symbol.name || facts.strings.get(it.name) == "default"
+                })
         };
-        facts.aliases = facts.symbols.iter().filter(|(_, it)| is_alias(it)).map(|(id, _)| id).collect();
+        facts.aliases =
+            facts.symbols.iter().filter(|(_, it)| is_alias(it)).map(|(id, _)| id).collect();
 
         let names = facts.exprs.iter().filter_map(|(id, expr)| Some((id, expr.as_name()?)));
         let mut uses: Vec<_> = names.map(|(id, name)| (name.name, name.at, id)).collect();

@@ -24,20 +24,38 @@ pub enum Expr {
     /// The object or the type that the code in that scope belongs to.
     This(ScopeId),
     Super(ScopeId),
-    Call { callee: ExprId, arguments: List },
+    Call {
+        callee: ExprId,
+        arguments: List,
+    },
     /// An argument that is passed by name.
-    Named { name: ExprId, value: ExprId },
+    Named {
+        name: ExprId,
+        value: ExprId,
+    },
     /// What the callee expects at that position.
-    Expected { call: ExprId, position: u32 },
-    Generic { of: ExprId, arguments: List },
+    Expected {
+        call: ExprId,
+        position: u32,
+    },
+    Generic {
+        of: ExprId,
+        arguments: List,
+    },
     /// Either an element or a generic type, as `a[b]` is in Python and Go.
-    Index { of: ExprId, arguments: List },
+    Index {
+        of: ExprId,
+        arguments: List,
+    },
     /// A value of that type.
     Instance(ExprId),
     /// The type of that value.
     TypeOf(ExprId),
     /// One of the language's own containers, holding those values.
-    Container { name: StringId, items: List },
+    Container {
+        name: StringId,
+        items: List,
+    },
     Tuple(List),
     Either(List),
     /// A value of all those types at once.

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub use self::expression::{Access, Expr, ExprId, Name, Part, Role, Spelling};
 pub use self::store::FactStore;
 pub use self::symbol::{Kind, Symbol, SymbolId};
-pub use self::table::{Id, List, Strings, StringId, Table};
+pub use self::table::{Id, List, StringId, Strings, Table};
 use super::languages::{self, Dialect};
 
 /// The name under which a file exports what it is as a whole, as with `module.exports = …`.
@@ -49,6 +49,8 @@ pub struct Facts {
     pub errors: Vec<u32>,
     /// Why nothing was learned, if nothing was. It follows "it was not parsed, because".
     pub failure: Option<String>,
+    /// Whether that failure was none of the text's doing, so that another attempt may succeed.
+    pub is_worth_retrying: bool,
 }
 
 /// The inside of a file, function, type or module. A block is none: each symbol says where in its

@@ -73,6 +73,9 @@ impl FactStore {
             }
             facts
         }));
+        if facts.is_worth_retrying {
+            return facts;
+        }
         let mut memory = self.memory.locked();
         if memory.size > MAX_IN_MEMORY {
             *memory = Memory::default();

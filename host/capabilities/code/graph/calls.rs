@@ -22,7 +22,9 @@ impl<'g, 'p> Arguments<'g, 'p> {
     }
 
     pub fn value(self, position: usize) -> Value<'p> {
-        self.items.get(position).map_or(Value::Unknown, |&item| self.graph.evaluate(self.file, item))
+        self.items
+            .get(position)
+            .map_or(Value::Unknown, |&item| self.graph.evaluate(self.file, item))
     }
 
     /// What the function at that position returns.
@@ -36,7 +38,10 @@ impl<'g, 'p> Arguments<'g, 'p> {
         match self.items.get(position).map(|&item| self.file.exprs[item]) {
             Some(Expr::Named { name, .. }) => {
                 let name = self.file.strings.get(self.file.exprs[name].as_name()?.name);
-                parameters.find(|parameter| parameter.name() == name)
+                parameters
+                    .clone()
+                    .find(|parameter| parameter.name() == name)
+                    .or_else(|| parameters.filter(|it| it.is_variadic).last())
             }
             _ => parameters.clone().nth(position).or_else(|| parameters.find(|it| it.is_variadic)),
         }
@@ -51,11 +56,15 @@ impl<'p> Graph<'p> {
     pub(super) fn call(&self, callee: &Value<'p>, file: File<'p>, list: List) -> Value<'p> {
         let arguments = Arguments::new(self, file, list);
         self.bounded(|| match callee {
-            Value::Either(items) => Value::either(items.iter().map(|item| self.call(item, file, list))),
-            Value::Candidates(items) => match Value::either(items.iter().map(|item| self.call(item, file, list))) {
-                Value::Either(results) => Value::Candidates(results),
-                same_for_all => same_for_all,
-            },
+            Value::Either(items) => {
+                Value::either(items.iter().map(|item| self.call(item, file, list)))
+            }
+            Value::Candidates(items) => {
+                match Value::either(items.iter().map(|item| self.call(item, file, list))) {
+                    Value::Either(results) => Value::Candidates(results),
+                    same_for_all => same_for_all,
+                }
+            }
             Value::Symbol(function, bindings) if function.kind.is_callable() => {
                 let result = self.substitute(&self.result_of(*function), bindings);
                 if !self.is_open(&result) {
@@ -64,22 +73,42 @@ impl<'p> Graph<'p> {
                 self.substitute(&result, &self.infer(*function, bindings, arguments, true))
             }
             Value::Symbol(variant, _) if variant.kind == Kind::Variant => self.instance(callee),
-            Value::Symbol(class, bindings) if class.kind.has_members() && bindings.pairs().is_empty() => {
+            Value::Symbol(class, bindings)
+                if class.kind.has_members() && bindings.pairs().is_empty() =>
+            {
                 let is_generic = self.is_open(&self.with_own_parameters(*class));
-                let constructor = if is_generic { self.constructors(*class).first().copied() } else { None };
-                Value::Instance(*class, constructor.map(|it| self.infer(it, bindings, arguments, true)).unwrap_or_default())
+                let constructor =
+                    if is_generic { self.constructors(*class).first().copied() } else { None };
+                Value::Instance(
+                    *class,
+                    constructor
+                        .map(|it| self.infer(it, bindings, arguments, true))
+                        .unwrap_or_default(),
+                )
             }
             Value::Symbol(of, _) if of.kind == Kind::Macro => Value::Unknown,
             Value::Symbol(..) | Value::TypeOfThis(_) => self.instance(callee),
-            Value::File(module) => self.call(&self.whole_module(*module), file, list).or_else(|| Value::Unknown),
-            Value::Unbound(name) | Value::Foreign(name, _) => library::call_function(name, callee, arguments),
-            Value::Namespace(name, file) => library::call_function(last_name(name, *file), callee, arguments),
-            Value::LibraryMember("call" | "apply", function) if function.as_symbol().is_some() => self.call(function, file, List::default()),
+            Value::File(module) => {
+                self.call(&self.whole_module(*module), file, list).or_else(|| Value::Unknown)
+            }
+            Value::Unbound(name) | Value::Foreign(name, _) => {
+                library::call_function(name, callee, arguments)
+            }
+            Value::Namespace(name, file) => {
+                library::call_function(last_name(name, *file), callee, arguments)
+            }
+            Value::LibraryMember("call" | "apply", function) if function.as_symbol().is_some() => {
+                self.call(function, file, List::default())
+            }
             Value::LibraryMember(name, receiver) => library::call_method(name, receiver, arguments),
             Value::Library(..) => library::result_of_function(callee),
-            Value::Instance(..) | Value::This(_) | Value::Both(_) => match self.as_function(callee, file) {
+            Value::Instance(..) | Value::This(_) | Value::Both(_) => match self
+                .as_function(callee, file)
+            {
                 // In Rust, `Self(a)`. In TypeScript, `new` on a value whose type is `typeof Class`.
-                Value::Nothing if file.rules().has_module_paths || file.rules().is_structural => callee.clone(),
+                Value::Nothing if file.rules().has_module_paths || file.rules().is_structural => {
+                    callee.clone()
+                }
                 Value::Nothing => Value::Unknown,
                 function => self.call(&function, file, list),
             },
@@ -89,8 +118,16 @@ impl<'p> Graph<'p> {
     }
 
     /// Calls a method that the language itself calls, such as `__enter__`.
-    pub(super) fn call_method(&self, receiver: &Value<'p>, name: &'p str, file: File<'p>) -> Value<'p> {
-        match self.follow(self.defined_member(receiver, Wanted::implied(name, file))).as_candidates() {
+    pub(super) fn call_method(
+        &self,
+        receiver: &Value<'p>,
+        name: &'p str,
+        file: File<'p>,
+    ) -> Value<'p> {
+        match self
+            .follow(self.defined_member(receiver, Wanted::implied(name, file)))
+            .as_candidates()
+        {
             [] => Value::Unknown,
             [method, ..] => self.call(&self.value_of_found(method), file, List::default()),
         }
@@ -101,7 +138,11 @@ impl<'p> Graph<'p> {
         let file = function.file;
         let result = if function.declared.is_known() {
             self.instance_in(file, function.declared)
-        } else if function.name().starts_with(char::is_uppercase) && function.kind == Kind::Function && !function.value.is_known() && !file.rules().is_closed {
+        } else if function.name().starts_with(char::is_uppercase)
+            && function.kind == Kind::Function
+            && !function.value.is_known()
+            && !file.rules().is_closed
+        {
             // In JavaScript, any function can be a constructor.
             Value::Instance(function, Bindings::default())
         } else {
@@ -111,9 +152,13 @@ impl<'p> Graph<'p> {
     }
 
     pub(super) fn constructors(&self, class: Definition<'p>) -> Vec<Definition<'p>> {
-        let initializer = self.defined_member(&self.instance(&Value::symbol(class)), Wanted::implied("__init__", class.file));
+        let initializer = self.defined_member(
+            &self.instance(&Value::symbol(class)),
+            Wanted::implied("__init__", class.file),
+        );
         let own = class.children().filter(|it| it.kind == Kind::Constructor);
-        let mut all: Vec<_> = own.chain(initializer.as_candidates().iter().filter_map(Value::as_symbol)).collect();
+        let mut all: Vec<_> =
+            own.chain(initializer.as_candidates().iter().filter_map(Value::as_symbol)).collect();
         if !class.items(class.parameters).is_empty() {
             all.push(class);
         }
@@ -121,7 +166,13 @@ impl<'p> Graph<'p> {
     }
 
     /// What the arguments tell of the type parameters that are still open.
-    fn infer(&self, function: Definition<'p>, known: &Bindings<'p>, arguments: Arguments<'_, 'p>, with_lambdas: bool) -> Bindings<'p> {
+    fn infer(
+        &self,
+        function: Definition<'p>,
+        known: &Bindings<'p>,
+        arguments: Arguments<'_, 'p>,
+        with_lambdas: bool,
+    ) -> Bindings<'p> {
         let mut pairs = Pairs::new();
         for position in 0..arguments.items.len() {
             let Some(parameter) = arguments.parameter(position, function) else { continue };
@@ -131,7 +182,9 @@ impl<'p> Graph<'p> {
             }
         }
         // The type parameters of the code around the call are not the callee's to bind.
-        pairs.retain(|(key, _)| key.parent().is_none_or(|of| of == function || Some(of) == function.parent()));
+        pairs.retain(|(key, _)| {
+            key.parent().is_none_or(|of| of == function || Some(of) == function.parent())
+        });
         pairs.into_iter().collect()
     }
 
@@ -148,12 +201,16 @@ impl<'p> Graph<'p> {
         let Expr::Call { callee, arguments } = file.exprs[call] else { return Value::Unknown };
         let arguments = Arguments::new(self, file, arguments);
         let of_function = |function: Definition<'p>, bindings: &Bindings<'p>| {
-            let Some(parameter) = arguments.parameter(position, function) else { return Value::Unknown };
+            let Some(parameter) = arguments.parameter(position, function) else {
+                return Value::Unknown;
+            };
             let wanted = self.substitute(&self.type_taken_by(parameter), bindings);
             self.substitute(&wanted, &self.infer(function, bindings, arguments, false))
         };
         let of_callee = |callee: &Value<'p>| match callee {
-            Value::Symbol(function, bindings) if function.kind.is_callable() => of_function(*function, bindings),
+            Value::Symbol(function, bindings) if function.kind.is_callable() => {
+                of_function(*function, bindings)
+            }
             Value::Symbol(class, bindings) => match self.constructors(*class).first() {
                 Some(constructor) => of_function(*constructor, bindings),
                 None => Value::Unknown,
@@ -169,12 +226,22 @@ impl<'p> Graph<'p> {
 
     /// What a lambda's parameter gets, by the type that is expected of the lambda.
     pub(super) fn passed_to_lambda(&self, parameter: Definition<'p>) -> Value<'p> {
-        let is_typed_by_context = |it: &Definition| !matches!(it.file.exprs[it.context], Expr::Unknown | Expr::Call { .. });
-        let Some(lambda) = parameter.parent().filter(is_typed_by_context) else { return Value::Unknown };
-        let Some(position) = lambda.symbols(lambda.parameters).position(|it| it == parameter) else { return Value::Unknown };
+        let is_typed_by_context = |it: &Definition| {
+            !matches!(it.file.exprs[it.context], Expr::Unknown | Expr::Call { .. })
+        };
+        let Some(lambda) = parameter.parent().filter(is_typed_by_context) else {
+            return Value::Unknown;
+        };
+        let Some(position) = lambda.symbols(lambda.parameters).position(|it| it == parameter)
+        else {
+            return Value::Unknown;
+        };
         let passed = |expected: &Value<'p>| match self.as_function(expected, lambda.file) {
             Value::Symbol(function, bindings) => {
-                let declared = function.symbols(function.parameters).nth(position).map(|it| self.type_taken_by(it));
+                let declared = function
+                    .symbols(function.parameters)
+                    .nth(position)
+                    .map(|it| self.type_taken_by(it));
                 self.substitute(&declared.unwrap_or(Value::Unknown), &bindings)
             }
             function => library::parameter_of_function(&function, position),
@@ -187,9 +254,15 @@ impl<'p> Graph<'p> {
     fn as_function(&self, value: &Value<'p>, file: File<'p>) -> Value<'p> {
         let of = match value {
             Value::Both(items) => {
-                return items.iter().map(|it| self.as_function(it, file)).find(Value::is_something).unwrap_or(Value::Nothing);
+                return items
+                    .iter()
+                    .map(|it| self.as_function(it, file))
+                    .find(Value::is_something)
+                    .unwrap_or(Value::Nothing);
             }
-            Value::Instance(function, bindings) if function.kind.is_callable() => return Value::Symbol(*function, bindings.clone()),
+            Value::Instance(function, bindings) if function.kind.is_callable() => {
+                return Value::Symbol(*function, bindings.clone());
+            }
             Value::Symbol(function, _) if function.kind.is_callable() => return value.clone(),
             Value::Library(..) if library::is_function(value) => return value.clone(),
             Value::Instance(of, _) | Value::This(of) => *of,
@@ -201,13 +274,19 @@ impl<'p> Graph<'p> {
         let only_method = || {
             let mut methods = of.children().filter(|it| it.kind == Kind::Method && it.is_optional);
             match (methods.next(), methods.next()) {
-                (Some(method), None) if of.kind == Kind::Interface && file.rules().has_overloads => named(method.name()),
+                (Some(method), None)
+                    if of.kind == Kind::Interface && file.rules().has_overloads =>
+                {
+                    named(method.name())
+                }
                 _ => Value::Nothing,
             }
         };
         let found = named("__call__")
             .or_else(|| if file.rules().is_structural { named("") } else { Value::Nothing })
-            .or_else(|| self.foreign_bases(value).into_iter().find(is_function).unwrap_or(Value::Nothing))
+            .or_else(|| {
+                self.foreign_bases(value).into_iter().find(is_function).unwrap_or(Value::Nothing)
+            })
             .or_else(only_method);
         let is_callable = |it: &&Value| it.as_symbol().is_none_or(|it| it.kind.is_callable());
         found.as_candidates().iter().find(is_callable).cloned().unwrap_or(Value::Nothing)

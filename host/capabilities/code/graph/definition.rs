@@ -21,8 +21,13 @@ impl<'p> Definition<'p> {
     }
 
     /// In the order of the text.
-    pub fn in_scope(file: File<'p>, scope: ScopeId, name: &str) -> impl Iterator<Item = Self> + use<'p> {
-        let ids = file.strings.find(name).map_or(&[][..], |name| file.facts.symbols_in(scope, name));
+    pub fn in_scope(
+        file: File<'p>,
+        scope: ScopeId,
+        name: &str,
+    ) -> impl Iterator<Item = Self> + use<'p> {
+        let ids =
+            file.strings.find(name).map_or(&[][..], |name| file.facts.symbols_in(scope, name));
         ids.iter().map(move |&id| Self { file, id })
     }
 
@@ -55,8 +60,13 @@ impl<'p> Definition<'p> {
 
     /// What other code can reach under that name in its scope.
     pub fn members_named(self, name: &str) -> Vec<Self> {
-        let found = self.inside.into_iter().flat_map(|scope| Self::in_scope(self.file, scope, name));
-        found.filter(|member| member.is_member() && member.can_be_named() && !member.owner.is_known()).collect()
+        let found =
+            self.inside.into_iter().flat_map(|scope| Self::in_scope(self.file, scope, name));
+        found
+            .filter(|member| {
+                member.is_member() && member.can_be_named() && !member.owner.is_known()
+            })
+            .collect()
     }
 
     /// All that is defined directly in it.
@@ -94,7 +104,8 @@ impl<'p> Definition<'p> {
 
     /// Whether only the code of one function can name it.
     pub fn is_local(self) -> bool {
-        !self.is_in_type() && (!self.is_member() || self.parent().is_some_and(|it| it.kind.runs_code()))
+        !self.is_in_type()
+            && (!self.is_member() || self.parent().is_some_and(|it| it.kind.runs_code()))
     }
 
     /// Whether it stands directly in a file or a namespace.
@@ -104,7 +115,8 @@ impl<'p> Definition<'p> {
 
     /// Whether it only opens a namespace, as any file may, or only names a file, as Rust's `mod a;`.
     pub fn is_only_a_name(self) -> bool {
-        self.kind == Kind::Module && (self.inside.is_none() || self.file.rules().sees_outer_namespaces)
+        self.kind == Kind::Module
+            && (self.inside.is_none() || self.file.rules().sees_outer_namespaces)
     }
 
     /// Whether it only gives a variable a narrower type in some block.

@@ -1,5 +1,7 @@
 //! The definitions that are one thing, and the members that override each other.
 
+use foldhash::HashSet;
+
 use super::members::extension_around;
 use super::scopes::Wanted;
 use super::{Definition, Graph, Value};
@@ -16,11 +18,18 @@ impl<'p> Graph<'p> {
         let same_scope = || Definition::in_scope(file, of.scope, of.name());
         let mut parts: Vec<_> = if let Some(owner) = self.owner_of(of) {
             let mut members = self.own_members(owner, wanted);
-            members.retain(|it| it.is_static == of.is_static || it.is_implicit || of.is_implicit || rules.has_overloads);
+            members.retain(|it| {
+                it.is_static == of.is_static
+                    || it.is_implicit
+                    || of.is_implicit
+                    || rules.has_overloads
+            });
             members
         } else if extension_around(of).is_some() {
             Vec::new()
-        } else if let Some(namespace) = of.namespace_name().filter(|_| rules.reopens && of.is_public && of.is_member()) {
+        } else if let Some(namespace) =
+            of.namespace_name().filter(|_| rules.reopens && of.is_public && of.is_member())
+        {
             self.declared_in(namespace, wanted)
         } else if rules.package_is_folder && of.is_top_level() {
             let package = file.package.map(|name| file.strings.get(name));
@@ -30,52 +39,100 @@ impl<'p> Graph<'p> {
             same_scope().collect()
         } else {
             // In Go, `:=` assigns to a variable that the same block has already.
-            let is_same_block = |it: &Definition| it.visible_to == of.visible_to && !rules.blocks_have_values;
-            same_scope().filter(|it| (it.is_member() && of.is_member()) || is_same_block(it)).collect()
+            let is_same_block =
+                |it: &Definition| it.visible_to == of.visible_to && !rules.blocks_have_values;
+            same_scope()
+                .filter(|it| (it.is_member() && of.is_member()) || is_same_block(it))
+                .collect()
         };
-        let is_same_sort = |it: &Definition<'p>| match (it.kind.is_callable(), of.kind.is_callable()) {
-            (true, true) => self.are_one_overload(*it, of),
-            _ if rules.is_closed => sort_of(it.kind) == sort_of(of.kind),
-            _ => true,
-        };
-        parts.retain(|it| *it != of && it.kind != Kind::Import && it.owner.is_known() <= of.is_in_type() && it.can_be_named() && is_same_sort(it));
+        let is_same_sort =
+            |it: &Definition<'p>| match (it.kind.is_callable(), of.kind.is_callable()) {
+                (true, true) => self.are_one_overload(*it, of),
+                _ if rules.is_closed => sort_of(it.kind) == sort_of(of.kind),
+                _ => true,
+            };
+        parts.retain(|it| {
+            *it != of
+                && it.kind != Kind::Import
+                && it.owner.is_known() <= of.is_in_type()
+                && it.can_be_named()
+                && is_same_sort(it)
+        });
         parts.insert(0, of);
+        // A constructor's parameter can also declare a field.
+        let is_twin = |it: &Definition| {
+            matches!(
+                (it.kind, of.kind),
+                (Kind::Parameter, Kind::Field | Kind::Property)
+                    | (Kind::Field | Kind::Property, Kind::Parameter)
+            )
+        };
+        let twins: Vec<_> = Definition::named(file, of.name())
+            .filter(|it| {
+                is_twin(it) && parts.iter().any(|part| part.file == file && part.at == it.at)
+            })
+            .collect();
+        parts.extend(twins);
 
         let narrowings = Definition::named(file, of.name()).filter(|it| it.is_narrowing());
         for narrowing in narrowings {
-            let original = super::Use::at(file, narrowing.value).map(|used| self.meaning(used).sure);
-            if !parts.contains(&narrowing) && original.unwrap_or_default().iter().any(|it| parts.contains(it)) {
+            let original =
+                super::Use::at(file, narrowing.value).map(|used| self.meaning(used).sure);
+            if !parts.contains(&narrowing)
+                && original.unwrap_or_default().iter().any(|it| parts.contains(it))
+            {
                 parts.push(narrowing);
             }
         }
         parts
     }
 
-    /// The members that override this one, or that it overrides.
-    pub fn relatives(&self, member: Definition<'p>) -> Vec<Definition<'p>> {
+    /// The members that override this one, or that it overrides, apart from the known ones.
+    pub fn relatives(
+        &self,
+        member: Definition<'p>,
+        known: &HashSet<Definition<'p>>,
+    ) -> Vec<Definition<'p>> {
         if !member.is_in_type() || member.kind.names_a_type() && member.kind != Kind::Alias {
             return Vec::new();
         }
         let namesakes = self.namesakes(member.file, member.name());
-        let others = namesakes.iter().copied().filter(|it| *it != member && it.is_in_type() && it.can_be_named());
-        others.filter(|&other| self.overrides(other, member) || self.overrides(member, other)).collect()
+        let others = namesakes
+            .iter()
+            .copied()
+            .filter(|it| !known.contains(it) && it.is_in_type() && it.can_be_named());
+        others
+            .filter(|&other| self.overrides(other, member) || self.overrides(member, other))
+            .collect()
     }
 
     pub fn overrides(&self, member: Definition<'p>, inherited: Definition<'p>) -> bool {
         self.start();
         let rules = member.file.rules();
-        let Some(base) = inherited.parent().filter(|_| inherited.is_in_type()).or_else(|| self.owner_of(inherited)) else { return false };
+        let Some(base) = inherited
+            .parent()
+            .filter(|_| inherited.is_in_type())
+            .or_else(|| self.owner_of(inherited))
+        else {
+            return false;
+        };
         let are_functions = member.kind.is_callable() && inherited.kind.is_callable();
         if (rules.is_closed && sort_of(member.kind) != sort_of(inherited.kind))
-            || (rules.has_overloads && are_functions && !self.have_same_parameters(member, inherited))
+            || (rules.has_overloads
+                && are_functions
+                && !self.have_same_parameters(member, inherited))
         {
             return false;
         }
         // A block that implements an interface says so itself.
-        if let Some(block) = member.parent().filter(|it| it.kind == Kind::Impl && !it.items(it.bases).is_empty()) {
+        if let Some(block) =
+            member.parent().filter(|it| it.kind == Kind::Impl && !it.items(it.bases).is_empty())
+        {
             return self.evaluate_all(block.file, block.bases).any(|it| self.has_type(&it, base));
         }
-        let Some(owner) = self.owner_of(member).filter(|owner| *owner != base) else { return false };
+        let Some(owner) = self.owner_of(member).filter(|owner| *owner != base) else {
+            return false;
+        };
         if rules.has_module_paths {
             false
         } else if rules.package_is_folder {
@@ -83,7 +140,8 @@ impl<'p> Graph<'p> {
         } else {
             let base = self.owner_of(inherited).unwrap_or(base);
             let is_expected = || self.has_type(&self.evaluate(owner.file, owner.context), base);
-            !self.parts_of_type(base).contains(&owner) && (self.descends_from(owner, base) || is_expected())
+            !self.parts_of_type(base).contains(&owner)
+                && (self.descends_from(owner, base) || is_expected())
         }
     }
 
@@ -92,10 +150,16 @@ impl<'p> Graph<'p> {
         let instance = self.instance(&Value::symbol(of));
         let ancestry = self.ancestry(interface);
         let embedded = ancestry.types.iter().filter_map(Value::type_definition);
-        let mut methods = [interface].into_iter().chain(embedded).flat_map(Definition::children).filter(|it| it.kind == Kind::Method);
+        let mut methods = [interface]
+            .into_iter()
+            .chain(embedded)
+            .flat_map(Definition::children)
+            .filter(|it| it.kind == Kind::Method);
         methods.all(|method| {
             let own = self.defined_member(&instance, Wanted::implied(method.name(), of.file));
-            let takes_as_many = |it: Definition| it.items(it.parameters).len() == method.items(method.parameters).len();
+            let takes_as_many = |it: Definition| {
+                it.items(it.parameters).len() == method.items(method.parameters).len()
+            };
             own.as_symbol().map_or(own.is_something() || self.has_foreign_base(of), takes_as_many)
         })
     }
@@ -114,9 +178,11 @@ impl<'p> Graph<'p> {
         let wanted = Wanted::implied(name, of.file);
         match of.namespace_name() {
             Some(namespace) => self.declared_in(namespace, wanted).first().copied(),
-            None if of.is_top_level() && of.file.rules().package_is_folder => {
-                self.in_package(folder_of(of.file.path), wanted, |_| true).as_candidates().first()?.as_symbol()
-            }
+            None if of.is_top_level() && of.file.rules().package_is_folder => self
+                .in_package(folder_of(of.file.path), wanted, |_| true)
+                .as_candidates()
+                .first()?
+                .as_symbol(),
             None => None,
         }
     }

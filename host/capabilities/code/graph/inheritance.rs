@@ -21,8 +21,13 @@ impl<'p> Graph<'p> {
     pub(super) fn ancestry(&self, of: Definition<'p>) -> Rc<Ancestry<'p>> {
         let trace = || {
             let mut all = Ancestry::default();
-            for base in self.bases(of).iter().flat_map(Value::alternatives).filter(|it| it.is_something()) {
-                let Some(parent) = base.type_definition().filter(|it| !it.kind.is_callable() || it.kind == Kind::Function) else {
+            for base in
+                self.bases(of).iter().flat_map(Value::alternatives).filter(|it| it.is_something())
+            {
+                let Some(parent) = base
+                    .type_definition()
+                    .filter(|it| !it.kind.is_callable() || it.kind == Kind::Function)
+                else {
                     all.others.push(base.clone());
                     continue;
                 };
@@ -33,7 +38,8 @@ impl<'p> Graph<'p> {
                     all.types.retain(|known| !known.is_like(&ancestor));
                     all.types.push(ancestor);
                 }
-                all.others.extend(above.others.iter().map(|ancestor| self.seen_from(ancestor, base)));
+                all.others
+                    .extend(above.others.iter().map(|ancestor| self.seen_from(ancestor, base)));
                 all.types.truncate(MAX_ANCESTORS);
                 all.others.truncate(MAX_ANCESTORS);
             }
@@ -46,7 +52,9 @@ impl<'p> Graph<'p> {
     /// An ancestor with the type arguments that follow from those of its descendant.
     pub(super) fn seen_from(&self, ancestor: &Value<'p>, descendant: &Value<'p>) -> Value<'p> {
         match descendant {
-            Value::Instance(_, bindings) | Value::Symbol(_, bindings) => self.substitute(ancestor, bindings),
+            Value::Instance(_, bindings) | Value::Symbol(_, bindings) => {
+                self.substitute(ancestor, bindings)
+            }
             _ => ancestor.clone(),
         }
     }
@@ -54,7 +62,9 @@ impl<'p> Graph<'p> {
     /// The library types that a value's type descends from.
     pub(super) fn foreign_bases(&self, value: &Value<'p>) -> Vec<Value<'p>> {
         let of_one = |value: &Value<'p>| match value.type_definition() {
-            Some(of) => self.ancestry(of).others.iter().map(|base| self.seen_from(base, value)).collect(),
+            Some(of) => {
+                self.ancestry(of).others.iter().map(|base| self.seen_from(base, value)).collect()
+            }
             None => vec![value.clone()],
         };
         value.alternatives().iter().flat_map(of_one).filter(Value::is_known).collect()
@@ -73,7 +83,13 @@ impl<'p> Graph<'p> {
     /// True also for the type itself.
     pub fn descends_from(&self, of: Definition<'p>, ancestor: Definition<'p>) -> bool {
         let parts = self.parts_of_type(ancestor);
-        parts.contains(&of) || self.ancestry(of).types.iter().filter_map(Value::type_definition).any(|it| parts.contains(&it))
+        parts.contains(&of)
+            || self
+                .ancestry(of)
+                .types
+                .iter()
+                .filter_map(Value::type_definition)
+                .any(|it| parts.contains(&it))
     }
 
     /// The definitions that together make a type: those of a class that is reopened, or of an
@@ -82,11 +98,14 @@ impl<'p> Graph<'p> {
         let (name, rules) = (of.name(), of.file.rules());
         let mut parts = match of.namespace_name() {
             _ if name.is_empty() || of.kind == Kind::TypeParameter => Vec::new(),
-            Some(namespace) if rules.reopens => {
-                self.declared_in(namespace, Wanted { role: Role::Type, ..Wanted::implied(name, of.file) })
-            }
+            Some(namespace) if rules.reopens => self.declared_in(
+                namespace,
+                Wanted { role: Role::Type, ..Wanted::implied(name, of.file) },
+            ),
             _ if rules.is_closed => Vec::new(),
-            _ => Definition::in_scope(of.file, of.scope, name).filter(|it| it.visible_from == of.visible_from).collect(),
+            _ => Definition::in_scope(of.file, of.scope, name)
+                .filter(|it| it.visible_from == of.visible_from)
+                .collect(),
         };
         parts.retain(|part| *part != of && (part.kind.has_members() || part.kind == Kind::Module));
         parts.insert(0, of);
@@ -95,25 +114,34 @@ impl<'p> Graph<'p> {
 
     fn bases(&self, of: Definition<'p>) -> Vec<Value<'p>> {
         let written = |part: Definition<'p>| {
-            part.items(part.bases).iter().map(move |&base| self.instance(&self.evaluate(part.file, base)))
+            part.items(part.bases)
+                .iter()
+                .map(move |&base| self.instance(&self.evaluate(part.file, base)))
         };
         let mut bases: Vec<_> = self.parts_of_type(of).into_iter().flat_map(written).collect();
         match of.kind {
             Kind::Variant => bases.extend(of.parent().map(|it| self.instance(&Value::symbol(it)))),
             // In Go, `type Names []string`.
-            Kind::Type if of.declared.is_known() => bases.push(self.instance(&self.evaluate(of.file, of.declared))),
+            Kind::Type if of.declared.is_known() => {
+                bases.push(self.instance(&self.evaluate(of.file, of.declared)))
+            }
             _ => {}
         }
         let mut targets = Vec::new();
         for block in self.blocks_for(of) {
             let mut pairs = Vec::new();
-            self.unify(&self.instance(&self.extended_type(block)), &self.with_own_parameters(of), &mut pairs);
+            self.unify(
+                &self.instance(&self.extended_type(block)),
+                &self.with_own_parameters(of),
+                &mut pairs,
+            );
             let bindings = pairs.into_iter().collect();
             bases.extend(written(block).map(|base| self.substitute(&base, &bindings)));
             // What implements Rust's `Deref` also has the members of its target.
             if block.items(block.bases).iter().any(|&base| block.head_name(base) == Some("Deref")) {
                 let target = block.members_named("Target").into_iter().map(Value::symbol);
-                targets.extend(target.map(|alias| self.substitute(&self.instance(&alias), &bindings)));
+                targets
+                    .extend(target.map(|alias| self.substitute(&self.instance(&alias), &bindings)));
             }
         }
         bases.extend(targets);
@@ -122,13 +150,20 @@ impl<'p> Graph<'p> {
 
     /// The blocks that give a type more bases from outside.
     fn blocks_for(&self, of: Definition<'p>) -> Vec<Definition<'p>> {
-        let is_extensible = of.kind.has_members() && of.file.rules().has_extensions && !of.file.rules().package_is_folder;
+        let is_extensible = of.kind.has_members()
+            && of.file.rules().has_extensions
+            && !of.file.rules().package_is_folder;
         if !is_extensible || of.name().is_empty() {
             return Vec::new();
         }
         let mut blocks = self.blocks_beside(of);
         blocks.retain(|block| {
-            block.head_name(block.owner) == Some(of.name()) && self.extended_type(*block).alternatives().iter().any(|it| it.type_definition() == Some(of))
+            block.head_name(block.owner) == Some(of.name())
+                && self
+                    .extended_type(*block)
+                    .alternatives()
+                    .iter()
+                    .any(|it| it.type_definition() == Some(of))
         });
         blocks
     }
@@ -138,7 +173,8 @@ impl<'p> Graph<'p> {
         let mut blocks = self.blocks_beside(interface);
         blocks.retain(|block| {
             let is_it = |&base| {
-                block.head_name(base) == Some(interface.name()) && self.evaluate(block.file, base).type_definition() == Some(interface)
+                block.head_name(base) == Some(interface.name())
+                    && self.evaluate(block.file, base).type_definition() == Some(interface)
             };
             block.items(block.bases).iter().any(is_it)
         });
@@ -148,7 +184,10 @@ impl<'p> Graph<'p> {
     /// The blocks with bases in the files that hold a type's name.
     fn blocks_beside(&self, of: Definition<'p>) -> Vec<Definition<'p>> {
         let files = self.project.files(&self.project.holding(of.name(), of.file.family()));
-        let all = files.into_iter().flat_map(|file| file.facts.extensions.iter().map(move |&id| Definition { file, id }));
-        all.filter(|block| block.kind == Kind::Impl && !block.items(block.bases).is_empty()).collect()
+        let all = files
+            .into_iter()
+            .flat_map(|file| file.facts.extensions.iter().map(move |&id| Definition { file, id }));
+        all.filter(|block| block.kind == Kind::Impl && !block.items(block.bases).is_empty())
+            .collect()
     }
 }

@@ -79,11 +79,19 @@ pub fn instance<'p>(name: &'p str, arguments: &[Value<'p>]) -> Value<'p> {
     match name {
         "Union" => Value::either(arguments.iter().cloned()),
         "Type" | "type" if !arguments.is_empty() => type_of(&arguments[0]),
-        "Tuple" | "tuple" if arguments.len() == 2 && !arguments[1].is_known() => Value::library("list", [nth(arguments, 0)]),
-        "Tuple" | "tuple" | "Entry" | "pair" if !arguments.is_empty() => Value::Tuple(arguments.into()),
+        "Tuple" | "tuple" if arguments.len() == 2 && !arguments[1].is_known() => {
+            Value::library("list", [nth(arguments, 0)])
+        }
+        "Tuple" | "tuple" | "Entry" | "pair" if !arguments.is_empty() => {
+            Value::Tuple(arguments.into())
+        }
         "Coroutine" => Value::library("Future", [nth(arguments, 2)]),
-        "ReturnType" | "InstanceType" | "Extract" | "Exclude" | "Awaited" | "module" => Value::Unknown,
-        _ if one_of!(name, "Any" "AnyObject" "Object" "Self" "TypeAlias" "any" "auto" "dynamic" "mixed" "object") => Value::Unknown,
+        "ReturnType" | "InstanceType" | "Extract" | "Exclude" | "Awaited" | "module" => {
+            Value::Unknown
+        }
+        _ if one_of!(name, "Any" "AnyObject" "Object" "Self" "TypeAlias" "any" "auto" "dynamic" "mixed" "object") => {
+            Value::Unknown
+        }
         _ if one_of!(name, "Annotated" "ClassVar" "Final" "NoInfer" "NonNullable" "Omit" "Partial" "Pick" "Readonly" "Required") => {
             nth(arguments, 0)
         }
@@ -109,7 +117,12 @@ pub fn may_forward(value: &Value, wanted: Wanted) -> bool {
     let is_ours = |item: &Value| item.type_definition().is_some() || !item.is_known();
     match shape {
         Shape::Other => items.iter().any(is_ours) && !wanted.file.rules().has_namespaces,
-        Shape::Pointer => dereferences(value, wanted) && items.iter().any(is_ours) && !is_given_to_all(wanted) && !is_accessor(wanted.word),
+        Shape::Pointer => {
+            dereferences(value, wanted)
+                && items.iter().any(is_ours)
+                && !is_given_to_all(wanted)
+                && !is_accessor(wanted.word)
+        }
         _ => false,
     }
 }
@@ -117,7 +130,8 @@ pub fn may_forward(value: &Value, wanted: Wanted) -> bool {
 /// The methods that a language gives to its values, or that reach through a wrapper which was lost.
 pub fn is_given_to_all(wanted: Wanted) -> bool {
     wanted.word == "new" && !wanted.file.rules().is_closed
-        || wanted.file.rules().has_module_paths && one_of!(wanted.word, "clone" "default" "to_owned" "unwrap" "expect")
+        || wanted.file.rules().has_module_paths
+            && one_of!(wanted.word, "clone" "default" "to_owned" "unwrap" "expect")
 }
 
 pub fn is_container(value: &Value) -> bool {
@@ -135,7 +149,8 @@ pub fn adds_no_members(base: &Value) -> bool {
 
 /// Go's own types and functions.
 pub fn is_predeclared(name: &str) -> bool {
-    is_primitive(name) || one_of!(name, "any" "append" "byte" "cap" "error" "len" "make" "panic" "string")
+    is_primitive(name)
+        || one_of!(name, "any" "append" "byte" "cap" "error" "len" "make" "panic" "string")
 }
 
 /// What a name means after a library's module, type or object.
@@ -147,14 +162,19 @@ pub fn foreign_member<'p>(name: &'p str, receiver: &Value<'p>, wanted: Wanted<'p
         Value::Foreign(_, items) if is_type && wanted.role == Role::Call => {
             Value::LibraryMember(wanted.word, Value::Foreign(name, items.clone()).into())
         }
-        _ if is_type && wanted.role == Role::Call => Value::LibraryMember(wanted.word, Value::foreign(name).into()),
+        _ if is_type && wanted.role == Role::Call => {
+            Value::LibraryMember(wanted.word, Value::foreign(name).into())
+        }
         _ => Value::foreign(wanted.word),
     }
 }
 
 pub fn promise_of(result: Value<'_>) -> Value<'_> {
     match result {
-        Value::Library("Promise" | "Task" | "ValueTask" | "Future" | "AsyncIterator" | "AsyncGenerator", _) => result,
+        Value::Library(
+            "Promise" | "Task" | "ValueTask" | "Future" | "AsyncIterator" | "AsyncGenerator",
+            _,
+        ) => result,
         _ => Value::library("Future", [result]),
     }
 }
@@ -172,11 +192,17 @@ pub fn element<'p>(container: &Value<'p>) -> Value<'p> {
 pub fn part<'p>(whole: &Value<'p>, wanted: Part, file: File<'p>) -> Value<'p> {
     let (shape, items) = parts_of(whole);
     match (shape, wanted) {
-        (Shape::Pointer, _) if matches!(items.first(), Some(Value::Library(..))) => part(&items[0], wanted, file),
+        (Shape::Pointer, _) if matches!(items.first(), Some(Value::Library(..))) => {
+            part(&items[0], wanted, file)
+        }
         (Shape::Holder, Part::Nth(position)) => nth(items, position as usize),
         (Shape::Holder | Shape::Pointer, _) => nth(items, 0),
-        (Shape::Sequence, Part::Entry) if matches!(whole, Value::Library("Channel", _)) => Value::Tuple(items.into()),
-        (Shape::Sequence, Part::Entry) => Value::Tuple([Value::library("int", []), nth(items, 0)].into()),
+        (Shape::Sequence, Part::Entry) if matches!(whole, Value::Library("Channel", _)) => {
+            Value::Tuple(items.into())
+        }
+        (Shape::Sequence, Part::Entry) => {
+            Value::Tuple([Value::library("int", []), nth(items, 0)].into())
+        }
         // Python's `contextmanager` makes a context of a generator.
         (Shape::Sequence, Part::Item | Part::Entered) => nth(items, 0),
         (_, Part::Nth(0)) if file.rules().package_is_folder => whole.clone(),
@@ -188,7 +214,11 @@ pub fn part<'p>(whole: &Value<'p>, wanted: Part, file: File<'p>) -> Value<'p> {
     }
 }
 
-pub fn call_function<'p>(name: &'p str, callee: &Value<'p>, arguments: Arguments<'_, 'p>) -> Value<'p> {
+pub fn call_function<'p>(
+    name: &'p str,
+    callee: &Value<'p>,
+    arguments: Arguments<'_, 'p>,
+) -> Value<'p> {
     let item = || part(&arguments.value(0), Part::Item, arguments.file);
     let type_arguments = if let Value::Foreign(_, items) = callee { &items[..] } else { &[] };
     match name {
@@ -199,12 +229,23 @@ pub fn call_function<'p>(name: &'p str, callee: &Value<'p>, arguments: Arguments
         "copy" | "deepcopy" | "move" | "requireNonNull" | "structuredClone" => arguments.value(0),
         "type" if arguments.items.len() == 1 => type_of(&arguments.value(0)),
         "next" | "min" | "max" if arguments.items.len() == 1 => item(),
-        "enumerate" => Value::library("list", [Value::Tuple([Value::library("int", []), item()].into())]),
-        "listOf" | "mutableListOf" | "setOf" | "arrayOf" => Value::library("List", [nth(type_arguments, 0).known_or(|| arguments.value(0))]),
-        _ if one_of!(name, "deque" "frozenset" "iter" "list" "reversed" "set" "sorted" "tuple") => Value::library("list", [item()]),
-        _ if one_of!(name, "bool" "bytes" "dict" "float" "int" "str" "string") => Value::library(name, []),
+        "enumerate" => {
+            Value::library("list", [Value::Tuple([Value::library("int", []), item()].into())])
+        }
+        "listOf" | "mutableListOf" | "setOf" | "arrayOf" => {
+            Value::library("List", [nth(type_arguments, 0).known_or(|| arguments.value(0))])
+        }
+        _ if one_of!(name, "deque" "frozenset" "iter" "list" "reversed" "set" "sorted" "tuple") => {
+            Value::library("list", [item()])
+        }
+        _ if one_of!(name, "bool" "bytes" "dict" "float" "int" "str" "string") => {
+            Value::library(name, [])
+        }
         // By convention, such a name is that of a type. In Go, it only means that it is exported.
-        _ if name.starts_with(char::is_uppercase) && !arguments.file.rules().package_is_folder && !arguments.file.rules().has_module_paths => {
+        _ if name.starts_with(char::is_uppercase)
+            && !arguments.file.rules().package_is_folder
+            && !arguments.file.rules().has_module_paths =>
+        {
             instance(name, type_arguments)
         }
         _ => Value::Unknown,
@@ -218,17 +259,31 @@ fn is_accessor(name: &str) -> bool {
         "orElseGet" "orElseThrow" "unwrap" "unwrap_or" "unwrap_or_default" "unwrap_or_else")
 }
 
-pub fn call_method<'p>(name: &'p str, receiver: &Value<'p>, arguments: Arguments<'_, 'p>) -> Value<'p> {
+pub fn call_method<'p>(
+    name: &'p str,
+    receiver: &Value<'p>,
+    arguments: Arguments<'_, 'p>,
+) -> Value<'p> {
     let (kind, items) = match receiver {
         Value::Library(kind, items) => (*kind, &items[..]),
         Value::Foreign(kind, items) => return call_static(kind, items, name, arguments),
-        Value::Symbol(of, bindings) if !of.kind.is_callable() => return Value::Instance(*of, bindings.clone()),
+        Value::Symbol(of, bindings) if !of.kind.is_callable() => {
+            return Value::Instance(*of, bindings.clone());
+        }
         Value::TypeOfThis(of) => return Value::This(*of),
-        _ if one_of!(name, "bind" "clone" "default" "expect" "to_owned" "unwrap") => return receiver.clone(),
+        _ if one_of!(name, "bind" "clone" "default" "expect" "to_owned" "unwrap") => {
+            return receiver.clone();
+        }
         _ => return Value::Unknown,
     };
     // In Rust, what may be missing comes in an option.
-    let maybe = |value| if arguments.file.rules().has_module_paths { Value::library("Option", [value]) } else { value };
+    let maybe = |value| {
+        if arguments.file.rules().has_module_paths {
+            Value::library("Option", [value])
+        } else {
+            value
+        }
+    };
     let list = |item| Value::library("list", [item]);
     let first = nth(items, 0);
     match (shape_of(kind), name) {
@@ -237,40 +292,73 @@ pub fn call_method<'p>(name: &'p str, receiver: &Value<'p>, arguments: Arguments
         (_, "getClass") => Value::library("Class", []),
         (Shape::Pointer, "as_mut" | "as_ref") if kind == "Pin" => receiver.clone(),
         (Shape::Pointer, _) if is_accessor(name) || name == "get" => first,
-        (Shape::Pointer, _) if matches!(first, Value::Library(..)) => call_method(name, &first, arguments),
-        (Shape::Holder, "lock" | "read" | "write" | "try_lock") => Value::library("Result", [Value::library("MutexGuard", [first])]),
+        (Shape::Pointer, _) if matches!(first, Value::Library(..)) => {
+            call_method(name, &first, arguments)
+        }
+        (Shape::Holder, "lock" | "read" | "write" | "try_lock") => {
+            Value::library("Result", [Value::library("MutexGuard", [first])])
+        }
         (Shape::Holder, "upgrade" | "ok") => maybe(first),
-        (Shape::Holder | Shape::Sequence, _) if one_of!(name,
+        (Shape::Holder | Shape::Sequence, _)
+            if one_of!(name,
             "as_deref" "as_deref_mut" "as_mut" "as_ref" "as_slice" "by_ref" "chain" "cloned" "collect" "concat" "copied" "drain"
             "filter" "into_iter" "iter" "iter_mut" "iterator" "map_err" "ok_or" "ok_or_else" "or" "or_else" "peekable" "rev"
-            "reverse" "skip" "slice" "sort" "sorted" "stream" "subList" "take" "toList" "to_vec" "values" "Where" "ToList") => receiver.clone(),
+            "reverse" "skip" "slice" "sort" "sorted" "stream" "subList" "take" "toList" "to_vec" "values" "Where" "ToList") =>
+        {
+            receiver.clone()
+        }
         (Shape::Holder, _) if is_accessor(name) || name == "get" => first,
-        (Shape::Holder | Shape::Sequence, "map" | "Select") => Value::library(kind, [arguments.result(0)]),
+        (Shape::Holder | Shape::Sequence, "map" | "Select") => {
+            Value::library(kind, [arguments.result(0)])
+        }
         (Shape::Holder, "and_then" | "with") => arguments.result(0),
         (Shape::Holder, "then") => promise_of(arguments.result(0)),
-        (Shape::Sequence, "enumerate") => list(Value::Tuple([Value::library("usize", []), first].into())),
+        (Shape::Sequence, "enumerate") => {
+            list(Value::Tuple([Value::library("usize", []), first].into()))
+        }
         (Shape::Sequence, "remove" | "swap_remove") => first,
-        (Shape::Sequence, _) if one_of!(name,
+        (Shape::Sequence, _)
+            if one_of!(name,
             "at" "back" "find" "first" "front" "get" "get_mut" "last" "last_mut" "next" "peek" "poll" "pop" "pop_back"
-            "pop_front" "popleft" "shift" "First" "Single") => maybe(first),
-        (Shape::Map, "get" | "get_mut" | "pop" | "remove" | "setdefault" | "getOrDefault") => maybe(nth(items, 1)),
+            "pop_front" "popleft" "shift" "First" "Single") =>
+        {
+            maybe(first)
+        }
+        (Shape::Map, "get" | "get_mut" | "pop" | "remove" | "setdefault" | "getOrDefault") => {
+            maybe(nth(items, 1))
+        }
         (Shape::Map, "values" | "values_mut" | "into_values") => list(nth(items, 1)),
         (Shape::Map, "keys" | "keySet") => list(first),
-        (Shape::Map, "items" | "entries" | "iter" | "iter_mut" | "into_iter" | "drain") => list(Value::Tuple(items.into())),
+        (Shape::Map, "items" | "entries" | "iter" | "iter_mut" | "into_iter" | "drain") => {
+            list(Value::Tuple(items.into()))
+        }
         (Shape::Map, "entrySet") => list(Value::Tuple(items.into())),
         _ => Value::Unknown,
     }
 }
 
 /// Calls a function of a library's type, such as `Box::new`.
-fn call_static<'p>(kind: &'p str, items: &[Value<'p>], name: &str, arguments: Arguments<'_, 'p>) -> Value<'p> {
+fn call_static<'p>(
+    kind: &'p str,
+    items: &[Value<'p>],
+    name: &str,
+    arguments: Arguments<'_, 'p>,
+) -> Value<'p> {
     let wraps = matches!(shape_of(kind), Shape::Pointer | Shape::Holder);
     match (kind, name) {
-        ("Object", "assign" | "freeze") | ("Objects", "requireNonNull") | (_, "clone") => arguments.value(0),
+        ("Object", "assign" | "freeze") | ("Objects", "requireNonNull") | (_, "clone") => {
+            arguments.value(0)
+        }
         ("Object", "values") => Value::library("list", [element(&arguments.value(0))]),
-        ("Array", "from") => Value::library("list", [part(&arguments.value(0), Part::Item, arguments.file)]),
-        ("Arrays", "asList") | ("List" | "Set", "of") => Value::library("List", [arguments.value(0)]),
-        (_, "new" | "new_unchecked" | "pin" | "from" | "of" | "resolve" | "Ready") if wraps => Value::library(kind, [arguments.value(0)]),
+        ("Array", "from") => {
+            Value::library("list", [part(&arguments.value(0), Part::Item, arguments.file)])
+        }
+        ("Arrays", "asList") | ("List" | "Set", "of") => {
+            Value::library("List", [arguments.value(0)])
+        }
+        (_, "new" | "new_unchecked" | "pin" | "from" | "of" | "resolve" | "Ready") if wraps => {
+            Value::library(kind, [arguments.value(0)])
+        }
         (_, "new" | "default" | "from" | "with_capacity") => instance(kind, items),
         _ => Value::Unknown,
     }
@@ -281,11 +369,16 @@ pub fn expected_by<'p>(name: &str, receiver: &Value<'p>, file: File<'p>) -> Valu
     let (shape, items) = parts_of(receiver);
     let parameters = match (shape, name) {
         (_, "let" | "also" | "takeIf") => vec![receiver.clone()],
-        (Shape::Pointer, _) if matches!(items.first(), Some(Value::Library(..))) => return expected_by(name, &items[0], file),
-        (_, "catch" | "map_err" | "or_else" | "unwrap_or_else") | (Shape::Other | Shape::Function, _) => return Value::Unknown,
+        (Shape::Pointer, _) if matches!(items.first(), Some(Value::Library(..))) => {
+            return expected_by(name, &items[0], file);
+        }
+        (_, "catch" | "map_err" | "or_else" | "unwrap_or_else")
+        | (Shape::Other | Shape::Function, _) => return Value::Unknown,
         (Shape::Sequence, "reduce" | "fold") => vec![Value::Unknown, nth(items, 0)],
         (Shape::Sequence, "sort" | "sort_by") => vec![nth(items, 0), nth(items, 0)],
-        (Shape::Map, _) if file.family() == Some(Family::JavaScript) => vec![nth(items, 1), nth(items, 0)],
+        (Shape::Map, _) if file.family() == Some(Family::JavaScript) => {
+            vec![nth(items, 1), nth(items, 0)]
+        }
         (Shape::Map, _) => items.to_vec(),
         _ => vec![nth(items, 0)],
     };
@@ -327,7 +420,8 @@ pub fn is_primitive(name: &str) -> bool {
 
 /// A type that has no subtypes.
 pub fn is_final(name: &str) -> bool {
-    width(name).is_some() || one_of!(name, "Array" "Boolean" "Class" "String" "bool" "boolean" "str" "string")
+    width(name).is_some()
+        || one_of!(name, "Array" "Boolean" "Class" "String" "bool" "boolean" "str" "string")
 }
 
 /// How well a value of one library type fits a parameter of another.
@@ -339,7 +433,9 @@ pub fn fit(wanted: &str, given: &str) -> Fit {
         (Some(wide), Some(narrow)) if wide > narrow => Fit::Converts,
         _ if is_final(wanted) => Fit::No,
         (_, Some(_)) if wanted == "Number" => Fit::Maybe,
-        _ if matches!((wanted, given), ("Type", "Class") | ("CharSequence", "String")) => Fit::Subtype,
+        _ if matches!((wanted, given), ("Type", "Class") | ("CharSequence", "String")) => {
+            Fit::Subtype
+        }
         _ if is_final(given) && given != "Array" => Fit::No,
         _ => Fit::Maybe,
     }

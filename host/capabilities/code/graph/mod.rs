@@ -21,13 +21,13 @@ use std::cell::{Cell, RefCell};
 use std::hash::Hash;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 pub use self::definition::Definition;
 use self::inheritance::Ancestry;
 pub use self::scopes::Use;
 pub use self::value::{Meaning, Value};
-use super::facts::ExprId;
+use super::facts::{ExprId, ScopeId};
 use super::project::{File, FileId, Project};
 
 /// How deeply one evaluation may rest on others.
@@ -43,9 +43,8 @@ pub struct Graph<'p> {
     aliases: Memo<Definition<'p>, Value<'p>>,
     variables: Memo<Definition<'p>, Value<'p>>,
     ancestries: Memo<Definition<'p>, Rc<Ancestry<'p>>>,
-    exports: Memo<(FileId, &'p str, bool), Value<'p>>,
-    /// The searches through modules' wildcards that are under way.
-    searches: Memo<(Definition<'p>, &'p str), Value<'p>>,
+    /// For each name that is being looked for through wildcards, the scopes that have been tried.
+    searches: RefCell<HashMap<&'p str, HashSet<(FileId, ScopeId)>>>,
     /// All that the files of a family define under one name.
     namesakes: Memo<(u8, &'p str), Rc<[Definition<'p>]>>,
     depth: Cell<u32>,
@@ -64,8 +63,7 @@ impl<'p> Graph<'p> {
             aliases: Memo::new(),
             variables: Memo::new(),
             ancestries: Memo::new(),
-            exports: Memo::new(),
-            searches: Memo::new(),
+            searches: RefCell::default(),
             namesakes: Memo::new(),
             depth: Cell::new(0),
             steps_left: Cell::new(STEPS_PER_USE),
@@ -124,13 +122,6 @@ impl<'p> Graph<'p> {
 impl<Key: Eq + Hash + Copy, T: Clone> Memo<Key, T> {
     fn new() -> Self {
         Self(RefCell::default())
-    }
-
-    /// As [`Self::get`], but the outcome is not kept.
-    fn once(&self, key: Key, work: impl FnOnce() -> T) -> Option<T> {
-        let outcome = self.get(key, work)?;
-        self.0.borrow_mut().remove(&key);
-        Some(outcome)
     }
 
     /// None if the outcome depends on itself.

@@ -19,8 +19,12 @@ impl<'p> Graph<'p> {
         match self.project.module_of(file, import) {
             Some(module) => self.module(module),
             // It lies in the project, but was not found.
-            None if specifier.starts_with(['.', '~', '#']) || specifier.starts_with("@/") => Value::Unknown,
-            None if matches!(specifier.split("::").next(), Some("crate" | "super")) => Value::Unknown,
+            None if specifier.starts_with(['.', '~', '#']) || specifier.starts_with("@/") => {
+                Value::Unknown
+            }
+            None if matches!(specifier.split("::").next(), Some("crate" | "super")) => {
+                Value::Unknown
+            }
             None => Value::foreign("module"),
         }
     }
@@ -42,14 +46,23 @@ impl<'p> Graph<'p> {
     /// After `module.exports = View`, a name for the module is one for `View`.
     pub(super) fn as_whole(&self, module: Value<'p>) -> Value<'p> {
         let Value::File(file) = module else { return module };
-        match self.follow(Value::found(Definition::in_scope(file, ScopeId::EXPORTS, WHOLE_MODULE))) {
-            Value::Symbol(whole, _) if whole.kind == Kind::Class || whole.kind == Kind::Function => Value::symbol(whole),
+        match self.follow(Value::found(Definition::in_scope(file, ScopeId::EXPORTS, WHOLE_MODULE)))
+        {
+            Value::Symbol(whole, _)
+                if whole.kind == Kind::Class || whole.kind == Kind::Function =>
+            {
+                Value::symbol(whole)
+            }
             _ => module,
         }
     }
 
     /// After `exports = module.exports = create`, what is added to `exports` is a member of `create`.
-    pub(super) fn exported_beside(&self, function: Definition<'p>, wanted: Wanted<'p>) -> Value<'p> {
+    pub(super) fn exported_beside(
+        &self,
+        function: Definition<'p>,
+        wanted: Wanted<'p>,
+    ) -> Value<'p> {
         if self.whole_module(function.file).as_symbol() != Some(function) {
             return Value::Nothing;
         }
@@ -57,22 +70,50 @@ impl<'p> Graph<'p> {
     }
 
     /// What a file offers under a name.
-    pub(super) fn exported(&self, file: File<'p>, wanted: Wanted<'p>, takes_private: bool) -> Value<'p> {
+    pub(super) fn exported(
+        &self,
+        file: File<'p>,
+        wanted: Wanted<'p>,
+        takes_private: bool,
+    ) -> Value<'p> {
         let own = |scope| {
             let is_offered = |it: &Definition| {
-                it.is_member() && it.can_be_named() && !it.owner.is_known() && (it.is_public || takes_private)
+                it.is_member()
+                    && it.can_be_named()
+                    && !it.owner.is_known()
+                    && (it.is_public || takes_private)
             };
-            self.allowed(Value::found(Definition::in_scope(file, scope, wanted.word).filter(is_offered)), wanted)
+            self.allowed(
+                Value::found(Definition::in_scope(file, scope, wanted.word).filter(is_offered)),
+                wanted,
+            )
         };
-        let passed_on = || {
-            // Files can pass on each other's names in a circle.
-            let any = Wanted { role: Role::Import, ..Wanted::implied(wanted.word, wanted.file) };
-            let wildcards = file.wildcards.iter().filter(|it| it.is_exported && it.scope == ScopeId::FILE);
-            let find = || self.through_wildcards(file, wildcards, any);
-            let found = self.exports.get((file.id, wanted.word, takes_private), find);
-            self.allowed(found.unwrap_or(Value::Nothing), wanted)
-        };
-        own(ScopeId::EXPORTS).or_else(|| own(ScopeId::FILE)).or_else(passed_on)
+        own(ScopeId::EXPORTS)
+            .or_else(|| own(ScopeId::FILE))
+            .or_else(|| self.passed_on(file, ScopeId::FILE, wanted))
+    }
+
+    /// What a module offers through its wildcards. Modules can pass on each other's names in a
+    /// circle, so one search tries each only once.
+    pub(super) fn passed_on(
+        &self,
+        file: File<'p>,
+        scope: ScopeId,
+        wanted: Wanted<'p>,
+    ) -> Value<'p> {
+        let mut wildcards =
+            file.facts.wildcards.iter().filter(|it| it.is_exported && it.scope == scope).peekable();
+        let is_outermost = !self.searches.borrow().contains_key(wanted.word);
+        if wildcards.peek().is_none()
+            || !self.searches.borrow_mut().entry(wanted.word).or_default().insert((file.id, scope))
+        {
+            return Value::Nothing;
+        }
+        let found = self.through_wildcards(file, wildcards, wanted);
+        if is_outermost {
+            self.searches.borrow_mut().remove(wanted.word);
+        }
+        found
     }
 
     pub(super) fn file_member(&self, file: File<'p>, wanted: Wanted<'p>) -> Value<'p> {
@@ -92,7 +133,9 @@ impl<'p> Graph<'p> {
 
     pub(super) fn folder_member(&self, folder: &str, wanted: Wanted<'p>) -> Value<'p> {
         if wanted.file.rules().package_is_folder {
-            self.in_package(folder, wanted, |package| !package.is_some_and(|it| it.ends_with("_test")))
+            self.in_package(folder, wanted, |package| {
+                !package.is_some_and(|it| it.ends_with("_test"))
+            })
         } else {
             self.submodule(folder, wanted)
         }
@@ -110,7 +153,8 @@ impl<'p> Graph<'p> {
         let holding = self.project.holding(first, Some(Family::Go));
         let below = holding[holding.partition_point(|&id| id < range.start)..].iter();
         let ids = below.copied().take_while(|id| range.contains(id)).filter(|&id| {
-            folder_of(self.project.path_of(id)) == folder && others.iter().all(|name| self.project.holds(id, name))
+            folder_of(self.project.path_of(id)) == folder
+                && others.iter().all(|name| self.project.holds(id, name))
         });
         self.project.files(&ids.collect::<Vec<_>>())
     }
@@ -124,8 +168,13 @@ impl<'p> Graph<'p> {
     ) -> Value<'p> {
         let mut files = self.files_in(folder, &[wanted.word]);
         files.retain(|file| is_package(file.package.map(|name| file.strings.get(name))));
-        let found = files.into_iter().flat_map(|file| Definition::in_scope(file, ScopeId::FILE, wanted.word));
-        self.allowed(Value::found(found.filter(|it| it.kind != Kind::Import && !it.owner.is_known())), wanted)
+        let found = files
+            .into_iter()
+            .flat_map(|file| Definition::in_scope(file, ScopeId::FILE, wanted.word));
+        self.allowed(
+            Value::found(found.filter(|it| it.kind != Kind::Import && !it.owner.is_known())),
+            wanted,
+        )
     }
 
     /// An imported package whose name is not that of its folder.
@@ -135,7 +184,11 @@ impl<'p> Graph<'p> {
         if super::library::is_predeclared(name) {
             return Value::Nothing;
         }
-        file.imports.ids_from(0).map(|import| self.imported(file, import)).find(is_it).unwrap_or(Value::Nothing)
+        file.imports
+            .ids_from(0)
+            .map(|import| self.imported(file, import))
+            .find(is_it)
+            .unwrap_or(Value::Nothing)
     }
 
     /// What all files define under a name in one namespace.
@@ -158,9 +211,13 @@ impl<'p> Graph<'p> {
     ) -> Value<'p> {
         let through = |wildcard: &Wildcard| {
             self.step(|| match self.evaluate(file, wildcard.source) {
-                Value::File(source) if wanted.word != "default" => self.exported(source, wanted, wildcard.takes_private),
+                Value::File(source) if wanted.word != "default" => {
+                    self.exported(source, wanted, wildcard.takes_private)
+                }
                 Value::Folder(folder) => self.folder_member(&folder, wanted),
-                Value::Namespace(name, _) => self.allowed(Value::found(self.declared_in(&name, wanted)), wanted),
+                Value::Namespace(name, _) => {
+                    self.allowed(Value::found(self.declared_in(&name, wanted)), wanted)
+                }
                 Value::Unbound(name) if file.rules().has_namespaces => {
                     self.allowed(Value::found(self.declared_in(name, wanted)), wanted)
                 }
@@ -191,8 +248,11 @@ impl<'p> Graph<'p> {
             pairs.take_while(|(a, b)| a == b).count()
         };
         let namesakes = self.namesakes(wanted.file, wanted.word);
-        let macros = namesakes.iter().copied().filter(|it| it.kind == Kind::Macro && !it.is_local());
-        let Some(nearest) = macros.clone().min_by_key(|it| Reverse(shared(it))) else { return Value::Nothing };
+        let macros =
+            namesakes.iter().copied().filter(|it| it.kind == Kind::Macro && !it.is_local());
+        let Some(nearest) = macros.clone().min_by_key(|it| Reverse(shared(it))) else {
+            return Value::Nothing;
+        };
         Value::found(macros.filter(|it| it.file == nearest.file))
     }
 }

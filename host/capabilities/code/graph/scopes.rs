@@ -7,6 +7,9 @@ use crate::base::paths::folder_of;
 use crate::capabilities::code::facts::{Access, Expr, ExprId, Kind, Name, Role, ScopeId, Spelling};
 use crate::capabilities::code::project::File;
 
+/// Only generated code defines one name more often in one scope.
+const MAX_NAMESAKES: usize = 300;
+
 /// One use of a name.
 #[derive(Clone, Copy)]
 pub struct Use<'p> {
@@ -125,7 +128,9 @@ impl<'p> Graph<'p> {
             Value::Candidates(items) if items.len() > 1 => {
                 Value::candidates(items.iter().map(|item| self.follow(item.clone())))
             }
-            Value::Either(items) => Value::either(items.iter().map(|item| self.follow(item.clone()))),
+            Value::Either(items) => {
+                Value::either(items.iter().map(|item| self.follow(item.clone())))
+            }
             other => other,
         }
     }
@@ -133,11 +138,13 @@ impl<'p> Graph<'p> {
     /// An alias does not see itself, so one that is being followed leads to nothing.
     pub(super) fn follow_alias(&self, alias: Definition<'p>) -> Value<'p> {
         let follow = || {
-            self.bounded(|| match (Use::at(alias.file, alias.value), alias.file.exprs[alias.value]) {
-                (Some(used), _) => self.follow(self.look_up(used)),
-                (_, Expr::Symbol(id)) => Value::symbol(Definition { id, ..alias }),
-                (_, Expr::Module(import)) => self.as_whole(self.imported(alias.file, import)),
-                _ => self.evaluate(alias.file, alias.value),
+            self.bounded(|| {
+                match (Use::at(alias.file, alias.value), alias.file.exprs[alias.value]) {
+                    (Some(used), _) => self.follow(self.look_up(used)),
+                    (_, Expr::Symbol(id)) => Value::symbol(Definition { id, ..alias }),
+                    (_, Expr::Module(import)) => self.as_whole(self.imported(alias.file, import)),
+                    _ => self.evaluate(alias.file, alias.value),
+                }
             })
         };
         self.aliases.get(alias, follow).unwrap_or(Value::Nothing)
@@ -145,8 +152,11 @@ impl<'p> Graph<'p> {
 
     /// Those of the found definitions that the search allows.
     pub(super) fn allowed(&self, found: Value<'p>, wanted: Wanted<'p>) -> Value<'p> {
-        let fits = |target: &Value<'p>| target.is_something() && target.as_symbol().is_none_or(|it| wanted.allows(it));
-        let is_allowed = |item: &&Value<'p>| self.follow((*item).clone()).alternatives().iter().any(fits);
+        let fits = |target: &Value<'p>| {
+            target.is_something() && target.as_symbol().is_none_or(|it| wanted.allows(it))
+        };
+        let is_allowed =
+            |item: &&Value<'p>| self.follow((*item).clone()).alternatives().iter().any(fits);
         Value::candidates(found.as_candidates().iter().filter(is_allowed).cloned())
     }
 
@@ -159,7 +169,9 @@ impl<'p> Graph<'p> {
             let found = self
                 .allowed(self.visible(used, scope, is_in_function), wanted)
                 .or_else(|| match owner {
-                    Some(owner) if is_in_body || owner.kind.is_callable() => self.member_of_this(owner, wanted),
+                    Some(owner) if is_in_body || owner.kind.is_callable() => {
+                        self.member_of_this(owner, wanted)
+                    }
                     _ => Value::Nothing,
                 })
                 .or_else(|| self.imported_into(scope, used, wanted));
@@ -181,29 +193,41 @@ impl<'p> Graph<'p> {
         let owner = file.scopes[scope].symbol.map(|id| Definition { file, id });
         let is_type_body = owner.is_some_and(|owner| owner.kind.has_members());
         let is_in_scope = |it: &Definition| {
-            let is_being_defined = !is_in_function && it.kind.holds_a_value() && (it.at..it.end).contains(&used.at);
-            if !it.can_be_named() || it.owner.is_known() || (is_being_defined && rules.names_outlive_blocks) {
+            let is_being_defined =
+                !is_in_function && it.kind.holds_a_value() && (it.at..it.end).contains(&used.at);
+            if !it.can_be_named()
+                || it.owner.is_known()
+                || (is_being_defined && rules.names_outlive_blocks)
+            {
                 false
             } else if is_type_body && it.is_member() {
                 // Only the statements of a class's own body see its members by bare names.
-                let is_statement = rules.names_outlive_blocks && !rules.has_implicit_this && !is_in_function;
+                let is_statement =
+                    rules.names_outlive_blocks && !rules.has_implicit_this && !is_in_function;
                 is_statement && it.end <= used.at && !it.is_implicit
             } else {
                 true
             }
         };
-        let all: Vec<_> = Definition::in_scope(file, scope, used.word).filter(is_in_scope).collect();
+        if Definition::in_scope(file, scope, used.word).nth(MAX_NAMESAKES).is_some() {
+            return Value::Unknown;
+        }
+        let all: Vec<_> =
+            Definition::in_scope(file, scope, used.word).filter(is_in_scope).collect();
         let covers = |it: &&Definition| (it.visible_from..it.visible_to).contains(&used.at);
         let Some(latest) = all.iter().filter(covers).map(|it| it.visible_from).max() else {
             return Value::found(all.into_iter().filter(|it| it.outlives_block));
         };
         // An assignment in a block that has ended may have run.
-        let may_have_run = |it: &&Definition| it.outlives_block && it.at >= latest && it.at < used.at;
-        let seen = all.iter().filter(|it| (covers(it) && it.visible_from == latest) || may_have_run(it));
+        let may_have_run =
+            |it: &&Definition| it.outlives_block && it.at >= latest && it.at < used.at;
+        let seen =
+            all.iter().filter(|it| (covers(it) && it.visible_from == latest) || may_have_run(it));
         let mut seen: Vec<_> = seen.copied().collect();
         if rules.names_outlive_blocks && !is_in_function && seen.iter().any(|it| it.at < used.at) {
             seen.retain(|it| it.at < used.at);
-            let last_assignment = seen.iter().rposition(|it| it.kind == Kind::Variable && covers(&it));
+            let last_assignment =
+                seen.iter().rposition(|it| it.kind == Kind::Variable && covers(&it));
             seen.drain(..last_assignment.unwrap_or(0));
         }
         Value::found(seen)
@@ -212,7 +236,9 @@ impl<'p> Graph<'p> {
     /// The member that a bare name means in the body of a type, or of a function that extends one.
     fn member_of_this(&self, around: Definition<'p>, wanted: Wanted<'p>) -> Value<'p> {
         let has_this = around.kind.has_members() || around.owner.is_known();
-        let Some(scope) = around.inside.filter(|_| has_this && around.file.rules().has_implicit_this) else {
+        let Some(scope) =
+            around.inside.filter(|_| has_this && around.file.rules().has_implicit_this)
+        else {
             return Value::Nothing;
         };
         let this = self.this(around.file, scope);
@@ -225,13 +251,16 @@ impl<'p> Graph<'p> {
     /// What other files add to a scope: through its namespace, and through imports of everything.
     fn imported_into(&self, scope: ScopeId, used: Use<'p>, wanted: Wanted<'p>) -> Value<'p> {
         let file = used.file;
-        let in_namespace = |name: &str| self.allowed(Value::found(self.declared_in(name, wanted)), wanted);
+        let in_namespace =
+            |name: &str| self.allowed(Value::found(self.declared_in(name, wanted)), wanted);
         let namespace = file.scopes[scope].namespace.map(|name| file.strings.get(name));
         let is_in_body = used.at >= file.scopes[scope].body_start;
         let namespace = namespace.filter(|_| is_in_body);
 
         let wildcards = file.wildcards.iter().filter(|wildcard| {
-            let is_too_late = used.role == Role::Import && wildcard.end > used.at && !file.rules().has_module_paths;
+            let is_too_late = used.role == Role::Import
+                && wildcard.end > used.at
+                && !file.rules().has_module_paths;
             wildcard.scope == scope && wildcard.is_visible && !is_too_late
         });
         let outer_namespaces = || {
@@ -265,7 +294,8 @@ impl<'p> Graph<'p> {
     /// What a name is for which no definition was found.
     fn unbound(&self, used: Use<'p>) -> Value<'p> {
         // What a macro's body names is defined where the macro is used.
-        let is_in_macro = Definition::around(used.file, used.scope).any(|it| it.kind == Kind::Macro);
+        let is_in_macro =
+            Definition::around(used.file, used.scope).any(|it| it.kind == Kind::Macro);
         if used.is_bare && !is_in_macro { Value::Unbound(used.word) } else { Value::Unknown }
     }
 
@@ -279,11 +309,14 @@ impl<'p> Graph<'p> {
         let one = |callee: &Value<'p>| match *callee {
             Value::Symbol(function, _) if function.kind.is_callable() => parameter_of(function),
             Value::Symbol(class, _) | Value::TypeOfThis(class) => {
-                let parameters = Value::either(self.constructors(class).into_iter().map(parameter_of));
+                let parameters =
+                    Value::either(self.constructors(class).into_iter().map(parameter_of));
                 parameters.or_else(|| self.member(callee, wanted))
             }
             // The key of a map is an expression.
-            Value::Library("Map" | "Array", _) => self.bare(used, Wanted { access: Access::Any, ..wanted }),
+            Value::Library("Map" | "Array", _) => {
+                self.bare(used, Wanted { access: Access::Any, ..wanted })
+            }
             _ => self.member(callee, wanted),
         };
         Value::either(self.evaluate(used.file, used.receiver).alternatives().iter().map(one))

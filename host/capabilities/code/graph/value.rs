@@ -9,6 +9,8 @@ use crate::capabilities::code::project::File;
 /// A value that may be more things than this tells nothing.
 const MAX_ALTERNATIVES: usize = 48;
 
+const MAX_PARTS: usize = 2000;
+
 pub type Values<'p> = Rc<[Value<'p>]>;
 
 #[derive(Clone)]
@@ -79,7 +81,8 @@ impl<'p> Value<'p> {
     pub fn either(items: impl IntoIterator<Item = Self>) -> Self {
         let mut all: Vec<Self> = Vec::new();
         for item in items {
-            let parts = if let Self::Either(parts) = &item { parts } else { std::slice::from_ref(&item) };
+            let parts =
+                if let Self::Either(parts) = &item { parts } else { std::slice::from_ref(&item) };
             for part in parts.iter().filter(|part| part.is_something()) {
                 match all.iter_mut().find(|known| known.is_like(part)) {
                     Some(known) if known.is_vague() => *known = part.clone(),
@@ -143,7 +146,9 @@ impl<'p> Value<'p> {
     /// The type that it is, or is an instance of.
     pub fn type_definition(&self) -> Option<Definition<'p>> {
         match *self {
-            Self::Symbol(it, _) | Self::Instance(it, _) | Self::This(it) | Self::TypeOfThis(it) => Some(it),
+            Self::Symbol(it, _) | Self::Instance(it, _) | Self::This(it) | Self::TypeOfThis(it) => {
+                Some(it)
+            }
             _ => None,
         }
     }
@@ -166,6 +171,30 @@ impl<'p> Value<'p> {
         if self.is_known() { self } else { other() }
     }
 
+    /// Itself, unless it has grown so large that even dropping it could exhaust the stack.
+    pub fn if_small(self) -> Self {
+        let mut room = MAX_PARTS;
+        if self.fits_in(&mut room) { self } else { Self::Unknown }
+    }
+
+    fn fits_in(&self, room: &mut usize) -> bool {
+        let Some(left) = room.checked_sub(1) else { return false };
+        *room = left;
+        match self {
+            Self::Foreign(_, items)
+            | Self::Library(_, items)
+            | Self::Tuple(items)
+            | Self::Either(items)
+            | Self::Both(items)
+            | Self::Candidates(items) => items.iter().all(|item| item.fits_in(room)),
+            Self::Symbol(_, bindings) | Self::Instance(_, bindings) => {
+                bindings.pairs().iter().all(|(_, it)| it.fits_in(room))
+            }
+            Self::LibraryMember(_, receiver) => receiver.fits_in(room),
+            _ => true,
+        }
+    }
+
     /// A container of which nothing is known but its kind.
     fn is_vague(&self) -> bool {
         matches!(self, Self::Library(_, items) if items.iter().all(|item| !item.is_known()))
@@ -183,7 +212,7 @@ impl<'p> Value<'p> {
             | (Self::This(a), Self::This(b)) => a == b,
             (Self::File(a), Self::File(b)) => a == b,
             (Self::Namespace(a, _), Self::Namespace(b, _)) => a == b,
-(Self::Folder(a), Self::Folder(b)) => a == b,
+            (Self::Folder(a), Self::Folder(b)) => a == b,
             _ => false,
         }
     }

@@ -7,7 +7,8 @@ use crate::capabilities::code::extract::{Extractor, Function};
 use crate::capabilities::code::facts::{ExprId, ImportKind, Kind, Part, Role, ScopeId, SymbolId};
 use crate::capabilities::code::parser::Node;
 
-pub const RULES: Rules = Rules { has_implicit_this: true, has_extensions: true, is_closed: true, ..Rules::PLAIN };
+pub const RULES: Rules =
+    Rules { has_implicit_this: true, has_extensions: true, is_closed: true, ..Rules::PLAIN };
 
 pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
     match node.kind() {
@@ -30,9 +31,14 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
             let value = out.this();
             let symbol = out.variable(node, node.field("name"), ExprId::UNKNOWN, value);
             out.symbol(symbol).is_static = true;
-            out.member(value, node.find(|it| it.kind() == "identifier" && it.previous().kind() == "."));
+            out.member(
+                value,
+                node.find(|it| it.kind() == "identifier" && it.previous().kind() == "."),
+            );
         }
-        "type_alias" => return out.type_alias(node, node.child("type_identifier"), node.child("=").next()),
+        "type_alias" => {
+            return out.type_alias(node, node.child("type_identifier"), node.child("=").next());
+        }
         kind if kind.ends_with("declaration") && signature_of(node).exists() => function(out, node),
         "type_parameter" => return out.type_parameter(node.field("name"), node.fields("bound")),
         "formal_parameter" => parameter(out, node),
@@ -45,7 +51,9 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
             let constructor = out.member(class, node.child("identifier")).or(class);
             call(out, constructor, node.child("arguments"));
         }
-        "initialized_variable_declaration" | "extension_type_representation" => variable(out, node, node),
+        "initialized_variable_declaration" | "extension_type_representation" => {
+            variable(out, node, node)
+        }
         "initialized_identifier" | "static_final_declaration" => {
             let list = node.parent();
             variable(out, if list.kind().ends_with("_list") { list.parent() } else { list }, node);
@@ -57,7 +65,8 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         }
         "for_statement" | "for_element" if node.has("in") => for_in(out, node),
         "catch_clause" => {
-            let caught = if node.previous().kind() == "type" { node.previous() } else { node.absent() };
+            let caught =
+                if node.previous().kind() == "type" { node.previous() } else { node.absent() };
             out.block(node.next(), |out| {
                 out.declaration(node, node.field("exception"), caught, node.absent());
                 for name in node.fields("stack_trace") {
@@ -65,7 +74,12 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
                 }
             });
         }
-        "block" | "for_statement" | "for_element" | "if_element" | "switch_statement_case" | "switch_expression_case" => {
+        "block"
+        | "for_statement"
+        | "for_element"
+        | "if_element"
+        | "switch_statement_case"
+        | "switch_expression_case" => {
             out.block(node, |_| {});
         }
         "if_statement" if node.has("case") => {
@@ -73,7 +87,9 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         }
         "return_statement" => return out.returns(node.child("return").next()),
         "labeled_statement" => return out.skip(node.child("identifier")),
-        "label" | "break_statement" | "continue_statement" | "dotted_identifier_list" => return out.skip_children(node),
+        "label" | "break_statement" | "continue_statement" | "dotted_identifier_list" => {
+            return out.skip_children(node);
+        }
         kind if kind.ends_with("_pattern") => bind(out, node, ExprId::UNKNOWN),
         _ => return expression(out, node),
     }
@@ -89,7 +105,9 @@ pub fn bind(out: &mut Extractor, pattern: Node, value: ExprId) {
         "constant_pattern" => {
             out.path(pattern.children_of("identifier"));
         }
-        "record_pattern" if !pattern.has("label") && !pattern.has(":") => out.bind_items(pattern.children(), value),
+        "record_pattern" if !pattern.has("label") && !pattern.has(":") => {
+            out.bind_items(pattern.children(), value)
+        }
         "object_pattern" => {
             let class = named_type(out, pattern);
             let object = out.instance(class);
@@ -98,7 +116,8 @@ pub fn bind(out: &mut Extractor, pattern: Node, value: ExprId) {
                 let value = if field.previous().kind() == "label" {
                     out.member(object, field.previous().first())
                 } else {
-                    let name = field.descendants().find(|it| it.kind() == "identifier").unwrap_or(field);
+                    let name =
+                        field.descendants().find(|it| it.kind() == "identifier").unwrap_or(field);
                     out.implied(Some(object), name.text(), name.start())
                 };
                 out.bind(field, value);
@@ -127,7 +146,9 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
             out.visit(node.field("type"))
         }
         "type" | "normal_parameter_type" => out.visit_rest(node),
-        "index_expression" | "null_aware_index_expression" => out.index(node.field("object"), [node.field("index")]),
+        "index_expression" | "null_aware_index_expression" => {
+            out.index(node.field("object"), [node.field("index")])
+        }
         "cascade_call_expression" if node.field("property").exists() => {
             let method = cascade_member(out, node.field("property"));
             call(out, method, node.field("arguments"))
@@ -139,7 +160,10 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
             let of = out.visit(node.field("function"));
             out.generic(of, node.field("type_arguments"))
         }
-        "call_expression" | "cascade_call_expression" | "new_expression" | "const_object_expression" => {
+        "call_expression"
+        | "cascade_call_expression"
+        | "new_expression"
+        | "const_object_expression" => {
             let callee = out.visit(node.field("function").or(node.field("type")));
             let callee = out.member(callee, node.field("constructor")).or(callee);
             call(out, callee, node.field("arguments"))
@@ -152,17 +176,26 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
         "named_argument" => out.named_argument(node.first().first(), node.first().next()),
         "function_expression" => {
             let body = node.field("body");
-            out.lambda(Function { body: body.child("block").or(body), ..Function::new(node, "return_type") })
+            out.lambda(Function {
+                body: body.child("block").or(body),
+                ..Function::new(node, "return_type")
+            })
         }
         "function_body" | "function_expression_body" => out.visit(node.child("=>").next()),
         "type_test_expression" => promote(out, node),
         "type_cast_expression" => out.instance_of(node.last().last()),
         "await_expression" => out.part_of(node.first(), Part::Inner),
         "if_null_expression" => out.either(node.children()),
-        "conditional_expression" => out.either([node.field("consequence"), node.field("alternative")]),
-        "cascade" | "null_assertion_expression" | "cascade_null_assertion_expression" => out.visit(node.find(|_| true)),
+        "conditional_expression" => {
+            out.either([node.field("consequence"), node.field("alternative")])
+        }
+        "cascade" | "null_assertion_expression" | "cascade_null_assertion_expression" => {
+            out.visit(node.find(|_| true))
+        }
         "unary_expression" | "parenthesized_expression" => out.visit(node.first()),
-        "list_literal" if node.has("type_arguments") => out.array_of(node.child("type_arguments").first()),
+        "list_literal" if node.has("type_arguments") => {
+            out.array_of(node.child("type_arguments").first())
+        }
         "list_literal" => out.array(node),
         "string_literal" => out.literal("String"),
         "decimal_integer_literal" => out.literal("int"),
@@ -176,7 +209,8 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
 fn hide_private_names(out: &mut Extractor) {
     let facts = out.facts();
     let private = facts.symbols.iter().filter(|(symbol, it)| {
-        facts.name_of(*symbol).starts_with('_') || (it.kind == Kind::Import && it.scope == ScopeId::FILE)
+        facts.name_of(*symbol).starts_with('_')
+            || (it.kind == Kind::Import && it.scope == ScopeId::FILE)
     });
     let private: Vec<SymbolId> = private.map(|(symbol, _)| symbol).collect();
     for symbol in private {
@@ -222,7 +256,8 @@ fn class(out: &mut Extractor, kind: Kind, node: Node) {
     let head = application.child("mixin_application").or(node);
     let extended = node.field("superclass").or(head);
     // A later mixin overrides an earlier one, and all override the superclass.
-    let mut bases: Vec<Node> = extended.children_of("type").chain(extended.child("mixins").children()).collect();
+    let mut bases: Vec<Node> =
+        extended.children_of("type").chain(extended.child("mixins").children()).collect();
     bases.reverse();
     bases.extend(head.child("interfaces").children());
     let name = node.field("name").or(application);
@@ -242,7 +277,11 @@ fn extension(out: &mut Extractor, node: Node) {
 
 fn signature_of(declaration: Node<'_>) -> Node<'_> {
     let signature = declaration.find(|child| child.kind().ends_with("_signature"));
-    if signature.kind() == "method_signature" { signature.find(|it| it.kind().ends_with("_signature")) } else { signature }
+    if signature.kind() == "method_signature" {
+        signature.find(|it| it.kind().ends_with("_signature"))
+    } else {
+        signature
+    }
 }
 
 fn function(out: &mut Extractor, node: Node) {
@@ -281,7 +320,8 @@ fn parameter(out: &mut Extractor, node: Node) {
         out.symbol(symbol).value = out.member(object, forwarded.field("name"));
     }
     if signature.exists() {
-        let function = Function { node: signature, name: absent, returns: node.child("type"), body: absent };
+        let function =
+            Function { node: signature, name: absent, returns: node.child("type"), body: absent };
         out.symbol(symbol).declared = out.lambda(function);
     }
 }
@@ -312,14 +352,19 @@ fn for_in(out: &mut Extractor, node: Node) {
 
 fn call(out: &mut Extractor, callee: ExprId, list: Node) -> ExprId {
     let is_argument = |it: &Node| it.kind() == "this" || (it.is_named() && !it.is_comment());
-    let arguments = out.with_role(Role::Value, |out| out.visit_all(list.tokens_and_children().filter(is_argument)));
+    let arguments = out.with_role(Role::Value, |out| {
+        out.visit_all(list.tokens_and_children().filter(is_argument))
+    });
     out.call_with(callee, &arguments)
 }
 
 /// The `b` of `a..b`.
 fn cascade_member(out: &mut Extractor, name: Node) -> ExprId {
     let around = successors(Some(name), |it| Some(it.parent()));
-    let cascade = around.take_while(|it| it.exists()).find(|it| it.kind() == "cascade").unwrap_or(name.absent());
+    let cascade = around
+        .take_while(|it| it.exists())
+        .find(|it| it.kind() == "cascade")
+        .unwrap_or(name.absent());
     let receiver = out.visit(cascade.find(|_| true));
     out.member(receiver, name)
 }
@@ -330,7 +375,9 @@ fn promote(out: &mut Extractor, test: Node) -> ExprId {
     let is_negated = test.last().child("is_operator").has("!");
     let joiner = if is_negated { "logical_or_expression" } else { "logical_and_expression" };
     let mut condition = test;
-    while condition.parent().kind() == joiner || condition.parent().kind() == "parenthesized_expression" {
+    while condition.parent().kind() == joiner
+        || condition.parent().kind() == "parenthesized_expression"
+    {
         condition = condition.parent();
     }
     let mut ranges = vec![(test.end(), condition.end())];
@@ -340,13 +387,16 @@ fn promote(out: &mut Extractor, test: Node) -> ExprId {
         let branch = if is_negated { alternative } else { consequence };
         ranges.push((branch.start(), branch.end()));
         let last = if consequence.kind() == "block" { consequence.last() } else { consequence };
-        let leaves = matches!(last.kind(), "return_statement" | "break_statement" | "continue_statement");
+        let leaves =
+            matches!(last.kind(), "return_statement" | "break_statement" | "continue_statement");
         if is_negated && (leaves || last.first().kind() == "throw_expression") {
             ranges.push((choice.end(), choice.parent().end()));
         }
     }
     let declared = out.visit_type(test.last().last());
-    for (from, to) in ranges.into_iter().filter(|(from, to)| from < to && name.kind() == "identifier") {
+    for (from, to) in
+        ranges.into_iter().filter(|(from, to)| from < to && name.kind() == "identifier")
+    {
         out.narrow(name, from, declared);
         let narrowed = SymbolId::new(out.facts().symbols.len() as u32 - 1);
         out.symbol(narrowed).visible_to = to;

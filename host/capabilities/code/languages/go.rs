@@ -16,9 +16,9 @@ pub const RULES: Rules = Rules {
 pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
     match node.kind() {
         "package_clause" => {
- out.name_package(node.first().text());
- out.skip_children(node);
- }
+            out.name_package(node.first().text());
+            out.skip_children(node);
+        }
         "import_spec" => import(out, node),
         "function_declaration" | "method_elem" => {
             out.function(Function::new(node, "result"));
@@ -54,14 +54,24 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         "type_switch_statement" => {
             out.block(node, |out| {
                 let value = out.visit(node.field("value"));
-                out.variable(node.field("value"), node.field("alias").first(), ExprId::UNKNOWN, value);
+                out.variable(
+                    node.field("value"),
+                    node.field("alias").first(),
+                    ExprId::UNKNOWN,
+                    value,
+                );
             });
         }
         "type_case" => {
             out.block(node, |out| narrow(out, node));
         }
-        "block" | "if_statement" | "for_statement" | "expression_switch_statement" | "expression_case"
-        | "communication_case" | "default_case" => {
+        "block"
+        | "if_statement"
+        | "for_statement"
+        | "expression_switch_statement"
+        | "expression_case"
+        | "communication_case"
+        | "default_case" => {
             out.block(node, |_| {});
         }
         _ => return expression(out, node),
@@ -83,7 +93,9 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
             let of = out.visit(node.field("type"));
             out.generic(of, node.field("type_arguments"))
         }
-        "slice_type" | "array_type" | "implicit_length_array_type" => out.array_of(node.field("element")),
+        "slice_type" | "array_type" | "implicit_length_array_type" => {
+            out.array_of(node.field("element"))
+        }
         "map_type" => {
             let items = [out.instance_of(node.field("key")), out.instance_of(node.field("value"))];
             out.container("Map", &items)
@@ -115,8 +127,13 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
         "unary_expression" if node.has("<-") => out.part_of(node.field("operand"), Part::Item),
         "unary_expression" | "slice_expression" => out.visit(node.field("operand")),
         "binary_expression" => out.visit(node.field("left")),
-        "pointer_type" | "parenthesized_type" | "parenthesized_expression" | "type_elem" | "type_constraint"
-        | "literal_element" | "variadic_argument" => out.visit_rest(node),
+        "pointer_type"
+        | "parenthesized_type"
+        | "parenthesized_expression"
+        | "type_elem"
+        | "type_constraint"
+        | "literal_element"
+        | "variadic_argument" => out.visit_rest(node),
         "interpreted_string_literal" | "raw_string_literal" => out.literal("string"),
         "nil" => ExprId::NOTHING,
         _ => ExprId::UNKNOWN,
@@ -131,8 +148,10 @@ fn import(out: &mut Extractor, node: Node) {
     } else if name.exists() {
         out.bind_import(import, node, name, package);
     } else {
-        let is_version = |name: &&str| name.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
-        let last = path.first().text().rsplit('/').find(|name| !is_version(name)).unwrap_or_default();
+        let is_version =
+            |name: &&str| name.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
+        let last =
+            path.first().text().rsplit('/').find(|name| !is_version(name)).unwrap_or_default();
         let usual = last.trim_start_matches("go-").split(['.', '-']).next().unwrap_or_default();
         out.alias_at(node, usual, path.start(), package);
     }
@@ -162,7 +181,12 @@ fn parameters(out: &mut Extractor, node: Node) {
     for name in node.fields("name").chain(unnamed) {
         let symbol = out.parameter(node, name, node.field("type"));
         // A parameter may have the name of a package that a later type uses.
-        out.symbol(symbol).visible_from = node.parent().parent().field("body").start().max(node.parent().parent().field("result").end());
+        out.symbol(symbol).visible_from = node
+            .parent()
+            .parent()
+            .field("body")
+            .start()
+            .max(node.parent().parent().field("result").end());
         if is_variadic {
             out.symbol(symbol).declared = out.array_of(node.field("type"));
             out.symbol(symbol).is_variadic = true;
@@ -227,7 +251,11 @@ fn field(out: &mut Extractor, node: Node) {
 
 /// What each of `count` variables is given.
 fn values(out: &mut Extractor, list: Node, count: usize) -> Vec<ExprId> {
-    let mut values = if list.kind() == "expression_list" { out.visit_all(list.children()) } else { vec![out.visit(list)] };
+    let mut values = if list.kind() == "expression_list" {
+        out.visit_all(list.children())
+    } else {
+        vec![out.visit(list)]
+    };
     if let [only] = values[..]
         && count > 1
     {

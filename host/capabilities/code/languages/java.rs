@@ -22,7 +22,9 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         "import_declaration" => import(out, node),
         "class_declaration" | "record_declaration" => class(out, Kind::Class, node),
         "enum_declaration" => class(out, Kind::Type, node),
-        "interface_declaration" | "annotation_type_declaration" => class(out, Kind::Interface, node),
+        "interface_declaration" | "annotation_type_declaration" => {
+            class(out, Kind::Interface, node)
+        }
         "enum_constant" => {
             let value = out.this();
             let symbol = out.variable(node, node.field("name"), ExprId::UNKNOWN, value);
@@ -41,7 +43,8 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
             out.type_parameter(node.child("type_identifier"), node.child("type_bound").children());
         }
         "formal_parameter" if node.parent().parent().kind() == "record_declaration" => {
-            let symbol = out.declaration(node, node.field("name"), node.field("type"), node.absent());
+            let symbol =
+                out.declaration(node, node.field("name"), node.field("type"), node.absent());
             out.symbol(symbol).kind = Kind::Property;
         }
         "formal_parameter" => {
@@ -67,7 +70,8 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
             variable(out, node, node, node.field("value"));
         }
         "catch_formal_parameter" => {
-            let caught = out.with_role(Role::Type, |out| out.either(node.child("catch_type").children()));
+            let caught =
+                out.with_role(Role::Type, |out| out.either(node.child("catch_type").children()));
             out.variable(node, node.field("name"), caught, ExprId::UNKNOWN);
         }
         "enhanced_for_statement" => {
@@ -77,10 +81,16 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
                 out.variable(node.field("value"), node.field("name"), declared, item);
             });
         }
-        "instanceof_expression" | "type_pattern" | "record_pattern_component" if node.last().kind() == "identifier" => {
+        "instanceof_expression" | "type_pattern" | "record_pattern_component"
+            if node.last().kind() == "identifier" =>
+        {
             out.declaration(node, node.last(), node.last().previous(), node.absent());
         }
-        "block" | "constructor_body" | "for_statement" | "switch_block" | "catch_clause"
+        "block"
+        | "constructor_body"
+        | "for_statement"
+        | "switch_block"
+        | "catch_clause"
         | "try_with_resources_statement" => {
             out.block(node, |_| {});
         }
@@ -126,7 +136,9 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
         }
         "this" => out.this(),
         "super" => out.super_object(),
-        "field_access" if node.field("field").kind() == "this" => out.instance_of(node.field("object")),
+        "field_access" if node.field("field").kind() == "this" => {
+            out.instance_of(node.field("object"))
+        }
         "field_access" => {
             let field = out.member_in(node, "object", "field");
             out.accessed(field, Access::Field)
@@ -167,7 +179,9 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
             out.container("Class", &[of])
         }
         "ternary_expression" => out.either([node.field("consequence"), node.field("alternative")]),
-        "parenthesized_expression" | "annotated_type" | "assignment_expression" => out.visit_rest(node),
+        "parenthesized_expression" | "annotated_type" | "assignment_expression" => {
+            out.visit_rest(node)
+        }
         "unary_expression" => out.visit(node.field("operand")),
         "binary_expression" => binary(out, node),
         "string_literal" => {
@@ -217,7 +231,8 @@ fn anonymous_class(out: &mut Extractor, body: Node, base: ExprId) -> ExprId {
 }
 
 fn variable(out: &mut Extractor, statement: Node, declarator: Node, value: Node) -> SymbolId {
-    let symbol = out.declaration(statement, declarator.field("name"), statement.field("type"), value);
+    let symbol =
+        out.declaration(statement, declarator.field("name"), statement.field("type"), value);
     if out.is_local() {
         out.symbol(symbol).visible_from = declarator.end();
     }
@@ -232,6 +247,10 @@ fn binary(out: &mut Extractor, node: Node) -> ExprId {
     match node.field("operator").kind() {
         "==" | "!=" | "<" | ">" | "<=" | ">=" | "&&" | "||" => out.literal("boolean"),
         "+" if right.kind() == "string_literal" => out.literal("String"),
+        // What follows may be a string.
+        "+" if matches!(left.kind(), "character_literal" | "decimal_integer_literal") => {
+            ExprId::UNKNOWN
+        }
         _ => out.visit(left),
     }
 }

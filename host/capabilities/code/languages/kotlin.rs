@@ -41,7 +41,9 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
             let value = out.visit(node.child("=").next());
             out.bind(node.child("multi_variable_declaration"), value);
         }
-        "property_declaration" | "when_subject" if node.has("variable_declaration") => property(out, node),
+        "property_declaration" | "when_subject" if node.has("variable_declaration") => {
+            property(out, node)
+        }
         "getter" => return out.returns(node.child("function_body")),
         "type_parameter" => {
             out.type_parameter(node.child("type_identifier"), node.children().filter(is_type));
@@ -82,8 +84,13 @@ pub fn bind(out: &mut Extractor, pattern: Node, value: ExprId) {
         return out.bind_items(pattern.children(), value);
     }
     // In `for (a in a.children)`, the second `a` is an outer one.
-    let whole = if pattern.parent().kind() == "multi_variable_declaration" { pattern.parent() } else { pattern };
-    let source = if matches!(whole.next().kind(), "in" | "=") { whole.next().next() } else { pattern };
+    let whole = if pattern.parent().kind() == "multi_variable_declaration" {
+        pattern.parent()
+    } else {
+        pattern
+    };
+    let source =
+        if matches!(whole.next().kind(), "in" | "=") { whole.next().next() } else { pattern };
     let declared = out.visit_type(type_in(pattern));
     out.variable(source, pattern.child("simple_identifier"), declared, value);
 }
@@ -99,10 +106,11 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
             let of = out.with_role(Role::Type, |out| out.path(node.children_of("type_identifier")));
             out.generic(of, node.child("type_arguments"))
         }
-        "nullable_type" | "not_nullable_type" | "parenthesized_type" | "receiver_type" | "type_projection" => {
-            out.visit(type_in(node))
+        "nullable_type" | "not_nullable_type" | "parenthesized_type" | "receiver_type"
+        | "type_projection" => out.visit(type_in(node)),
+        "function_type" => {
+            out.function_type(node, node.child("function_type_parameters").children(), node.last())
         }
-        "function_type" => out.function_type(node, node.child("function_type_parameters").children(), node.last()),
         "this_expression" => this(out, node),
         "super_expression" if node.has("user_type") => out.instance_of(node.child("user_type")),
         "super_expression" => out.super_object(),
@@ -123,7 +131,9 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
             out.in_role(of, if is_base { Role::Implements } else { Role::Type });
             instance
         }
-        "value_argument" if node.has("=") => out.named_argument(node.child("simple_identifier"), node.last()),
+        "value_argument" if node.has("=") => {
+            out.named_argument(node.child("simple_identifier"), node.last())
+        }
         "infix_expression" => {
             let receiver = out.visit(node.first());
             let callee = out.member(receiver, node.nth(1));
@@ -140,7 +150,9 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
         "elvis_expression" => out.either(node.children()),
         "if_expression" => out.either([node.field("consequence"), node.field("alternative")]),
         "postfix_expression" => out.visit(node.first()),
-        "value_argument" | "annotated_lambda" | "parenthesized_expression" | "function_body" => out.visit_rest(node),
+        "value_argument" | "annotated_lambda" | "parenthesized_expression" | "function_body" => {
+            out.visit_rest(node)
+        }
         "string_literal" => {
             if node.children().count() == 1 {
                 out.mention(node.first());
@@ -223,7 +235,8 @@ fn function<'t>(node: Node<'t>, name: Node<'t>) -> Function<'t> {
 
 fn function_declaration(out: &mut Extractor, node: Node) {
     let receiver = node.field("receiver");
-    let kind = if receiver.exists() || out.is_in_type_body() { Kind::Method } else { Kind::Function };
+    let kind =
+        if receiver.exists() || out.is_in_type_body() { Kind::Method } else { Kind::Function };
     let function = function(node, node.child("simple_identifier"));
     let symbol = out.define(kind, node, function.name);
     out.describe(symbol, node, function.body);
@@ -279,10 +292,12 @@ fn this(out: &mut Extractor, node: Node) -> ExprId {
     let label = node.child("type_identifier");
     out.skip(label);
     let facts = out.facts();
-    let meant = out.enclosing().map(|symbol| (symbol, &facts.symbols[symbol])).find(|(symbol, it)| {
-        let may_have_receiver = it.kind.has_members() || it.kind == Kind::Lambda || it.owner.is_known();
-        if label.exists() { facts.name_of(*symbol) == label.text() } else { may_have_receiver }
-    });
+    let meant =
+        out.enclosing().map(|symbol| (symbol, &facts.symbols[symbol])).find(|(symbol, it)| {
+            let may_have_receiver =
+                it.kind.has_members() || it.kind == Kind::Lambda || it.owner.is_known();
+            if label.exists() { facts.name_of(*symbol) == label.text() } else { may_have_receiver }
+        });
     match meant.map(|(symbol, it)| (symbol, it.kind, it.owner)) {
         None | Some((_, Kind::Lambda, _)) => ExprId::UNKNOWN,
         Some(_) if !label.exists() => out.this(),
@@ -321,7 +336,8 @@ fn called_name(call: Node<'_>) -> &str {
 
 fn call(out: &mut Extractor, node: Node) -> ExprId {
     let suffix = node.last();
-    let (parenthesized, trailing) = (suffix.child("value_arguments"), suffix.child("annotated_lambda").last());
+    let (parenthesized, trailing) =
+        (suffix.child("value_arguments"), suffix.child("annotated_lambda").last());
     let callee = out.visit(node.first());
     out.accessed(callee, Access::Any);
     let callee = out.generic(callee, suffix.child("type_arguments"));
@@ -374,7 +390,9 @@ fn smart_cast(out: &mut Extractor, branch: Node) {
     let mut tests = Vec::new();
     if branch.field_name() == "consequence" {
         let is_conjunction = |it: &Node| it.kind() == "conjunction_expression";
-        for part in successors(Some(owner.field("condition")), |it| is_conjunction(it).then(|| it.first())) {
+        for part in
+            successors(Some(owner.field("condition")), |it| is_conjunction(it).then(|| it.first()))
+        {
             let test = if is_conjunction(&part) { part.last() } else { part };
             tests.push((test.first(), test));
         }

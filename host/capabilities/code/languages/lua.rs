@@ -10,7 +10,6 @@ use crate::capabilities::code::parser::Node;
 pub const RULES: Rules =
     Rules { has_namespaces: true, reopens: true, has_extensions: true, ..Rules::PLAIN };
 
-
 /// Where a name is defined.
 #[derive(Clone, Copy)]
 enum Place {

@@ -114,16 +114,18 @@ impl Dialect {
         }
         let command = text.strip_prefix("#!")?.lines().next()?;
         let programs = command.split_whitespace().filter_map(|word| word.rsplit('/').next());
-        programs.map(|program| program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')).find_map(|program| {
-            Self::named(match program {
-                "sh" | "bash" | "dash" | "ksh" | "zsh" => "shell",
-                "node" | "nodejs" => "javascript",
-                "bun" | "deno" | "ts-node" => "typescript",
-                "pypy" | "uv" => "python",
-                "luajit" => "lua",
-                other => other,
+        programs
+            .map(|program| program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+            .find_map(|program| {
+                Self::named(match program {
+                    "sh" | "bash" | "dash" | "ksh" | "zsh" => "shell",
+                    "node" | "nodejs" => "javascript",
+                    "bun" | "deno" | "ts-node" => "typescript",
+                    "pypy" | "uv" => "python",
+                    "luajit" => "lua",
+                    other => other,
+                })
             })
-        })
     }
 
     fn named(name: &str) -> Option<&'static Self> {

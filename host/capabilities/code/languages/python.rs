@@ -22,7 +22,9 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         "type_parameter" if node.field_name() == "type_parameters" => {
             for parameter in node.children().map(Node::first) {
                 match parameter.kind() {
-                    "constrained_type" => out.type_parameter(parameter.first().first(), [parameter.last()]),
+                    "constrained_type" => {
+                        out.type_parameter(parameter.first().first(), [parameter.last()])
+                    }
                     _ => out.type_parameter(parameter, []),
                 };
             }
@@ -32,7 +34,9 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
             out.type_alias(node, left.first().or(left), node.field("right"));
         }
         "assignment" => return assignment(out, node),
-        "augmented_assignment" if node.field("left").text() == "__all__" => exported_names(out, node),
+        "augmented_assignment" if node.field("left").text() == "__all__" => {
+            exported_names(out, node)
+        }
         "named_expression" => {
             let value = out.visit(node.field("value"));
             out.variable(node, node.field("name"), ExprId::UNKNOWN, value);
@@ -55,7 +59,8 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         "case_pattern" => bind(out, node, ExprId::UNKNOWN),
         "block" => {
             let is_guarded = node.field_name() == "consequence";
-            let condition = if is_guarded { node.parent().field("condition") } else { node.absent() };
+            let condition =
+                if is_guarded { node.parent().field("condition") } else { node.absent() };
             out.block(node, |out| narrow(out, condition, node.start()));
         }
         "assert_statement" => narrow(out, node.first(), node.end()),
@@ -75,9 +80,15 @@ pub fn bind(out: &mut Extractor, pattern: Node, value: ExprId) {
         "identifier" => {
             out.bound(pattern, value);
         }
-        "pattern_list" | "tuple_pattern" | "list_pattern" | "tuple" => out.bind_items(pattern.children(), value),
-        "as_pattern_target" | "case_pattern" | "union_pattern" | "as_pattern" => out.bind_children(pattern, value),
-        "list_splat_pattern" | "splat_pattern" | "dict_pattern" => out.bind_children(pattern, ExprId::UNKNOWN),
+        "pattern_list" | "tuple_pattern" | "list_pattern" | "tuple" => {
+            out.bind_items(pattern.children(), value)
+        }
+        "as_pattern_target" | "case_pattern" | "union_pattern" | "as_pattern" => {
+            out.bind_children(pattern, value)
+        }
+        "list_splat_pattern" | "splat_pattern" | "dict_pattern" => {
+            out.bind_children(pattern, ExprId::UNKNOWN)
+        }
         "dotted_name" if pattern.children().count() == 1 => out.bind(pattern.first(), value),
         "class_pattern" | "keyword_pattern" => {
             if pattern.kind() == "keyword_pattern" {
@@ -118,14 +129,17 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
         "list" if out.is_in_type() => out.tuple(node.children()),
         "list" | "set" => out.array(node),
         "dictionary" => out.literal("dict"),
-        "list_comprehension" | "set_comprehension" | "generator_expression" | "dictionary_comprehension" => {
-            comprehension(out, node)
-        }
+        "list_comprehension"
+        | "set_comprehension"
+        | "generator_expression"
+        | "dictionary_comprehension" => comprehension(out, node),
         "string" => string(out, node),
         "integer" => out.literal("int"),
         "true" | "false" => out.literal("bool"),
         "none" => ExprId::NOTHING,
-        "module" | "expression_statement" | "type" | "parenthesized_expression" => out.visit_rest(node),
+        "module" | "expression_statement" | "type" | "parenthesized_expression" => {
+            out.visit_rest(node)
+        }
         _ => ExprId::UNKNOWN,
     }
 }
@@ -160,7 +174,8 @@ fn import_from(out: &mut Extractor, statement: Node) {
 }
 
 fn class(out: &mut Extractor, node: Node) {
-    let bases = node.field("superclasses").children().filter(|base| base.kind() != "keyword_argument");
+    let bases =
+        node.field("superclasses").children().filter(|base| base.kind() != "keyword_argument");
     let is_protocol = bases.clone().any(|base| last_name(base) == "Protocol");
     let kind = if is_protocol { Kind::Interface } else { Kind::Class };
     out.type_definition(kind, (node, node.field("name"), node.field("body")), bases);
@@ -199,7 +214,9 @@ fn parameters(out: &mut Extractor, list: Node) {
     let has_decorator = |name| decorators(function).any(|it| last_name(it.first()) == name);
     let is_method = out.parent().is_some_and(|it| out.facts().symbols[it].kind == Kind::Method);
     let has_receiver = is_method && !has_decorator("staticmethod");
-    for (position, node) in list.children().filter(|it| !it.kind().ends_with("separator")).enumerate() {
+    for (position, node) in
+        list.children().filter(|it| !it.kind().ends_with("separator")).enumerate()
+    {
         let name = node.descendants().find(|it| it.kind() == "identifier").unwrap_or(node.absent());
         let is_variadic = node.text().starts_with('*');
         if position == 0 && has_receiver && !is_variadic {
@@ -309,10 +326,12 @@ fn string(out: &mut Extractor, node: Node) -> ExprId {
 
 /// Applies `isinstance(name, Type)`, if the condition cannot hold without it.
 fn narrow(out: &mut Extractor, condition: Node, from: u32) {
-    let parts = std::iter::successors(Some(condition), |it| it.has("and").then(|| it.field("left")));
+    let parts =
+        std::iter::successors(Some(condition), |it| it.has("and").then(|| it.field("left")));
     for test in parts.map(|part| part.field("right").or(part)) {
         let arguments = test.field("arguments");
-        if test.field("function").text() == "isinstance" && arguments.first().kind() == "identifier" {
+        if test.field("function").text() == "isinstance" && arguments.first().kind() == "identifier"
+        {
             let declared = instance_of_any(out, arguments.last());
             out.narrow(arguments.first(), from, declared);
         }
@@ -321,6 +340,7 @@ fn narrow(out: &mut Extractor, condition: Node, from: u32) {
 
 /// An instance of a class, or of any in a tuple of classes.
 fn instance_of_any(out: &mut Extractor, classes: Node) -> ExprId {
-    let of = if classes.kind() == "tuple" { out.either(classes.children()) } else { out.visit(classes) };
+    let of =
+        if classes.kind() == "tuple" { out.either(classes.children()) } else { out.visit(classes) };
     out.instance(of)
 }

@@ -43,8 +43,12 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         }
         "function_definition" | "function_declaration" | "given_definition" => function(out, node),
         "type_definition" => return out.type_alias(node, name, node.field("type")),
-        "val_definition" | "var_definition" | "val_declaration" | "var_declaration" => variables(out, node),
-        "type_parameters" | "covariant_type_parameter" | "contravariant_type_parameter" => type_parameters(out, node),
+        "val_definition" | "var_definition" | "val_declaration" | "var_declaration" => {
+            variables(out, node)
+        }
+        "type_parameters" | "covariant_type_parameter" | "contravariant_type_parameter" => {
+            type_parameters(out, node)
+        }
         "parameter" | "class_parameter" | "binding" => parameter(out, node),
         "self_type" => {
             let symbol = out.define(Kind::Parameter, node, node.first());
@@ -52,7 +56,11 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         }
         "access_qualifier" => return out.skip_children(node),
         "enumerator" if node.first().kind() != "guard" => {
-            let value = if node.has("=") { out.visit(node.nth(1)) } else { out.part_of(node.nth(1), Part::Item) };
+            let value = if node.has("=") {
+                out.visit(node.nth(1))
+            } else {
+                out.part_of(node.nth(1), Part::Item)
+            };
             out.bind(node.first(), value);
         }
         "for_expression" => {
@@ -132,30 +140,46 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
             let of = out.visit(node.first());
             out.generic(of, node.field("type_arguments"))
         }
-        "function_type" => out.function_type(node, node.field("parameter_types").children(), node.field("return_type")),
+        "function_type" => out.function_type(
+            node,
+            node.field("parameter_types").children(),
+            node.field("return_type"),
+        ),
         "repeated_parameter_type" => out.array_of(node.first()),
         "compound_type" => out.both(node.children()),
-        "infix_type" if node.field("operator").text() == "|" => out.either([node.first(), node.last()]),
-        "infix_type" if node.field("operator").text() == "&" => out.both([node.first(), node.last()]),
+        "infix_type" if node.field("operator").text() == "|" => {
+            out.either([node.first(), node.last()])
+        }
+        "infix_type" if node.field("operator").text() == "&" => {
+            out.both([node.first(), node.last()])
+        }
         "tuple_type" | "tuple_expression" => out.tuple(node.children()),
-        "lazy_parameter_type" | "annotated_type" | "parenthesized_expression" => out.visit(node.first()),
+        "lazy_parameter_type" | "annotated_type" | "parenthesized_expression" => {
+            out.visit(node.first())
+        }
         "call_expression" => {
             let callee = out.visit(node.field("function"));
             call(out, callee, node.field("arguments"))
         }
         "infix_expression" => {
-            let (left, operator, right) = (node.field("left"), node.field("operator"), node.field("right"));
-            let (receiver, argument) = if operator.text().ends_with(':') { (right, left) } else { (left, right) };
+            let (left, operator, right) =
+                (node.field("left"), node.field("operator"), node.field("right"));
+            let (receiver, argument) =
+                if operator.text().ends_with(':') { (right, left) } else { (left, right) };
             let receiver = out.visit(receiver);
             let callee = out.member(receiver, operator);
             call(out, callee, argument)
         }
-        "assignment_expression" if node.parent().kind() == "arguments" && node.first().kind() == "identifier" => {
+        "assignment_expression"
+            if node.parent().kind() == "arguments" && node.first().kind() == "identifier" =>
+        {
             out.named_argument(node.first(), node.last())
         }
         "instance_expression" => instance(out, node),
         "lambda_expression" => lambda(out, node, node.fields("parameters").last()),
-        "colon_argument" if node.field("lambda_start").exists() => lambda(out, node, node.children().next()),
+        "colon_argument" if node.field("lambda_start").exists() => {
+            lambda(out, node, node.children().next())
+        }
         "colon_argument" => out.visit_rest(node),
         "match_expression" => {
             let subject = out.visit(node.field("value"));
@@ -172,7 +196,9 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
             out.skip(node.first());
             out.literal("String")
         }
-        "integer_literal" => out.literal(if node.text().ends_with(['l', 'L']) { "Long" } else { "Int" }),
+        "integer_literal" => {
+            out.literal(if node.text().ends_with(['l', 'L']) { "Long" } else { "Int" })
+        }
         "character_literal" => out.literal("Char"),
         "boolean_literal" => out.literal("Boolean"),
         _ => ExprId::UNKNOWN,
@@ -250,14 +276,18 @@ fn function(out: &mut Extractor, node: Node) {
     let name = node.field("name");
     if name.text() == "this" {
         out.symbol(symbol).kind = Kind::Constructor;
-    } else if name.exists() && out.is_in_type_body() && node.children_of("parameters").all(is_implicit) {
+    } else if name.exists()
+        && out.is_in_type_body()
+        && node.children_of("parameters").all(is_implicit)
+    {
         // It is used as a `val` is, and a `val` can implement it.
         out.symbol(symbol).kind = Kind::Property;
     }
 }
 
 fn variables(out: &mut Extractor, node: Node) {
-    let (pattern, declared, value) = (node.field("pattern"), node.field("type"), node.field("value"));
+    let (pattern, declared, value) =
+        (node.field("pattern"), node.field("type"), node.field("value"));
     if pattern.kind().ends_with("_pattern") {
         let value = out.visit(value);
         return out.bind(pattern, value);
@@ -312,8 +342,11 @@ fn call(out: &mut Extractor, callee: ExprId, arguments: Node) -> ExprId {
 
 /// An argument such as `_.name` is a function of what stands for the underscore.
 fn argument(out: &mut Extractor, node: Node) -> ExprId {
-    let is_chain = |it: &Node| matches!(it.kind(), "field_expression" | "call_expression" | "infix_expression");
-    let start = successors(Some(node), |it| is_chain(it).then(|| it.first())).last().unwrap_or(node);
+    let is_chain = |it: &Node| {
+        matches!(it.kind(), "field_expression" | "call_expression" | "infix_expression")
+    };
+    let start =
+        successors(Some(node), |it| is_chain(it).then(|| it.first())).last().unwrap_or(node);
     if !is_chain(&node) || start.kind() != "wildcard" {
         return out.visit(node);
     }
@@ -324,7 +357,11 @@ fn argument(out: &mut Extractor, node: Node) -> ExprId {
 }
 
 /// A lambda whose one parameter has no name. `body` is given its value, and returns the result.
-fn unnamed_parameter(out: &mut Extractor, node: Node, body: impl FnOnce(&mut Extractor, ExprId) -> ExprId) -> ExprId {
+fn unnamed_parameter(
+    out: &mut Extractor,
+    node: Node,
+    body: impl FnOnce(&mut Extractor, ExprId) -> ExprId,
+) -> ExprId {
     let symbol = out.define(Kind::Lambda, node, node.absent());
     out.inside(symbol, node, node, |out| {
         let parameter = out.parameter(node, node.absent(), node.absent());
@@ -336,17 +373,21 @@ fn unnamed_parameter(out: &mut Extractor, node: Node, body: impl FnOnce(&mut Ext
 
 fn lambda(out: &mut Extractor, node: Node, parameters: Option<Node>) -> ExprId {
     let absent = node.absent();
-    let symbol = out.function_with(Function { node, name: absent, returns: absent, body: node.last() }, |out| {
-        if let Some(name) = parameters.filter(|it| it.kind() != "bindings") {
-            out.parameter(name, name, absent);
-        }
-    });
+    let symbol = out.function_with(
+        Function { node, name: absent, returns: absent, body: node.last() },
+        |out| {
+            if let Some(name) = parameters.filter(|it| it.kind() != "bindings") {
+                out.parameter(name, name, absent);
+            }
+        },
+    );
     out.expr(Expr::Symbol(symbol))
 }
 
 fn cases(out: &mut Extractor, block: Node, subject: ExprId) -> ExprId {
     let clauses = block.children_of("case_clause");
-    let values: Vec<ExprId> = clauses.map(|clause| out.once(clause, |out| case(out, clause, subject))).collect();
+    let values: Vec<ExprId> =
+        clauses.map(|clause| out.once(clause, |out| case(out, clause, subject))).collect();
     out.either_of(&values)
 }
 
@@ -362,7 +403,8 @@ fn instance(out: &mut Extractor, node: Node) -> ExprId {
     if !body.exists() {
         return instance;
     }
-    let bases: Vec<Node> = if class.kind() == "compound_type" { class.children().collect() } else { vec![class] };
+    let bases: Vec<Node> =
+        if class.kind() == "compound_type" { class.children().collect() } else { vec![class] };
     let symbol = out.type_definition(Kind::Object, (body, body.absent(), body), bases);
     out.expr(Expr::Symbol(symbol))
 }

@@ -15,7 +15,8 @@ pub const RULES: Rules = Rules {
 };
 
 /// Nodes in which a name before a colon is only a label.
-const LABELLED: [&str; 5] = ["attribute", "call_suffix", "enum_type_parameters", "tuple_expression", "tuple_type_item"];
+const LABELLED: [&str; 5] =
+    ["attribute", "call_suffix", "enum_type_parameters", "tuple_expression", "tuple_type_item"];
 
 pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
     match node.kind() {
@@ -31,9 +32,15 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
             }
         }
         "typealias_declaration" => return out.type_alias(node, node.field("name"), type_in(node)),
-        "associatedtype_declaration" => return out.type_alias(node, node.field("name"), node.absent()),
-        "function_declaration" | "protocol_function_declaration" | "init_declaration" | "deinit_declaration"
-        | "subscript_declaration" | "macro_declaration" => function(out, node),
+        "associatedtype_declaration" => {
+            return out.type_alias(node, node.field("name"), node.absent());
+        }
+        "function_declaration"
+        | "protocol_function_declaration"
+        | "init_declaration"
+        | "deinit_declaration"
+        | "subscript_declaration"
+        | "macro_declaration" => function(out, node),
         "property_declaration" | "protocol_property_declaration" => {
             node.children_of("pattern").for_each(|pattern| property(out, node, pattern));
         }
@@ -62,13 +69,18 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
             out.block(node, |out| {
                 let value = out.part_of(collection, Part::Item);
                 let value = out.instance_of(node.child("type_annotation")).or(value);
-                take_apart(out, item, Subject { value, source: collection, declares: !item.has("case") });
+                take_apart(
+                    out,
+                    item,
+                    Subject { value, source: collection, declares: !item.has("case") },
+                );
             });
         }
         "switch_entry" => {
             let value = out.visit(node.parent().field("expr"));
             out.block(node, |out| {
-                node.children_of("switch_pattern").for_each(|pattern| out.bind(pattern.first(), value));
+                node.children_of("switch_pattern")
+                    .for_each(|pattern| out.bind(pattern.first(), value));
             });
         }
         "catch_block" => {
@@ -79,8 +91,12 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
                 }
             });
         }
-        "control_transfer_statement" if node.has("return") => return out.returns(node.field("result")),
-        "control_transfer_statement" if node.has("break") || node.has("continue") => return out.skip_children(node),
+        "control_transfer_statement" if node.has("return") => {
+            return out.returns(node.field("result"));
+        }
+        "control_transfer_statement" if node.has("break") || node.has("continue") => {
+            return out.skip_children(node);
+        }
         "value_argument_label" | "directive" => return out.skip_children(node),
         _ => return expression(out, node),
     }
@@ -95,7 +111,11 @@ pub fn bind(out: &mut Extractor, pattern: Node, value: ExprId) {
 
 fn expression(out: &mut Extractor, node: Node) -> ExprId {
     match node.kind() {
-        "simple_identifier" if node.next().kind() == ":" && LABELLED.contains(&node.parent().kind()) => ExprId::UNKNOWN,
+        "simple_identifier"
+            if node.next().kind() == ":" && LABELLED.contains(&node.parent().kind()) =>
+        {
+            ExprId::UNKNOWN
+        }
         "simple_identifier" | "user_type" if node.text() == "Self" => {
             out.skip_children(node);
             let this = out.this();
@@ -105,9 +125,8 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
         "identifier" => out.with_role(Role::Type, |out| out.path(node.children())),
         "type_identifier" => out.with_role(Role::Type, |out| out.name(node)),
         "user_type" => user_type(out, node),
-        "type_annotation" | "optional_type" | "opaque_type" | "existential_type" | "tuple_type_item" => {
-            out.visit(type_in(node))
-        }
+        "type_annotation" | "optional_type" | "opaque_type" | "existential_type"
+        | "tuple_type_item" => out.visit(type_in(node)),
         "array_type" => out.array_of(type_in(node)),
         "dictionary_type" => {
             let items = [out.instance_of(node.first()), out.instance_of(node.last())];
@@ -115,15 +134,22 @@ fn expression(out: &mut Extractor, node: Node) -> ExprId {
         }
         "protocol_composition_type" => out.both(node.children()),
         "tuple_type" => out.tuple(node.children()),
-        "function_type" => out.function_type(node, node.field("params").children_of("tuple_type_item"), node.last()),
+        "function_type" => out.function_type(
+            node,
+            node.field("params").children_of("tuple_type_item"),
+            node.last(),
+        ),
         "self_expression" => out.this(),
         "super_expression" => out.super_object(),
         "navigation_expression" => {
-            let (receiver, name) = (out.visit(last_operand(node.first())), node.field("suffix").last());
+            let (receiver, name) =
+                (out.visit(last_operand(node.first())), node.field("suffix").last());
             match name.text() {
                 "init" | "self" => out.skip(name).or(receiver),
                 _ if name.kind() == "simple_identifier" => out.member(receiver, name),
-                position => position.parse().map_or(ExprId::UNKNOWN, |nth| out.part(receiver, Part::Nth(nth))),
+                position => position
+                    .parse()
+                    .map_or(ExprId::UNKNOWN, |nth| out.part(receiver, Part::Nth(nth))),
             }
         }
         // `.name` is a member of whichever type is expected there.
@@ -268,7 +294,9 @@ fn take_apart(out: &mut Extractor, pattern: Node, subject: Subject) {
 fn match_parts(out: &mut Extractor, parts: &[Node], subject: Subject) {
     let has = |kind: &str| parts.iter().any(|part| part.kind() == kind);
     let declares = subject.declares || has("value_binding_pattern");
-    let cast = parts.iter().find(|part| part.kind() == "type_annotation" || part.previous().kind() == "as");
+    let cast = parts
+        .iter()
+        .find(|part| part.kind() == "type_annotation" || part.previous().kind() == "as");
     let value = cast.map_or(subject.value, |of| out.instance_of(*of));
     let mut position = 0;
     for &part in parts {
@@ -306,7 +334,9 @@ fn conditions(out: &mut Extractor, statement: Node) {
             let source = condition.get(equals + 1).copied().unwrap_or(statement.absent());
             let value = out.visit(source);
             match_parts(out, &condition[..equals], Subject { value, source, declares: false });
-        } else if let Some(&name) = condition.iter().find(|it| it.field_name() == "bound_identifier") {
+        } else if let Some(&name) =
+            condition.iter().find(|it| it.field_name() == "bound_identifier")
+        {
             // `if let a` is short for `if let a = a`, and its uses are those of the outer `a`.
             out.name(name);
         }
@@ -318,7 +348,10 @@ fn last_operand(node: Node<'_>) -> Node<'_> {
     let mut node = node;
     loop {
         match node.kind() {
-            "additive_expression" | "multiplicative_expression" | "try_expression" | "await_expression" => {
+            "additive_expression"
+            | "multiplicative_expression"
+            | "try_expression"
+            | "await_expression" => {
                 node = node.last();
             }
             "prefix_expression" if !node.has(".") => node = node.last(),
@@ -334,8 +367,10 @@ fn call(out: &mut Extractor, node: Node) -> ExprId {
     let (head, tail) = if is_split { (inner, node) } else { (node, node.absent()) };
     let callee = out.visit(last_operand(head.first()));
     let list = head.last().child("value_arguments");
-    let trailing = head.last().children_of("lambda_literal").chain(tail.last().children_of("lambda_literal"));
-    let arguments = out.with_role(Role::Value, |out| out.visit_all(list.children().chain(trailing)));
+    let trailing =
+        head.last().children_of("lambda_literal").chain(tail.last().children_of("lambda_literal"));
+    let arguments =
+        out.with_role(Role::Value, |out| out.visit_all(list.children().chain(trailing)));
     if is_split {
         out.once(inner, |_| ExprId::UNKNOWN);
     }
@@ -348,7 +383,12 @@ fn call(out: &mut Extractor, node: Node) -> ExprId {
 
 fn lambda(out: &mut Extractor, node: Node) -> ExprId {
     let (signature, absent) = (node.field("type"), node.absent());
-    let function = Function { node, name: absent, returns: type_in(signature), body: node.child("statements") };
+    let function = Function {
+        node,
+        name: absent,
+        returns: type_in(signature),
+        body: node.child("statements"),
+    };
     let symbol = out.function_with(function, |out| {
         if !signature.exists() {
             for name in ["$0", "$1"] {

@@ -104,7 +104,12 @@ impl Caps {
 }
 
 impl ResourceLimiter for Caps {
-    fn memory_growing(&mut self, _: usize, bytes: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn memory_growing(
+        &mut self,
+        _: usize,
+        bytes: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         if bytes > self.memory_mib << 20 {
             self.passed = Some(Failure::OutOfMemory(self.memory_mib));
         }

@@ -184,7 +184,8 @@ mod tests {
         let path = folder.path().to_owned();
         let parsers = Parsers::new(Home { config: path.clone(), state: path.clone(), cache: path });
         let one_node = [1, 0, 0, 4, 1];
-        let grow = "(loop (br_if 0 (i32.ne (memory.grow (i32.const 16)) (i32.const -1)))) unreachable";
+        let grow =
+            "(loop (br_if 0 (i32.ne (memory.grow (i32.const 16)) (i32.const -1)))) unreachable";
         let cases: [(_, _, &[u32], _); 9] = [
             ("traps", "unreachable", &one_node, Failure::Crashed),
             ("recurses", "call $recurse", &one_node, Failure::Crashed),

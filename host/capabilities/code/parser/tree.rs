@@ -81,7 +81,12 @@ impl<'a> Tree<'a> {
             records.push(Record { kind, field: node[2], flags: node[3], start, end, next, parent });
             parent = index;
         }
-        (!records.is_empty()).then_some(Self { text, records, vocabulary, origin: Origin::Offset(0) })
+        (!records.is_empty()).then_some(Self {
+            text,
+            records,
+            vocabulary,
+            origin: Origin::Offset(0),
+        })
     }
 
     pub fn root(&self) -> Node<'_> {

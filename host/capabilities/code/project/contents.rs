@@ -82,7 +82,11 @@ impl Project {
     }
 
     /// What an import names. None for a package from outside.
-    pub(in crate::capabilities::code) fn module_of(&self, file: File, import: ImportId) -> Option<Module> {
+    pub(in crate::capabilities::code) fn module_of(
+        &self,
+        file: File,
+        import: ImportId,
+    ) -> Option<Module> {
         let resolve = || {
             let importer = Importer::new(file.path, file.facts);
             file.resolver().module(self.layout(), &importer, &file.imports[import])
@@ -103,8 +107,12 @@ impl Project {
         };
         let resolver = facts.dialect().map_or(&NoFiles as _, |dialect| dialect.resolver);
         let importer = Importer::new(path, facts);
-        let paths = facts.imports.iter().flat_map(|(_, import)| resolver.files(self.layout(), &importer, import));
-        let mut files: Vec<_> = paths.filter_map(|path| self.id_of(&path)).filter(|&it| it != id).collect();
+        let paths = facts
+            .imports
+            .iter()
+            .flat_map(|(_, import)| resolver.files(self.layout(), &importer, import));
+        let mut files: Vec<_> =
+            paths.filter_map(|path| self.id_of(&path)).filter(|&it| it != id).collect();
         files.sort_unstable();
         files.dedup();
         let problem = || facts.partial().or_else(|| resolver.problem(self.layout(), path));
@@ -142,6 +150,7 @@ impl Project {
             return failed(Reason::UnknownLanguage);
         };
         let facts = self.code.facts(dialect, &text, true);
+        self.state.upkeep.has_mishap.fetch_or(facts.is_worth_retrying, Ordering::Relaxed);
         if let Some(cause) = facts.failure.as_ref().and_then(|_| facts.partial()) {
             return failed(Reason::NotUnderstood(cause));
         }
@@ -150,9 +159,10 @@ impl Project {
     }
 
     fn read_source(&self, id: FileId) -> Result<String, Reason> {
-        let bytes = self.layout().files.source.read_listed(self.path_of(id)).inspect_err(|reason| {
-            self.state.upkeep.has_mishap.fetch_or(reason.is_transient(), Ordering::Relaxed);
-        })?;
+        let bytes =
+            self.layout().files.source.read_listed(self.path_of(id)).inspect_err(|reason| {
+                self.state.upkeep.has_mishap.fetch_or(reason.is_transient(), Ordering::Relaxed);
+            })?;
         if text::is_binary(&bytes) {
             return Err(Reason::BinaryWithSourceName);
         }

@@ -24,8 +24,10 @@ pub struct Layout {
     pub serial: u64,
     pub files: Arc<Files>,
     pub indexes: Indexes,
-    /// The folders that were not entered, and the links to source files.
+    /// The folders that were not entered, and the source files that are not read, such as links.
     pub unlisted: Vec<Skip>,
+    /// The files and folders that git ignores.
+    pub(super) ignored: Vec<String>,
     /// The files that may hold code.
     pub(super) candidates: Vec<Candidate>,
     roles: OnceLock<Vec<Role>>,
@@ -57,6 +59,7 @@ impl Layout {
             files: Arc::new(Files { paths, source, settings: Mutex::default() }),
             indexes: Indexes::default(),
             unlisted: Vec::new(),
+            ignored: Vec::new(),
             roles: OnceLock::new(),
             tests_by_subject: OnceLock::new(),
         }
@@ -66,6 +69,7 @@ impl Layout {
         let names = &view.names;
         let unentered = names.skipped.iter().filter(|skip| {
             matches!(skip.reason, Reason::Unreadable { .. } | Reason::TooDeep { .. })
+                || file_kind::is_source(skip.path.as_ref())
         });
         let links = names.links.iter().filter(|path| file_kind::is_source(path.as_ref()));
         let links = links.map(|path| Reason::LinkToFile.at(path));
@@ -73,6 +77,7 @@ impl Layout {
         let paths = names.paths.iter().filter(|path| may_read(path)).cloned().collect();
         Self {
             unlisted: unlisted.filter(|skip| may_read(&skip.path)).collect(),
+            ignored: names.ignored.iter().filter(|path| may_read(path)).cloned().collect(),
             ..Self::new(paths, Arc::new(source))
         }
     }

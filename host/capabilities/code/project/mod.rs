@@ -14,7 +14,7 @@ use self::source::Source;
 pub use self::state::Folders;
 use self::state::State;
 use super::{Code, Error, Result};
-use crate::base::skip::Skip;
+use crate::base::skip::{Reason, Skip};
 use crate::base::text;
 use crate::base::threads::in_parallel;
 use crate::capabilities::git::Snapshot;
@@ -31,7 +31,8 @@ pub struct Project {
 impl Project {
     pub fn on_disk(code: Arc<Code>, workspace: Workspace, folder: &str) -> Result<Self> {
         let (location, view) = workspace.view(folder)?;
-        let lasting = Source::Disk { workspace: workspace.detached(), folder: location.path.clone() };
+        let lasting =
+            Source::Disk { workspace: workspace.detached(), folder: location.path.clone() };
         // Nothing that was worked out from all files may reach a plugin that may read only some.
         let state = if workspace.has_read_globs() {
             let may_read = |path: &str| workspace.may_read_in(&view.real, path.as_ref(), false);
@@ -39,7 +40,11 @@ impl Project {
         } else {
             code.folders.state_of(&view, lasting)
         };
-        Ok(Self { code, state, source: Arc::new(Source::Disk { workspace, folder: location.path }) })
+        Ok(Self {
+            code,
+            state,
+            source: Arc::new(Source::Disk { workspace, folder: location.path }),
+        })
     }
 
     pub fn in_git(code: Arc<Code>, snapshot: Snapshot) -> Self {
@@ -83,6 +88,15 @@ impl Project {
         self.layout().unlisted.clone()
     }
 
+    /// What no answer looks at in a file or folder, which may itself lie in such a place.
+    pub(super) fn unlisted_at(&self, path: &str) -> Vec<Skip> {
+        let ignored = self.layout().ignored.iter().filter(|ignored| lies_in(path, ignored));
+        let mut unlisted = self.unlisted();
+        unlisted.retain(|skip| lies_in(&skip.path, path) || lies_in(path, &skip.path));
+        unlisted.extend(ignored.map(|path| Reason::Ignored.at(path)));
+        unlisted
+    }
+
     pub(super) fn is_cancelled(&self) -> bool {
         self.source.check_cancelled().is_err()
     }
@@ -94,4 +108,9 @@ impl Project {
         self.source.check_cancelled()?;
         outcome
     }
+}
+
+/// True also for the folder itself. Everything lies in the empty path.
+pub fn lies_in(path: &str, folder: &str) -> bool {
+    std::path::Path::new(path).starts_with(folder)
 }

@@ -28,7 +28,9 @@ impl Source {
 
     pub fn read(&self, path: &str) -> Result<Vec<u8>> {
         match self {
-            Self::Disk { workspace, folder } => Ok(workspace.read_bytes(&paths::below(folder, path))?),
+            Self::Disk { workspace, folder } => {
+                Ok(workspace.read_bytes(&paths::below(folder, path))?)
+            }
             Self::Git(snapshot) => Ok(snapshot.locked().read(path)?),
         }
     }
@@ -36,13 +38,14 @@ impl Source {
     /// As [`Self::read`], for a file that is skipped if that fails.
     pub fn read_listed(&self, path: &str) -> Result<Vec<u8>, Reason> {
         match self {
-            Self::Disk { workspace, folder } => Ok(workspace.read_bytes(&paths::below(folder, path))?),
+            Self::Disk { workspace, folder } => {
+                Ok(workspace.read_bytes(&paths::below(folder, path))?)
+            }
             Self::Git(snapshot) => snapshot.locked().read(path).map_err(unreadable),
         }
     }
 
-    /// Reads files that are sorted by path, on rayon's threads. Their content must not be shown,
-    /// since it may be a private key.
+    /// Reads files that are sorted by path, on rayon's threads.
     pub fn read_each<Item: Sync>(
         &self,
         items: &[Item],

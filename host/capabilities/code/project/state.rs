@@ -84,7 +84,8 @@ impl State {
 
 impl Upkeep {
     fn is_due(&self) -> bool {
-        self.has_mishap.load(Ordering::Relaxed) || self.bytes.load(Ordering::Relaxed) > MAX_BYTES_KEPT
+        self.has_mishap.load(Ordering::Relaxed)
+            || self.bytes.load(Ordering::Relaxed) > MAX_BYTES_KEPT
     }
 }
 

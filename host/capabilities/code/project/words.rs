@@ -23,7 +23,11 @@ pub(super) struct Words {
 impl Project {
     /// The sorted files that may hold a name, which includes those that could not be read. With no
     /// family, files in all languages count.
-    pub(in crate::capabilities::code) fn holding(&self, name: &str, family: Option<Family>) -> Arc<Vec<FileId>> {
+    pub(in crate::capabilities::code) fn holding(
+        &self,
+        name: &str,
+        family: Option<Family>,
+    ) -> Arc<Vec<FileId>> {
         self.remember(format!("holding {family:?} {name}"), || {
             let wanted: Vec<_> = hashes_in(name).collect();
             let members = self.read_words(family);
@@ -37,7 +41,8 @@ impl Project {
     }
 
     fn holds_all(&self, id: FileId, hashes: &[u32]) -> bool {
-        let holds = |words: &Words| words.is_unread || hashes.iter().all(|it| words.hashes.contains(it));
+        let holds =
+            |words: &Words| words.is_unread || hashes.iter().all(|it| words.hashes.contains(it));
         self.state.entries[id].words.get().is_none_or(holds)
     }
 
@@ -49,7 +54,8 @@ impl Project {
             let mut files: Vec<_> = self.layout().candidates.iter().collect();
             files.retain(|file| file.language.is_none_or(|language| is_wanted(language.family)));
 
-            let unread: Vec<_> = files.iter().filter(|file| words_of(file).get().is_none()).collect();
+            let unread: Vec<_> =
+                files.iter().filter(|file| words_of(file).get().is_none()).collect();
             let store = |file: &&&Candidate, bytes| {
                 words_of(file).get_or_init(|| self.words_in(file, bytes));
             };
@@ -59,14 +65,18 @@ impl Project {
             }
 
             let script = |file: &Candidate| words_of(file).get().and_then(|words| words.dialect);
-            files.retain(|file| file.language.is_some() || script(file).is_some_and(|it| is_wanted(it.family)));
+            files.retain(|file| {
+                file.language.is_some() || script(file).is_some_and(|it| is_wanted(it.family))
+            });
             files.into_iter().map(|file| file.id).collect()
         })
     }
 
     fn words_in(&self, file: &Candidate, bytes: Result<Vec<u8>, Reason>) -> Words {
         let bytes = match bytes {
-            Ok(bytes) if file.language.is_none() && !bytes.starts_with(b"#!") => return Words::default(),
+            Ok(bytes) if file.language.is_none() && !bytes.starts_with(b"#!") => {
+                return Words::default();
+            }
             Ok(bytes) if !text::is_binary(&bytes) => bytes,
             _ => return Words { is_unread: true, ..Words::default() },
         };
@@ -74,7 +84,10 @@ impl Project {
         let dialect = file.dialect.or_else(|| Dialect::of(self.path_of(file.id), &text));
         // JSON's escapes would run into the words of a notebook.
         let cells = dialect.filter(|it| it.name == "ipynb").map(|it| (it.code)(&text));
-        let code = cells.as_ref().filter(|cells| cells.failure.is_none()).map_or(&*text, |cells| &cells.text);
+        let code = cells
+            .as_ref()
+            .filter(|cells| cells.failure.is_none())
+            .map_or(&*text, |cells| &cells.text);
         let mut hashes = HashSet::default();
         for hash in hashes_in(code) {
             hashes.insert(hash);

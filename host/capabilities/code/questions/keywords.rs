@@ -60,7 +60,9 @@ pub fn is_keyword(family: Family, word: &str) -> bool {
              in let loop macro match mod move mut pub ref return self static struct super trait true try type unsafe \
              use where while yield"
         }
-        Family::Shell => "case do done elif else esac fi for function if in select then time until while",
+        Family::Shell => {
+            "case do done elif else esac fi for function if in select then time until while"
+        }
         Family::Swift => {
             "as break case catch class continue default defer deinit do else enum extension false for func guard if \
              import in init internal is let nil operator private protocol public repeat return self static struct \

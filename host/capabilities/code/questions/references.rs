@@ -9,7 +9,7 @@ use super::{Place, Symbol};
 use crate::base::skip::Skip;
 use crate::capabilities::code::facts::{Role, ScopeId, Spelling, WHOLE_MODULE};
 use crate::capabilities::code::graph::{Definition, Graph, Use};
-use crate::capabilities::code::project::{File, FileId};
+use crate::capabilities::code::project::{File, FileId, lies_in};
 use crate::capabilities::code::{Project, Result};
 
 /// A longer line is shown only around the name.
@@ -71,7 +71,9 @@ impl Project {
         self.answer(|| {
             let found = self.hits(self.definition_at(place)?);
             let range = self.layout().files.ids_at(&query.path);
-            let is_wanted = |hit: &Hit| range.contains(&hit.file) && query.kind.is_none_or(|kind| kind == hit.kind);
+            let is_wanted = |hit: &Hit| {
+                range.contains(&hit.file) && query.kind.is_none_or(|kind| kind == hit.kind)
+            };
             let hits = one_for_each_line(found.hits.iter().copied().filter(is_wanted));
             let sure = hits.iter().filter(|hit| hit.verdict == Verdict::Sure).count();
             let page = hits.iter().skip(query.offset as usize).take(query.limit as usize);
@@ -79,7 +81,13 @@ impl Project {
                 references: page.map(|hit| self.describe(hit)).collect(),
                 sure: sure as u32,
                 possible: (hits.len() - sure) as u32,
-                skipped: found.skipped.iter().filter(|skip| skip.path.starts_with(&query.path)).cloned().collect(),
+                skipped: found
+                    .skipped
+                    .iter()
+                    .filter(|skip| lies_in(&skip.path, &query.path))
+                    .cloned()
+                    .chain(self.unlisted_at(&query.path))
+                    .collect(),
             })
         })
     }
@@ -89,21 +97,34 @@ impl Project {
             let graph = Graph::new(self);
             let subject = Subject::new(&graph, definition);
             let files = subject.files(self);
-            let skipped = files.iter().filter_map(|file| file.skip()).chain(self.unlisted()).collect();
-            let overriding = subject.relatives.iter().filter(|it| graph.overrides(**it, definition));
-            let mut hits: Vec<_> = overriding.map(|it| Hit::of_definition(*it, Verdict::Sure)).collect();
+            let skipped = files.iter().filter_map(|file| subject.doubt_about(*file)).collect();
+            // An assignment that makes a member is also recorded as a use of it.
+            let own_places: HashSet<_> = subject
+                .parts
+                .iter()
+                .filter(|it| it.owner.is_known())
+                .map(|it| (it.file.id, it.at))
+                .collect();
+            let overriding =
+                subject.relatives.iter().filter(|it| graph.overrides(**it, definition));
+            let mut hits: Vec<_> =
+                overriding.map(|it| Hit::of_definition(*it, Verdict::Sure)).collect();
 
-            let mut names = HashSet::from_iter([definition.name()]);
+            let mut names = HashSet::from_iter([(definition.name(), None)]);
             let mut pending = vec![(definition.name(), files)];
             while let Some((name, files)) = pending.pop() {
-                for &file in files.iter().take_while(|_| !self.is_cancelled()) {
-                    for used in Use::named(file, name) {
-                        let is_its_definition = subject.parts.iter().any(|it| it.file == file && it.at == used.at && it.owner.is_known());
-                        let verdict = subject.judge(self, used, &graph.meaning(used)).filter(|_| !is_its_definition);
-                        hits.extend(verdict.map(|verdict| Hit::of_use(used, verdict)));
+                for file in files {
+                    let uses = Use::named(file, name)
+                        .filter(|used| !own_places.contains(&(file.id, used.at)));
+                    for used in uses.take_while(|_| !self.is_cancelled()) {
+                        let verdict = subject.judge(self, used, &graph.meaning(used));
+                        hits.extend(verdict.map(|verdict| Hit::of_use(used, verdict, definition)));
                     }
                     for alias in other_names(&graph, &subject, file, name) {
-                        if names.insert(alias.name()) {
+                        if names.insert((
+                            alias.name(),
+                            stands_for_file(alias.name()).then_some(file.id),
+                        )) {
                             pending.push((alias.name(), self.users_of_alias(alias)));
                         }
                     }
@@ -116,14 +137,10 @@ impl Project {
 
     /// The files that may use an alias by its name.
     fn users_of_alias(&self, alias: Definition) -> Vec<File<'_>> {
-        let family = alias.file.family();
-        match alias.name() {
-            "default" | WHOLE_MODULE => {
-                // An import of a whole module does not spell that name.
-                let importers = self.importers_by_path(alias.file.id);
-                self.files(&importers)
-            }
-            name => self.files(&self.holding(name, family)),
+        if stands_for_file(alias.name()) {
+            self.files(&self.importers_by_path(alias.file.id))
+        } else {
+            self.files(&self.holding(alias.name(), alias.file.family()))
         }
     }
 
@@ -142,32 +159,64 @@ impl Project {
 }
 
 impl Hit {
-    pub fn of_use(used: Use, verdict: Verdict) -> Self {
+    pub fn of_use(used: Use, verdict: Verdict, of: Definition) -> Self {
         let kind = match used.role {
             _ if used.spelling == Spelling::Text => ReferenceKind::Other,
             Role::Call => ReferenceKind::Call,
+            // As `f[T]()` in Go, where only the definition tells that nothing is indexed.
+            _ if used.call.is_known() && of.kind.is_callable() => ReferenceKind::Call,
             Role::Import => ReferenceKind::Import,
             Role::Implements => ReferenceKind::Implements,
             Role::Value | Role::Type => ReferenceKind::Other,
         };
-        Self { verdict, file: used.file.id, line: used.line(), kind, at: used.at, scope: used.scope }
+        Self {
+            verdict,
+            file: used.file.id,
+            line: used.line(),
+            kind,
+            at: used.at,
+            scope: used.scope,
+        }
     }
 
     pub fn of_definition(it: Definition, verdict: Verdict) -> Self {
-        Self { verdict, file: it.file.id, line: it.line(), kind: ReferenceKind::Implements, at: it.at, scope: it.scope }
+        Self {
+            verdict,
+            file: it.file.id,
+            line: it.line(),
+            kind: ReferenceKind::Implements,
+            at: it.at,
+            scope: it.scope,
+        }
     }
 }
 
 /// The imports and exports in a file that give the subject another name than `name`.
-fn other_names<'p>(graph: &Graph<'p>, subject: &Subject<'p>, file: File<'p>, name: &str) -> Vec<Definition<'p>> {
-    let is_of_whole = matches!(name, "default" | WHOLE_MODULE);
+fn other_names<'p>(
+    graph: &Graph<'p>,
+    subject: &Subject<'p>,
+    file: File<'p>,
+    name: &str,
+) -> Vec<Definition<'p>> {
+    let is_of_whole = stands_for_file(name);
     let may_name_it = |alias: &Definition<'p>| match Use::at(file, alias.value) {
         Some(target) => target.word == name || is_of_whole,
         None => true,
     };
     let aliases = file.facts.aliases.iter().map(|&id| Definition { file, id });
-    let names_it = |alias: &Definition<'p>| graph.meaning_of_alias(*alias).definitions().any(|it| subject.parts.contains(&it));
-    aliases.filter(|alias| alias.name() != name && may_name_it(alias) && names_it(alias)).collect()
+    let names_it = |alias: &Definition<'p>| {
+        graph.meaning_of_alias(*alias).definitions().any(|it| subject.parts.contains(&it))
+    };
+    aliases
+        .filter(|alias| {
+            (alias.name() != name || is_of_whole) && may_name_it(alias) && names_it(alias)
+        })
+        .collect()
+}
+
+/// Whether it is the name of an export that importers get without spelling it.
+fn stands_for_file(name: &str) -> bool {
+    matches!(name, "default" | WHOLE_MODULE)
 }
 
 /// The hits are sorted, so a line that has a sure one keeps that.
@@ -187,5 +236,6 @@ pub(super) fn shown_line(file: File, at: u32) -> String {
     let start = line.floor_char_boundary(column.saturating_sub(MAX_LINE_BYTES / 3));
     let end = line.floor_char_boundary(start + MAX_LINE_BYTES);
     let mark = |is_cut| if is_cut { "[…]" } else { "" };
-    [mark(!line[..start].trim().is_empty()), line[start..end].trim(), mark(end < line.len())].concat()
+    [mark(!line[..start].trim().is_empty()), line[start..end].trim(), mark(end < line.len())]
+        .concat()
 }

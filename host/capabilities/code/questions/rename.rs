@@ -66,8 +66,19 @@ impl Project {
             let graph = Graph::new(self);
             let definition = self.definition_at(place)?;
             check_names(definition, new_name)?;
-            let subject = Subject { definition, parts: family_of(&graph, definition), relatives: HashSet::default() };
-            Ok(Rename { project: self, graph: &graph, subject, old: definition.name(), new: new_name }.plan()?)
+            let subject = Subject {
+                definition,
+                parts: family_of(&graph, definition),
+                relatives: HashSet::default(),
+            };
+            Ok(Rename {
+                project: self,
+                graph: &graph,
+                subject,
+                old: definition.name(),
+                new: new_name,
+            }
+            .plan()?)
         })
     }
 }
@@ -76,30 +87,45 @@ impl<'p> Rename<'_, 'p> {
     fn plan(mut self) -> Result<RenamePlan, Refusal> {
         let files = self.subject.files(self.project);
         self.add_embedded_fields(&files);
-        let mut definitions: Vec<_> = self.subject.parts.iter().copied().filter(|it| !it.is_narrowing()).collect();
+        let mut definitions: Vec<_> =
+            self.subject.parts.iter().copied().filter(|it| !it.is_narrowing()).collect();
         definitions.sort_by_key(|it| (it.file.id, it.at));
         let mut edits = Vec::new();
         for &definition in &definitions {
             self.check_siblings(definition)?;
-            let text = if self.is_shorthand(definition) { self.expanded(definition) } else { self.new.into() };
-            let is_spelled_otherwise = Refusal::Fixed(self.old.into(), "its definition does not spell that name");
-            edits.push(self.edit(definition.file, definition.at, text).ok_or(is_spelled_otherwise)?);
+            let text = if self.is_shorthand(definition) {
+                self.expanded(definition)
+            } else {
+                self.new.into()
+            };
+            let is_spelled_otherwise =
+                Refusal::Fixed(self.old.into(), "its definition does not spell that name");
+            edits
+                .push(self.edit(definition.file, definition.at, text).ok_or(is_spelled_otherwise)?);
         }
 
         let mut possible = self.lookalikes();
-        for used in files.iter().take_while(|_| !self.project.is_cancelled()).flat_map(|&file| Use::named(file, self.old)) {
-            if definitions.iter().any(|it| it.file == used.file && it.at == used.at) {
-                continue;
-            }
+        let places: HashSet<_> = definitions.iter().map(|it| (it.file.id, it.at)).collect();
+        let uses = files
+            .iter()
+            .flat_map(|&file| Use::named(file, self.old))
+            .filter(|used| !places.contains(&(used.file.id, used.at)));
+        for used in uses.take_while(|_| !self.project.is_cancelled()) {
             match self.judge(used) {
                 Some(Verdict::Sure) => {
                     self.check_use(used)?;
                     match self.edit(used.file, used.at, self.replacement(used)) {
-                        Some(edit) => edits.push(edit),
-                        None => possible.push(Hit::of_use(used, Verdict::Possible)),
+                        Some(edit) => edits.push(with_colon_of_key(edit, used)),
+                        None => possible.push(Hit::of_use(
+                            used,
+                            Verdict::Possible,
+                            self.subject.definition,
+                        )),
                     }
                 }
-                Some(Verdict::Possible) => possible.push(Hit::of_use(used, Verdict::Possible)),
+                Some(Verdict::Possible) => {
+                    possible.push(Hit::of_use(used, Verdict::Possible, self.subject.definition))
+                }
                 None => {}
             }
         }
@@ -109,9 +135,16 @@ impl<'p> Rename<'_, 'p> {
         possible.sort_unstable();
         Ok(RenamePlan {
             edits,
-            possible: one_for_each_line(possible.into_iter()).iter().map(|hit| self.project.describe(hit)).collect(),
+            possible: one_for_each_line(possible.into_iter())
+                .iter()
+                .map(|hit| self.project.describe(hit))
+                .collect(),
             doubts: self.doubts(&definitions),
-            skipped: files.iter().filter_map(|file| file.skip()).chain(self.project.unlisted()).collect(),
+            skipped: files
+                .iter()
+                .filter_map(|file| self.subject.doubt_about(*file))
+                .chain(self.project.unlisted())
+                .collect(),
         })
     }
 
@@ -125,7 +158,13 @@ impl<'p> Rename<'_, 'p> {
         let meaning = self.graph.meaning(used);
         match self.subject.judge(self.project, used, &meaning)? {
             Verdict::Sure if !self.follows_rename(used, &mut HashSet::default()) => None,
-            Verdict::Sure if meaning.definitions().all(is_part) => Some(Verdict::Sure),
+            Verdict::Sure
+                if meaning.definitions().all(is_part)
+                    && !meaning.is_foreign
+                    && !meaning.is_open =>
+            {
+                Some(Verdict::Sure)
+            }
             _ => Some(Verdict::Possible),
         }
     }
@@ -133,14 +172,17 @@ impl<'p> Rename<'_, 'p> {
     /// Whether a use names the subject, or an import whose own name changes with it.
     fn follows_rename(&self, used: Use<'p>, seen: &mut HashSet<Definition<'p>>) -> bool {
         self.graph.directly_named(used).into_iter().any(|named| {
-            let target = Use::at(named.file, named.value).filter(|it| named.keeps_name() && it.spelling != Spelling::ShorthandValue);
-            self.subject.parts.contains(&named) || (seen.insert(named) && target.is_some_and(|it| self.follows_rename(it, seen)))
+            let target = Use::at(named.file, named.value)
+                .filter(|it| named.keeps_name() && it.spelling != Spelling::ShorthandValue);
+            self.subject.parts.contains(&named)
+                || (seen.insert(named) && target.is_some_and(|it| self.follows_rename(it, seen)))
         })
     }
 
     /// Where one word is both a key and a variable, only one of the two changes.
     fn replacement(&self, used: Use<'p>) -> String {
-        let is_import = || Definition::named(used.file, self.old).any(|it| it.at == used.at && it.keeps_name());
+        let is_import =
+            || Definition::named(used.file, self.old).any(|it| it.at == used.at && it.keeps_name());
         match used.spelling {
             Spelling::ShorthandKey if !is_import() => format!("{}: {}", self.new, self.old),
             Spelling::ShorthandValue => format!("{}: {}", self.old, self.new),
@@ -149,13 +191,15 @@ impl<'p> Rename<'_, 'p> {
     }
 
     fn is_shorthand(&self, definition: Definition<'p>) -> bool {
-        let is_short = |used: Use| matches!(used.spelling, Spelling::ShorthandKey | Spelling::ShorthandValue);
+        let is_short =
+            |used: Use| matches!(used.spelling, Spelling::ShorthandKey | Spelling::ShorthandValue);
         Use::named(definition.file, self.old).any(|used| used.at == definition.at && is_short(used))
     }
 
     /// In an object, the definition is the key. In a pattern, it is the variable.
     fn expanded(&self, definition: Definition) -> String {
-        let (key, value) = if definition.is_in_type() { (self.new, self.old) } else { (self.old, self.new) };
+        let (key, value) =
+            if definition.is_in_type() { (self.new, self.old) } else { (self.old, self.new) };
         format!("{key}: {value}")
     }
 
@@ -163,7 +207,13 @@ impl<'p> Rename<'_, 'p> {
     fn edit(&self, file: File, start: u32, text: String) -> Option<Edit> {
         let end = start + self.old.len() as u32;
         let is_there = file.text().get(start as usize..end as usize) == Some(self.old);
-        is_there.then(|| Edit { path: file.path.into(), start, end, line: file.line_of(start), text })
+        is_there.then(|| Edit {
+            path: file.path.into(),
+            start,
+            end,
+            line: file.line_of(start),
+            text,
+        })
     }
 
     /// In Go, an embedded type is also a field of its name.
@@ -177,19 +227,33 @@ impl<'p> Rename<'_, 'p> {
         }
     }
 
-    /// Where a type needs only the right members, those of other types may have to match.
+    /// An interface may be met by any type that has the right members, or inherits them.
     fn lookalikes(&self) -> Vec<Hit> {
         let definition = self.subject.definition;
-        if !definition.is_in_type() || definition.file.rules().is_closed {
+        let rules = definition.file.rules();
+        // In Rust, each member says which trait it is for.
+        if !definition.is_in_type() || rules.has_module_paths {
             return Vec::new();
         }
         let is_loose = |it: &Definition<'p>| {
-            self.graph.owner_of(*it).is_none_or(|owner| matches!(owner.kind, Kind::Interface | Kind::Object))
+            self.graph.owner_of(*it).is_none_or(|owner| {
+                owner.kind == Kind::Interface || (owner.kind == Kind::Object && !rules.is_closed)
+            })
         };
         let is_own_loose = self.subject.parts.iter().any(is_loose);
         let namesakes = self.graph.namesakes(definition.file, self.old);
-        let others = namesakes.iter().filter(|it| it.is_in_type() && !self.subject.parts.contains(it));
-        others.filter(|it| is_own_loose || is_loose(it)).map(|it| Hit::of_definition(*it, Verdict::Possible)).collect()
+        let others =
+            namesakes.iter().filter(|it| it.is_in_type() && !self.subject.parts.contains(it));
+        let could_match = |it: &Definition<'p>| {
+            !rules.is_closed
+                || (it.kind == definition.kind
+                    && self.graph.have_same_parameters(*it, definition)
+                    && self.graph.owner_of(*it) != self.graph.owner_of(definition))
+        };
+        others
+            .filter(|it| (is_own_loose || is_loose(it)) && could_match(it))
+            .map(|it| Hit::of_definition(*it, Verdict::Possible))
+            .collect()
     }
 
     fn doubts(&self, definitions: &[Definition<'p>]) -> Vec<String> {
@@ -200,25 +264,56 @@ impl<'p> Rename<'_, 'p> {
             if first.kind == Kind::Method && is_capitalized(self.old) {
                 doubts.push("An interface of a library may need a method of the old name.".into());
             }
-        } else if let Some(block) = definitions.iter().find_map(|it| self.graph.foreign_interface_of(*it)) {
-            doubts.push(format!("{block} comes from a library, which may need a member of the old name."));
-        } else if let Some(owner) = owners.find(|owner| !first.file.rules().has_module_paths && self.graph.has_foreign_base(*owner)) {
-            doubts.push(format!("{} has a base from a library, which may need a member of the old name.", owner.name()));
+        } else if let Some(block) =
+            definitions.iter().find_map(|it| self.graph.foreign_interface_of(*it))
+        {
+            doubts.push(format!(
+                "{block} comes from a library, which may need a member of the old name."
+            ));
+        } else if let Some(owner) = owners.find(|owner| {
+            !first.file.rules().has_module_paths && self.graph.has_foreign_base(*owner)
+        }) {
+            doubts.push(format!(
+                "{} has a base from a library, which may need a member of the old name.",
+                owner.name()
+            ));
         }
-        if first.kind.has_members() && first.file.rules().has_namespaces && module_name(first.file.path) == self.old {
-            doubts.push(format!("{} is named after it, and may have to be moved.", first.file.path));
+        let loses_capital = is_capitalized(self.old) && !is_capitalized(self.new);
+        match first.file.family() {
+            Some(Family::JavaScript) if loses_capital => {
+                doubts.push("In JSX, a name in lower case means an HTML element.".into())
+            }
+            Some(Family::Python)
+                if first.is_top_level()
+                    && self.new.starts_with('_')
+                    && !self.old.starts_with('_') =>
+            {
+                doubts.push("`import *` leaves out a name that starts with an underscore.".into());
+            }
+            _ => {}
+        }
+        if first.kind.has_members()
+            && first.file.rules().has_namespaces
+            && module_name(first.file.path) == self.old
+        {
+            doubts
+                .push(format!("{} is named after it, and may have to be moved.", first.file.path));
         }
         doubts
     }
 
     /// Refuses a name that is defined beside the old one.
     fn check_siblings(&self, definition: Definition<'p>) -> Result<(), Refusal> {
-        let mut siblings = Definition::in_scope(definition.file, definition.scope, self.new).filter(|it| !it.owner.is_known());
+        let mut siblings = Definition::in_scope(definition.file, definition.scope, self.new)
+            .filter(|it| !it.owner.is_known());
         let taken = match self.graph.owner_of(definition) {
             Some(owner) => {
                 let namesakes = self.graph.namesakes(definition.file, self.new);
                 let is_related = |it: &&Definition<'p>| {
-                    self.graph.owner_of(**it).is_some_and(|other| self.graph.descends_from(other, owner) || self.graph.descends_from(owner, other))
+                    self.graph.owner_of(**it).is_some_and(|other| {
+                        self.graph.descends_from(other, owner)
+                            || self.graph.descends_from(owner, other)
+                    })
                 };
                 namesakes.iter().find(is_related).copied()
             }
@@ -230,27 +325,45 @@ impl<'p> Rename<'_, 'p> {
     /// Refuses a name that would mean something else at that use.
     fn check_use(&self, used: Use<'p>) -> Result<(), Refusal> {
         let own = self.subject.definition.file;
-        if own.rules().package_is_folder && !is_capitalized(self.new) && folder_of(used.file.path) != folder_of(own.path) {
+        if own.rules().package_is_folder
+            && !is_capitalized(self.new)
+            && folder_of(used.file.path) != folder_of(own.path)
+        {
             return Err(Refusal::BecomesPrivate(used.file.path.into()));
         }
-        let import = Definition::named(used.file, self.old).find(|it| it.at == used.at && it.keeps_name());
-        let beside_import = import.filter(|it| !it.is_in_type()).and_then(|it| Definition::in_scope(it.file, it.scope, self.new).next());
+        let import =
+            Definition::named(used.file, self.old).find(|it| it.at == used.at && it.keeps_name());
+        let beside_import = import
+            .filter(|it| !it.is_in_type())
+            .and_then(|it| Definition::in_scope(it.file, it.scope, self.new).next());
         let taken = beside_import.or_else(|| self.graph.found_instead(used, self.new));
         taken.map_or(Ok(()), |it| Err(self.collision(it.file, it.at)))
     }
 
-    /// Refuses a name that would hide a built-in one which a changed file uses.
+    /// Refuses a name that would hide an outer or a built-in one which a changed file uses.
     fn check_captures(&self, edits: &[Edit]) -> Result<(), Refusal> {
         let definition = self.subject.definition;
         if definition.is_in_type() && !definition.file.rules().has_implicit_this {
             return Ok(());
         }
         let sees_it = |used: &Use| {
-            definition.scope == ScopeId::FILE || used.file != definition.file || used.file.outwards(used.scope).any(|it| it == definition.scope)
+            definition.scope == ScopeId::FILE
+                || used.file != definition.file
+                || used.file.outwards(used.scope).any(|it| it == definition.scope)
         };
-        let changed = edits.chunk_by(|a, b| a.path == b.path).filter_map(|edits| self.project.id_of(&edits[0].path));
+        let changed = edits
+            .chunk_by(|a, b| a.path == b.path)
+            .filter_map(|edits| self.project.id_of(&edits[0].path));
         let mut uses = changed.flat_map(|id| Use::named(self.project.file(id), self.new));
-        let hidden = uses.find(|used| used.is_bare && sees_it(used) && self.graph.meaning(*used).is_unbound);
+        let comes_from_outside = |used: &Use<'p>| {
+            let is_inner = |it: &Definition| {
+                it.file == used.file
+                    && (it.file != definition.file
+                        || it.file.outwards(it.scope).any(|scope| scope == definition.scope))
+            };
+            !self.graph.directly_named(*used).iter().any(is_inner)
+        };
+        let hidden = uses.find(|used| used.is_bare && sees_it(used) && comes_from_outside(used));
         hidden.map_or(Ok(()), |used| Err(self.collision(used.file, used.at)))
     }
 
@@ -259,19 +372,44 @@ impl<'p> Rename<'_, 'p> {
     }
 }
 
+/// Ruby's shorthand, `size:`, has its colon already.
+fn with_colon_of_key(edit: Edit, used: Use) -> Edit {
+    let has_colon =
+        used.spelling == Spelling::ShorthandValue && used.file.family() == Some(Family::Ruby);
+    Edit { end: edit.end + u32::from(has_colon), ..edit }
+}
+
 /// All definitions that must keep sharing one name.
 fn family_of<'p>(graph: &Graph<'p>, definition: Definition<'p>) -> HashSet<Definition<'p>> {
-    let mut family = HashSet::default();
+    // A call may name the parameter of any function in its family.
+    if let Some(function) = definition.parent().filter(|it| {
+        definition.kind == Kind::Parameter
+            && it.file.rules().names_outlive_blocks
+            && it.kind != Kind::Lambda
+            && !it.name().starts_with("__")
+    }) {
+        let parameters =
+            family_of(graph, function).into_iter().flat_map(|it| it.symbols(it.parameters));
+        return parameters
+            .filter(|it| it.name() == definition.name())
+            .chain([definition])
+            .flat_map(|it| graph.parts(it))
+            .collect();
+    }
+    let mut family = HashSet::from_iter(graph.parts(definition));
     let mut pending = vec![definition];
     while let Some(next) = pending.pop() {
-        if !family.contains(&next) {
-            family.extend(graph.parts(next));
-            pending.extend(graph.relatives(next));
+        for relative in graph.relatives(next, &family) {
+            family.extend(graph.parts(relative));
+            pending.push(relative);
         }
     }
     if definition.kind.has_members() {
         let namesakes = graph.namesakes(definition.file, definition.name());
-        let constructs_it = |it: &Definition<'p>| it.kind == Kind::Constructor && graph.owner_of(*it).is_some_and(|owner| family.contains(&owner));
+        let constructs_it = |it: &Definition<'p>| {
+            it.kind == Kind::Constructor
+                && graph.owner_of(*it).is_some_and(|owner| family.contains(&owner))
+        };
         family.extend(namesakes.iter().copied().filter(constructs_it).collect::<Vec<_>>());
     }
     family
@@ -279,22 +417,39 @@ fn family_of<'p>(graph: &Graph<'p>, definition: Definition<'p>) -> HashSet<Defin
 
 fn check_names(definition: Definition, new: &str) -> Result<(), Refusal> {
     let (old, family) = (definition.name(), definition.file.family());
-    let is_in_word = |c: char| c.is_alphanumeric() || c == '_' || (c == '$' && family == Some(Family::JavaScript));
+    let is_in_word = |c: char| {
+        c.is_alphanumeric() || c == '_' || (c == '$' && family == Some(Family::JavaScript))
+    };
     // A sign such as that of `#private` or `@field` is part of what the name means.
     let sign = &old[..old.find(is_in_word).unwrap_or(0)];
     let word = new.strip_prefix(sign).unwrap_or_default();
-    let word = if matches!(family, Some(Family::Ruby | Family::Elixir)) { word.strip_suffix(['?', '!']).unwrap_or(word) } else { word };
+    let word = if matches!(family, Some(Family::Ruby | Family::Elixir)) {
+        word.strip_suffix(['?', '!']).unwrap_or(word)
+    } else {
+        word
+    };
     let why_fixed = match definition.kind {
         Kind::Heading | Kind::Callback => Some("it is a title: change it with edit_file"),
-        Kind::Module if definition.inside.is_none() => Some("it names a file: move that, and change its uses with edit_file"),
-        _ if old.starts_with("__") && old.ends_with("__") => Some("the language itself uses that name"),
+        Kind::Module if definition.inside.is_none() => {
+            Some("it names a file: move that, and change its uses with edit_file")
+        }
+        _ if old.starts_with("__") && old.ends_with("__") => {
+            Some("the language itself uses that name")
+        }
         _ => None,
     };
+    // There, the first letter tells a constant from a variable.
+    let changes_sort = matches!(family, Some(Family::Ruby | Family::Elixir))
+        && is_capitalized(old) != is_capitalized(new);
     if let Some(reason) = why_fixed {
         Err(Refusal::Fixed(old.into(), reason))
     } else if new == old {
         Err(Refusal::SameName)
-    } else if word.is_empty() || word.starts_with(char::is_numeric) || !word.chars().all(is_in_word) {
+    } else if word.is_empty()
+        || word.starts_with(char::is_numeric)
+        || !word.chars().all(is_in_word)
+        || changes_sort
+    {
         Err(Refusal::InvalidName(new.into()))
     } else if family.is_some_and(|family| is_keyword(family, new)) {
         Err(Refusal::Keyword(new.into()))

@@ -2,10 +2,11 @@
 
 use foldhash::HashSet;
 
+use crate::base::skip::{Reason, Skip};
+use crate::capabilities::code::Project;
 use crate::capabilities::code::facts::{Access, ImportKind, Kind, Spelling};
 use crate::capabilities::code::graph::{Definition, Graph, Meaning, Use};
 use crate::capabilities::code::project::{File, module_name};
-use crate::capabilities::code::Project;
 
 /// The thing that a question is about.
 pub struct Subject<'p> {
@@ -25,7 +26,7 @@ pub enum Verdict {
 impl<'p> Subject<'p> {
     pub fn new(graph: &Graph<'p>, definition: Definition<'p>) -> Self {
         let parts: HashSet<_> = graph.parts(definition).into_iter().collect();
-        let relatives = graph.relatives(definition).into_iter().filter(|it| !parts.contains(it)).collect();
+        let relatives = graph.relatives(definition, &parts).into_iter().collect();
         Self { definition, parts, relatives }
     }
 
@@ -38,7 +39,9 @@ impl<'p> Subject<'p> {
         }
         let mut ids = project.holding(name, file.family()).to_vec();
         // C# lets an attribute leave out this ending.
-        if let Some(short) = name.strip_suffix("Attribute").filter(|it| !it.is_empty() && file.rules().reopens) {
+        if let Some(short) =
+            name.strip_suffix("Attribute").filter(|it| !it.is_empty() && file.rules().reopens)
+        {
             ids.extend(project.holding(short, file.family()).iter());
             ids.sort_unstable();
             ids.dedup();
@@ -47,17 +50,57 @@ impl<'p> Subject<'p> {
     }
 
     /// None if the use means something else.
-    pub fn judge(&self, project: &Project, used: Use<'p>, meaning: &Meaning<'p>) -> Option<Verdict> {
+    pub fn judge(
+        &self,
+        project: &Project,
+        used: Use<'p>,
+        meaning: &Meaning<'p>,
+    ) -> Option<Verdict> {
         let is_part = |it: &Definition<'p>| self.parts.contains(it);
-        let are_all_parts = !meaning.candidates.is_empty() && !meaning.is_open && meaning.candidates.iter().all(is_part);
+        let are_all_parts = !meaning.candidates.is_empty()
+            && !meaning.is_open
+            && meaning.candidates.iter().all(is_part);
         if meaning.sure.iter().any(is_part) || are_all_parts {
             return Some(Verdict::Sure);
         }
-        let could_be_anything = meaning.is_open || (meaning.is_unbound && (!used.file.rules().is_closed || !used.file.errors.is_empty()));
-        let is_possible = meaning.definitions().any(|it| is_part(&it) || self.relatives.contains(&it))
-            || (could_be_anything && self.could_be_meant_by(used))
-            || (meaning.is_foreign && self.may_be_imported_into(project, used.file));
+        let could_be_anything = meaning.is_open
+            || (meaning.is_unbound
+                && (!used.file.rules().is_closed || !used.file.errors.is_empty()));
+        let is_possible =
+            meaning.definitions().any(|it| is_part(&it) || self.relatives.contains(&it))
+                || (could_be_anything && self.could_be_meant_by(used))
+                || (meaning.is_foreign && self.may_be_imported_into(project, used.file));
         is_possible.then_some(Verdict::Possible)
+    }
+
+    /// Why a use in that file may have been missed. A syntax error can hide what follows it.
+    pub fn doubt_about(&self, file: File) -> Option<Skip> {
+        let name = self.definition.name();
+        let first_error = file.errors.first().map(|&at| at as usize);
+        let is_unread = |at: usize| {
+            let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
+            let is_word = !file.text()[..at].ends_with(is_in_word)
+                && !file.text()[at + name.len()..].starts_with(is_in_word);
+            let is_comment = || {
+                file.line(file.line_of(at as u32)).trim_start().starts_with(['/', '*', '#', '-'])
+            };
+            let is_defined = || Definition::named(file, name).any(|it| it.at == at as u32);
+            is_word
+                && file
+                    .uses_of(name)
+                    .binary_search_by_key(&Some(at as u32), |&id| {
+                        Use::at(file, id).map(|used| used.at)
+                    })
+                    .is_err()
+                && !is_defined()
+                && !is_comment()
+        };
+        let may_hide_it = first_error.is_some_and(|first| {
+            file.text().match_indices(name).any(|(at, _)| at >= first && is_unread(at))
+        });
+        file.skip().or_else(|| {
+            Some(Reason::NotUnderstood(file.partial().filter(|_| may_hide_it)?).at(file.path))
+        })
     }
 
     /// By syntax alone.
@@ -68,15 +111,22 @@ impl<'p> Subject<'p> {
         } else if used.access == Access::Argument {
             it.kind == Kind::Parameter || it.is_in_type()
         } else if it.is_local() {
-            false
+            let is_unread = used.spelling == Spelling::Text
+                || (!used.is_bare && !used.receiver.is_known() && used.access == Access::Any);
+            is_unread
+                && used.file == it.file
+                && used.file.outwards(used.scope).any(|scope| scope == it.scope)
         } else if used.spelling == Spelling::Text {
             true
         } else if used.is_bare {
-            !it.is_in_type() || rules.has_implicit_this
+            !it.is_in_type() || rules.has_implicit_this || !used.file.errors.is_empty()
         } else {
             // Where a compiler checks names, a module is no value that could be passed around.
-            let may_follow_module = !rules.is_closed || !matches!(used.access, Access::Method | Access::Field | Access::Any);
-            it.is_in_type() || may_follow_module || (!used.receiver.is_known() && used.access == Access::Any)
+            let may_follow_module = !rules.is_closed
+                || !matches!(used.access, Access::Method | Access::Field | Access::Any);
+            it.is_in_type()
+                || may_follow_module
+                || (!used.receiver.is_known() && used.access == Access::Any)
         }
     }
 
@@ -87,9 +137,13 @@ impl<'p> Subject<'p> {
         let may_name_it = |id| {
             let import = &file.imports[id];
             let last = file.strings.get(import.specifier).rsplit(['/', '.']).next();
-            import.kind != ImportKind::Implied && last == Some(module) && project.module_of(file, id).is_none()
+            import.kind != ImportKind::Implied
+                && last == Some(module)
+                && project.module_of(file, id).is_none()
         };
-        let is_offered = self.definition.is_top_level() && !self.definition.is_in_type() && file != self.definition.file;
+        let is_offered = self.definition.is_top_level()
+            && !self.definition.is_in_type()
+            && file != self.definition.file;
         is_offered && !file.rules().has_namespaces && file.imports.ids_from(0).any(may_name_it)
     }
 }

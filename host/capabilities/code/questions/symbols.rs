@@ -50,17 +50,22 @@ impl Code {
     pub fn outline(&self, path: &str, text: &str) -> Outline {
         let facts = self.facts_of_text(path, text);
         let is_listed = |symbol: &facts::Symbol| {
-            let is_assignment = symbol.is_implicit && symbol.kind == Kind::Field && !symbol.owner.is_known();
+            let is_assignment =
+                symbol.is_implicit && symbol.kind == Kind::Field && !symbol.owner.is_known();
             symbol.signature.is_some() && !is_assignment
         };
-        let mut listed: Vec<_> = facts.symbols.iter().filter(|(_, symbol)| is_listed(symbol)).collect();
+        let mut listed: Vec<_> =
+            facts.symbols.iter().filter(|(_, symbol)| is_listed(symbol)).collect();
         listed.sort_by_key(|(_, symbol)| (symbol.start, std::cmp::Reverse(symbol.end)));
         // The ranges of the definitions around the one at hand.
         let mut around: Vec<(u32, u32)> = Vec::new();
         let mut symbols = Vec::new();
         for (id, symbol) in listed {
             let range = (symbol.start, symbol.end);
-            while around.pop_if(|outer| outer.1 < symbol.end || outer.1 <= symbol.start || *outer == range).is_some() {}
+            while around
+                .pop_if(|outer| outer.1 < symbol.end || outer.1 <= symbol.start || *outer == range)
+                .is_some()
+            {}
             symbols.push(Symbol { depth: around.len() as u32, ..Symbol::new(path, &facts, id) });
             around.push(range);
         }
@@ -84,17 +89,31 @@ impl Project {
             let graph = Graph::new(self);
             let (mut found, skipped) = self.definitions_named(name, path);
             if let Some(file) = self.id_of(path).map(|id| self.file(id)) {
-                let word = split_name(name).1;
+                let (owner, word) = split_name(name);
+                let is_owned = |it: &Definition| owner.is_none_or(|owner| has_owner(*it, owner));
                 let is_on_line = |at| line.is_none_or(|line| file.line_of(at) == line);
                 let is_around_line = |it: &Definition| {
-                    line.is_some_and(|line| (file.line_of(it.start)..=file.line_of(it.end)).contains(&line))
+                    line.is_some_and(|line| {
+                        (file.line_of(it.start)..=file.line_of(it.end)).contains(&line)
+                    })
                 };
-                let defined = Definition::named(file, word).filter(|it| it.kind != Kind::Import && !it.is_narrowing());
-                let on_line: Vec<_> = defined.filter(|it| is_on_line(it.at) && (line.is_some() || found.contains(it))).collect();
-                let uses = Use::named(file, word).filter(|used| is_on_line(used.at) && on_line.is_empty());
-                let used: Vec<_> = uses.flat_map(|used| graph.meaning(used).sure).collect();
+                let defined = Definition::named(file, word)
+                    .filter(|it| it.kind != Kind::Import && !it.is_narrowing());
+                let mut on_line: Vec<_> =
+                    defined.filter(|it| is_on_line(it.at) && is_owned(it)).collect();
+                // A function comes before its parameter of the same name.
+                if line.is_none() || on_line.iter().any(|it| it.signature.is_some()) {
+                    on_line.retain(|it| it.signature.is_some());
+                }
+                let uses =
+                    Use::named(file, word).filter(|used| is_on_line(used.at) && on_line.is_empty());
+                let used: Vec<_> =
+                    uses.flat_map(|used| graph.meaning(used).sure).filter(is_owned).collect();
                 found.retain(is_around_line);
-                found = [on_line, used, found].into_iter().find(|list| !list.is_empty()).unwrap_or_default();
+                found = [on_line, used, found]
+                    .into_iter()
+                    .find(|list| !list.is_empty())
+                    .unwrap_or_default();
             }
             let mut seen = HashSet::default();
             let mut symbols = Vec::new();
@@ -113,29 +132,48 @@ impl Project {
         let Some(id) = self.id_of(path) else { return Ok(Vec::new()) };
         self.answer(|| {
             let (graph, file) = (Graph::new(self), self.file(id));
-            let is_wanted = |used: &Use| lines.iter().any(|&(first, last)| (first..=last).contains(&used.line()));
+            let is_wanted = |used: &Use| {
+                lines.iter().any(|&(first, last)| (first..=last).contains(&used.line()))
+            };
             let mut uses: Vec<_> = Use::all_in(file).filter(is_wanted).collect();
             uses.sort_by_key(|used| used.at);
             let mut seen = HashSet::default();
-            let definitions = uses.into_iter().take_while(|_| !self.is_cancelled()).flat_map(|used| graph.meaning(used).sure);
-            Ok(definitions.filter(|it| it.signature.is_some() && seen.insert(*it)).map(Symbol::of).collect())
+            let definitions = uses
+                .into_iter()
+                .take_while(|_| !self.is_cancelled())
+                .flat_map(|used| graph.meaning(used).sure);
+            Ok(definitions
+                .filter(|it| it.signature.is_some() && seen.insert(*it))
+                .map(Symbol::of)
+                .collect())
         })
     }
 
     pub(super) fn definition_at(&self, place: &Place) -> Result<Definition<'_>> {
         let file = self.id_of(&place.path).map(|id| self.file(id));
-        let at_place = file.into_iter().flat_map(Definition::all_in).filter(|it| it.at == place.offset);
-        let best = at_place.max_by_key(|it| (!it.name().is_empty(), it.kind != Kind::Import, it.signature.is_some()));
+        let at_place =
+            file.into_iter().flat_map(Definition::all_in).filter(|it| it.at == place.offset);
+        let best = at_place.max_by_key(|it| {
+            (!it.name().is_empty(), it.kind != Kind::Import, it.signature.is_some())
+        });
         best.ok_or_else(|| Error::NoDefinition(place.path.clone()))
     }
 
     /// A constructor is used by the name of its class.
-    fn thing_defined_by<'p>(&self, graph: &Graph<'p>, definition: Definition<'p>) -> Definition<'p> {
+    fn thing_defined_by<'p>(
+        &self,
+        graph: &Graph<'p>,
+        definition: Definition<'p>,
+    ) -> Definition<'p> {
         let class = (definition.kind == Kind::Constructor).then(|| graph.owner_of(definition));
         class.flatten().unwrap_or(definition)
     }
 
-    pub(super) fn definitions_named(&self, name: &str, path: &str) -> (Vec<Definition<'_>>, Vec<Skip>) {
+    pub(super) fn definitions_named(
+        &self,
+        name: &str,
+        path: &str,
+    ) -> (Vec<Definition<'_>>, Vec<Skip>) {
         let (owner, word) = split_name(name);
         let range = self.layout().files.ids_at(path);
         let mut ids = match self.id_of(path) {
@@ -148,22 +186,29 @@ impl Project {
         let in_file = |&file: &File<'_>| -> Vec<SymbolId> {
             // A heading's title may hold a dot.
             let whole = Definition::named(file, name).filter(|_| owner.is_some());
-            let mut found: Vec<_> = Definition::named(file, word).filter(is_owned).chain(whole).collect();
+            let mut found: Vec<_> =
+                Definition::named(file, word).filter(is_owned).chain(whole).collect();
             found.retain(|it| it.signature.is_some());
             found.sort_by_key(|it| it.at);
             // Of all assignments to a field, the first stands for it.
             let mut scopes = HashSet::default();
-            found.retain(|it| scopes.insert(it.scope) || !it.is_implicit || it.kind != Kind::Field || it.owner.is_known());
+            found.retain(|it| {
+                scopes.insert(it.scope)
+                    || !it.is_implicit
+                    || it.kind != Kind::Field
+                    || it.owner.is_known()
+            });
             found.into_iter().map(|it| it.id).collect()
         };
-        let found: Vec<_> = files.iter().flat_map(|&file| in_file(&file).into_iter().map(move |id| Definition { file, id })).collect();
+        let found: Vec<_> = files
+            .iter()
+            .flat_map(|&file| in_file(&file).into_iter().map(move |id| Definition { file, id }))
+            .collect();
         let doubt = |file: &File| {
             let partial = file.partial().filter(|_| found.is_empty());
             file.skip().or_else(|| Some(Reason::NotUnderstood(partial?).at(file.path)))
         };
-        let mut unlisted = self.unlisted();
-        unlisted.retain(|skip| skip.path.starts_with(path));
-        let skipped = files.iter().filter_map(doubt).chain(unlisted).collect();
+        let skipped = files.iter().filter_map(doubt).chain(self.unlisted_at(path)).collect();
         (found, skipped)
     }
 }
@@ -195,7 +240,11 @@ impl Symbol {
 
 /// `Owner.name`, `Owner::name` and `Owner#name` give their last two names.
 fn split_name(name: &str) -> (Option<&str>, &str) {
-    let last_of = |text| ["::", ".", "\\"].iter().fold(text, |rest: &str, sign| rest.rsplit(sign).next().unwrap_or(rest));
+    let last_of = |text| {
+        ["::", ".", "\\"]
+            .iter()
+            .fold(text, |rest: &str, sign| rest.rsplit(sign).next().unwrap_or(rest))
+    };
     let last = match last_of(name).rsplit_once('#') {
         Some((owner, member)) if !owner.is_empty() => member,
         _ => last_of(name),
@@ -223,7 +272,9 @@ fn owner_name(facts: &Facts, id: SymbolId) -> Option<&str> {
         Some(_) if symbol.kind == Kind::Impl => None,
         Some(owner) => Some(facts.strings.get(owner.name)),
         None => {
-            let around = facts.enclosing(symbol.scope).filter(|&it| facts.symbols[it].kind != Kind::Callback);
+            let around = facts
+                .enclosing(symbol.scope)
+                .filter(|&it| facts.symbols[it].kind != Kind::Callback);
             around.into_iter().find_map(|it| label(facts, it))
         }
     }
@@ -236,10 +287,16 @@ fn label(facts: &Facts, id: SymbolId) -> Option<&str> {
         Kind::Impl => facts.strings.get(facts.head_of(symbol.owner)?.name),
         Kind::Object | Kind::Interface | Kind::Class if facts.name_of(id).is_empty() => {
             let is_it = |expr| matches!(facts.exprs[expr], Expr::Symbol(other) if other == id);
-            let holds_it = |it: &SymbolId| is_it(facts.symbols[*it].value) || is_it(facts.symbols[*it].declared);
+            let holds_it = |it: &SymbolId| {
+                is_it(facts.symbols[*it].value) || is_it(facts.symbols[*it].declared)
+            };
             // A variable is defined after its value, so it follows all that the value defines.
-            let mut later = facts.symbols.ids_after(id).skip_while(|&it| (symbol.at..symbol.end).contains(&facts.symbols[it].at));
-            let holder = later.next().filter(holds_it).filter(|&it| facts.symbols[it].kind != Kind::Import);
+            let mut later = facts
+                .symbols
+                .ids_after(id)
+                .skip_while(|&it| (symbol.at..symbol.end).contains(&facts.symbols[it].at));
+            let holder =
+                later.next().filter(holds_it).filter(|&it| facts.symbols[it].kind != Kind::Import);
             facts.name_of(holder?)
         }
         _ => facts.name_of(id),

@@ -29,7 +29,9 @@ pub struct Tests {
 impl Project {
     /// The file need not exist. It then has only the tests that are named after it.
     pub fn find_tests(&self, path: &str) -> Result<Tests> {
-        self.answer(|| Ok((*self.remember(format!("tests of {path}"), || self.tests_of(path))).clone()))
+        self.answer(|| {
+            Ok((*self.remember(format!("tests of {path}"), || self.tests_of(path))).clone())
+        })
     }
 
     fn tests_of(&self, path: &str) -> Tests {
@@ -52,8 +54,11 @@ impl Project {
 
             let (graph, target) = (Graph::new(self), self.file(target));
             for name in offered_names(target) {
-                let ids: Vec<_> = self.holding(name, target.family()).iter().copied().filter(is_test).collect();
-                let means_it = |used| graph.meaning(used).sure.iter().any(|it| it.file == target && it.is_top_level());
+                let ids: Vec<_> =
+                    self.holding(name, target.family()).iter().copied().filter(is_test).collect();
+                let means_it = |used| {
+                    graph.meaning(used).sure.iter().any(|it| it.file == target && it.is_top_level())
+                };
                 for file in self.files(&ids).into_iter().take_while(|_| !self.is_cancelled()) {
                     if Use::named(file, name).any(means_it) {
                         tests.entry(file.id).or_default().names_used.push(name.into());
@@ -62,7 +67,8 @@ impl Project {
                 }
             }
         }
-        let tests = tests.into_iter().map(|(id, test)| Test { path: self.path_of(id).into(), ..test });
+        let tests =
+            tests.into_iter().map(|(id, test)| Test { path: self.path_of(id).into(), ..test });
         Tests { tests: tests.collect(), skipped }
     }
 }

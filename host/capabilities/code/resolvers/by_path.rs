@@ -16,8 +16,11 @@ pub struct ByPath {
 
 pub const BY_PATH: ByPath = ByPath { separator: '/', endings: &[""], load_path: &[] };
 pub const LUA: ByPath = ByPath { separator: '.', endings: &[".lua", "/init.lua"], load_path: &[] };
-pub const RUBY: ByPath =
-    ByPath { separator: '/', endings: &[".rb", ""], load_path: &["", "lib", "app", "test", "spec"] };
+pub const RUBY: ByPath = ByPath {
+    separator: '/',
+    endings: &[".rb", ""],
+    load_path: &["", "lib", "app", "test", "spec"],
+};
 
 impl Resolver for ByPath {
     fn resolve(&self, layout: &Layout, importer: &Importer, import: &Import) -> Vec<String> {

@@ -15,7 +15,9 @@ impl Resolver for Dart {
         let Index(packages) = layout.indexes.dart.get_or_init(|| Index::new(layout));
         let uri = importer.specifier(import);
         let path = match uri.strip_prefix("package:").and_then(|rest| rest.split_once('/')) {
-            Some((package, path)) => packages.get(package).map(|folder| join(&join(folder, "lib"), path)),
+            Some((package, path)) => {
+                packages.get(package).map(|folder| join(&join(folder, "lib"), path))
+            }
             None => Some(join(importer.folder(), uri)),
         };
         Vec::from_iter(layout.first_existing(path))
@@ -25,7 +27,9 @@ impl Resolver for Dart {
 impl Index {
     fn new(layout: &Layout) -> Self {
         let package = |(folder, text): (&str, String)| {
-            let name = text.lines().find_map(|line| line.strip_prefix("name:")?.split_whitespace().next())?;
+            let name = text
+                .lines()
+                .find_map(|line| line.strip_prefix("name:")?.split_whitespace().next())?;
             Some((name.trim_matches(['"', '\'']).to_owned(), folder.to_owned()))
         };
         Self(layout.files.manifests("pubspec.yaml").filter_map(package).collect())

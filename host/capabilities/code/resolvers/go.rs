@@ -10,7 +10,9 @@ pub struct Index(Vec<(String, String)>);
 
 impl Resolver for Go {
     fn resolve(&self, layout: &Layout, importer: &Importer, import: &Import) -> Vec<String> {
-        let Some(folder) = folder_named(layout, importer.specifier(import)) else { return Vec::new() };
+        let Some(folder) = folder_named(layout, importer.specifier(import)) else {
+            return Vec::new();
+        };
         let is_in_package = |path: &&String| path.ends_with(".go") && !path.ends_with("_test.go");
         layout.files.directly_in(&folder).filter(is_in_package).cloned().collect()
     }
@@ -52,4 +54,3 @@ impl Index {
         Self(modules)
     }
 }
-

@@ -29,5 +29,4 @@ impl Resolver for Includes {
     fn imports_other_files(&self) -> bool {
         true
     }
-
-    }
+}

@@ -140,7 +140,12 @@ impl Layout {
         let fits = move |path: &&String| {
             path.strip_suffix(tail).is_some_and(|head| head.is_empty() || head.ends_with('/'))
         };
-        by_name.get(name_of(tail)).into_iter().flatten().map(|&id| &self.files.paths[id]).filter(fits)
+        by_name
+            .get(name_of(tail))
+            .into_iter()
+            .flatten()
+            .map(|&id| &self.files.paths[id])
+            .filter(fits)
     }
 
     fn first_existing(&self, candidates: impl IntoIterator<Item = String>) -> Option<String> {

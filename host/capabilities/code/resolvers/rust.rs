@@ -31,21 +31,24 @@ impl Resolver for Rust {
             around.fold(top.clone(), |folder, (inner, _)| join(&folder, facts.name_of(inner))),
         );
         match import.kind {
-            ImportKind::File => {
-                Vec::from_iter(layout.first_existing([join(importer.folder(), importer.specifier(import))]))
+            ImportKind::File => Vec::from_iter(
+                layout.first_existing([join(importer.folder(), importer.specifier(import))]),
+            ),
+            ImportKind::Module => Vec::from_iter(
+                child(layout, &here.1, importer.specifier(import)).map(|(path, _)| path),
+            ),
+            ImportKind::Plain | ImportKind::Implied => {
+                paths_in(&without_comments(importer.specifier(import)))
+                    .iter()
+                    .filter_map(|path| index.follow(layout, here.clone(), path))
+                    .collect()
             }
-            ImportKind::Module => {
-                Vec::from_iter(child(layout, &here.1, importer.specifier(import)).map(|(path, _)| path))
-            }
-            ImportKind::Plain | ImportKind::Implied => paths_in(&without_comments(importer.specifier(import)))
-                .iter()
-                .filter_map(|path| index.follow(layout, here.clone(), path))
-                .collect(),
         }
     }
 
     fn library(&self, layout: &Layout, name: &str) -> Option<Module> {
-        layout.module_in(layout.indexes.rust.get_or_init(|| Index::new(layout)).libraries.get(name)?)
+        layout
+            .module_in(layout.indexes.rust.get_or_init(|| Index::new(layout)).libraries.get(name)?)
     }
 
     fn mention<'a>(&self, path: &'a str) -> Option<&'a str> {

@@ -89,9 +89,14 @@ fn index(layout: &Layout) -> &Index {
             let manifest: serde_json::Value = serde_json::from_str(&text).ok()?;
             Some((manifest["name"].as_str()?.to_owned(), folder.to_owned()))
         };
-        let packages: HashMap<_, _> = layout.files.manifests("package.json").filter_map(named).collect();
+        let packages: HashMap<_, _> =
+            layout.files.manifests("package.json").filter_map(named).collect();
         let builds = packages.values().flat_map(|folder| builds_of(layout, folder)).collect();
-        let view = View { files: layout.files.clone(), packages: packages.into(), builds: Arc::new(builds) };
+        let view = View {
+            files: layout.files.clone(),
+            packages: packages.into(),
+            builds: Arc::new(builds),
+        };
         let list = |words: &str| words.split(' ').map(String::from).collect::<Vec<_>>();
         let aliases = [
             (".js", ".ts .tsx .js .jsx .d.ts"),
@@ -120,7 +125,8 @@ fn index(layout: &Layout) -> &Index {
 
 /// The folders of a package's output, each with that of its sources.
 fn builds_of(layout: &Layout, package: &str) -> Vec<(String, String)> {
-    let tsconfig = layout.first_existing(["tsconfig.build.json", "tsconfig.json"].map(|name| join(package, name)));
+    let tsconfig = layout
+        .first_existing(["tsconfig.build.json", "tsconfig.json"].map(|name| join(package, name)));
     let text = tsconfig.and_then(|path| layout.files.read_settings(&path).ok()).unwrap_or_default();
     // A tsconfig may hold comments and trailing commas, so it is no JSON.
     let setting = |name: &str| {
@@ -142,7 +148,9 @@ impl View {
             let compiled = path.strip_prefix(output)?;
             let endings = [".d.ts", ".d.mts", ".d.cts", ".js", ".mjs", ".cjs"];
             let stem = endings.iter().find_map(|ending| compiled.strip_suffix(ending))?;
-            let mut paths = [".ts", ".tsx", ".mts", ".cts", ".js"].into_iter().map(|it| join(sources, stem) + it);
+            let mut paths = [".ts", ".tsx", ".mts", ".cts", ".js"]
+                .into_iter()
+                .map(|it| join(sources, stem) + it);
             paths.find(|source| self.files.has(source))
         })
     }
@@ -150,9 +158,10 @@ impl View {
     /// A folder of output seems to be there if its sources are.
     fn is_folder(&self, path: &str) -> bool {
         let with_slash = format!("{path}/");
-        let sources = self.builds.iter().filter_map(|(output, sources)| {
-            Some(join(sources, with_slash.strip_prefix(output)?))
-        });
+        let sources = self
+            .builds
+            .iter()
+            .filter_map(|(output, sources)| Some(join(sources, with_slash.strip_prefix(output)?)));
         sources.chain([path.to_owned()]).any(|folder| !self.files.below(&folder).is_empty())
     }
 

@@ -129,11 +129,14 @@ impl Workspace {
         self.read_whole(&self.resolve(path, Lookup::READ)?)
     }
 
-    /// Reads a file that a walk has listed, without resolving its path again. It is not checked for
-    /// being a private key, so the content must not be shown.
+    /// Reads a file that a walk has listed, without resolving its path again.
     pub fn read_in(&self, folder: &Dir, name: &OsStr) -> Result<Vec<u8>, Reason> {
         let (file, metadata) = open_regular(folder, name)?;
-        self.read_within_limit(&file, &metadata)
+        let bytes = self.read_within_limit(&file, &metadata)?;
+        if self.protection().secrets.has_content(name.as_ref(), &bytes) {
+            return Err(Reason::SecretsFile);
+        }
+        Ok(bytes)
     }
 
     pub(super) fn read_whole(&self, place: &Resolved) -> Result<Vec<u8>> {

@@ -32,6 +32,7 @@ enum Capability {
     Git,
     GitFile,
     Sources,
+    Symbols,
     Search,
     Related,
     Index,
@@ -79,6 +80,18 @@ pub fn reach(Reach { with, target }: Reach) -> Result<String> {
         }
         GitFile => shown(&Repository::open(None)?.read_text("HEAD", &target)?),
         Sources => shown(&syntax::Project::open(&target)?.sources()),
+        Symbols => {
+            let project = syntax::Project::open(".")?;
+            let query =
+                syntax::ReferenceQuery { kind: None, path: String::new(), offset: 0, limit: 100 };
+            let symbols = project.find_symbols(&target, "")?.symbols;
+            shown(
+                &symbols
+                    .iter()
+                    .map(|it| (it, project.find_references(&it.place, &query)))
+                    .collect::<Vec<_>>(),
+            )
+        }
         Search => shown(&search::query(&target, "value", 20)?),
         Related => {
             let passage = search::Passage { path: target, start_line: None, end_line: None };

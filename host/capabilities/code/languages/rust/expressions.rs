@@ -43,7 +43,9 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         "if_expression" => {
             // What the condition binds is not seen after `else`.
             let consequence = node.field("consequence");
-            out.block_until(node.start(), consequence.end(), |out| out.visit_all([node.field("condition"), consequence]));
+            out.block_until(node.start(), consequence.end(), |out| {
+                out.visit_all([node.field("condition"), consequence])
+            });
             any_branch(out, [consequence].into_iter().chain(node.fields("alternative")))
         }
         "match_expression" => {
@@ -73,8 +75,13 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         "string_literal" | "raw_string_literal" => out.literal("str"),
         "integer_literal" => out.literal("usize"),
         "binary_expression" => out.visit(node.field("left")),
-        "reference_expression" | "unary_expression" | "parenthesized_expression" | "unsafe_block" | "else_clause"
-        | "expression_statement" | "source_file" => out.visit_rest(node),
+        "reference_expression"
+        | "unary_expression"
+        | "parenthesized_expression"
+        | "unsafe_block"
+        | "else_clause"
+        | "expression_statement"
+        | "source_file" => out.visit_rest(node),
         _ => ExprId::UNKNOWN,
     }
 }
@@ -119,7 +126,9 @@ pub fn bind(out: &mut Extractor, pattern: Node, value: ExprId) {
             let item = out.part(value, Part::Item);
             out.bind_children(pattern, item);
         }
-        "match_pattern" => out.bind(pattern.find(|it| it.field_name() != "condition" && it.is_named()), value),
+        "match_pattern" => {
+            out.bind(pattern.find(|it| it.field_name() != "condition" && it.is_named()), value)
+        }
         "ref_pattern" | "mut_pattern" | "reference_pattern" | "or_pattern" | "captured_pattern" => {
             out.bind_children(pattern, value);
         }

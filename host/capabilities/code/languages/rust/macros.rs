@@ -22,13 +22,28 @@ pub fn invocation(out: &mut Extractor, node: Node) -> ExprId {
     let callee = out.visit(name);
     out.accessed(callee, Access::Macro);
     out.in_role(callee, Role::Call);
-    for string in arguments.children_of("string_literal") {
-        format_arguments(out, string.child("string_content"));
+    let macro_name = name.field("name").or(name).text();
+    let mut position = 0;
+    for token in arguments.tokens_and_children() {
+        position += usize::from(token.kind() == ",");
+        if token.kind() == "string_literal" {
+            // Another macro may take it as a format or as data.
+            let spelling = if format_position(macro_name) == Some(position) {
+                Spelling::Plain
+            } else {
+                Spelling::Text
+            };
+            format_arguments(out, token.child("string_content"), spelling);
+        }
     }
     // Braces hold items or statements, and other brackets make a tuple or an array.
-    let parsed = if arguments.has("{") { out.reparse(arguments, 1, "") } else { out.reparse(arguments, 0, "") };
+    let parsed = if arguments.has("{") {
+        out.reparse(arguments, 1, "")
+    } else {
+        out.reparse(arguments, 0, "")
+    };
     let value = parsed.unwrap_or_else(|| tokens(out, arguments));
-    match name.field("name").or(name).text() {
+    match macro_name {
         "vec" | "dbg" | "pin" => value,
         "ready" => out.part(value, Part::Inner),
         "format" => out.literal("String"),
@@ -41,7 +56,10 @@ pub fn invocation(out: &mut Extractor, node: Node) -> ExprId {
 pub fn attribute(out: &mut Extractor, node: Node) {
     let arguments = node.field("arguments");
     if !matches!(node.first().text(), "cfg" | "allow" | "doc" | "warn" | "deny") {
-        for word in arguments.descendants().filter(|it| matches!(it.kind(), "identifier" | "string_content")) {
+        for word in arguments
+            .descendants()
+            .filter(|it| matches!(it.kind(), "identifier" | "string_content"))
+        {
             out.mention(word);
         }
     }
@@ -50,14 +68,27 @@ pub fn attribute(out: &mut Extractor, node: Node) {
     out.accessed(name, Access::Macro);
 }
 
+/// Which argument of a well-known macro is its format string.
+fn format_position(name: &str) -> Option<usize> {
+    match name.trim_start_matches("debug_") {
+        "anyhow" | "bail" | "debug" | "eprint" | "eprintln" | "error" | "format"
+        | "format_args" | "info" | "panic" | "print" | "println" | "todo" | "trace"
+        | "unimplemented" | "unreachable" | "warn" => Some(0),
+        "assert" | "ensure" | "write" | "writeln" => Some(1),
+        "assert_eq" | "assert_ne" => Some(2),
+        _ => None,
+    }
+}
+
 /// `"{name}"` uses `name`.
-fn format_arguments(out: &mut Extractor, content: Node) {
+fn format_arguments(out: &mut Extractor, content: Node, spelling: Spelling) {
     let text = content.text();
     for (at, _) in text.match_indices('{').filter(|(at, _)| !text[..*at].ends_with('{')) {
         let rest = &text[at + 1..];
         let length = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(0);
         if length > 0 && rest[length..].starts_with(['}', ':']) {
-            out.name_at(None, &rest[..length], content.place_of(at + 1));
+            let name = out.name_at(None, &rest[..length], content.place_of(at + 1));
+            out.spelled(name, spelling);
         }
     }
 }
@@ -70,7 +101,9 @@ fn tokens(out: &mut Extractor, tree: Node) -> ExprId {
         for token in tree.tokens_and_children() {
             value = match (token.kind(), token.text()) {
                 ("identifier", "Self") | ("self", _) => out.this(),
-                ("crate" | "super", _) | ("metavariable", "$crate") => uses::module_named(out, &[token]),
+                ("crate" | "super", _) | ("metavariable", "$crate") => {
+                    uses::module_named(out, &[token])
+                }
                 ("identifier", _) => name(out, token, before, value),
                 ("token_tree", text) if text.starts_with('(') && before != "!" => {
                     tokens(out, token);
@@ -94,7 +127,8 @@ fn tokens(out: &mut Extractor, tree: Node) -> ExprId {
 
 fn name(out: &mut Extractor, token: Node, before: &str, value: ExprId) -> ExprId {
     let after = token.next().text();
-    let name = if matches!(before, "." | "::") { out.member(value, token) } else { out.name(token) };
+    let name =
+        if matches!(before, "." | "::") { out.member(value, token) } else { out.name(token) };
     if matches!(before, "fn" | "struct" | "let" | "mut") || after == ":" {
         out.spelled(name, Spelling::Text);
     }

@@ -72,7 +72,9 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         "macro_definition" => macros::definition(out, node),
         "macro_invocation" => return macros::invocation(out, node),
         "attribute" => macros::attribute(out, node),
-        "lifetime" | "label" | "visibility_modifier" | "self_parameter" => return out.skip_children(node),
+        "lifetime" | "label" | "visibility_modifier" | "self_parameter" => {
+            return out.skip_children(node);
+        }
         _ => return type_of(out, node).unwrap_or_else(|| expressions::visit(out, node)),
     }
     ExprId::UNKNOWN
@@ -86,7 +88,8 @@ fn type_of(out: &mut Extractor, node: Node) -> Option<ExprId> {
         "primitive_type" => out.literal(node.text()),
         "generic_type" | "generic_type_with_turbofish" | "generic_function" => {
             let of = out.visit(node.first());
-            let arguments = node.field("type_arguments").children().filter(|it| it.kind() != "lifetime");
+            let arguments =
+                node.field("type_arguments").children().filter(|it| it.kind() != "lifetime");
             let arguments = out.with_role(Role::Type, |out| out.visit_all(arguments));
             let arguments = out.list(&arguments);
             out.expr(Expr::Generic { of, arguments })
@@ -97,7 +100,9 @@ fn type_of(out: &mut Extractor, node: Node) -> Option<ExprId> {
         "bounded_type" | "trait_bounds" | "qualified_type" => out.both(node.children()),
         "array_type" => out.array_of(node.field("element")),
         "tuple_type" => out.tuple(node.children()),
-        "function_type" => out.function_type(node, node.field("parameters").children(), node.field("return_type")),
+        "function_type" => {
+            out.function_type(node, node.field("parameters").children(), node.field("return_type"))
+        }
         "unit_type" | "never_type" => ExprId::NOTHING,
         _ => return None,
     })

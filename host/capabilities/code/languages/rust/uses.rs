@@ -27,7 +27,9 @@ pub fn module(out: &mut Extractor, node: Node) {
     let above = std::iter::successors(Some(node.previous()), |it| Some(it.previous()));
     let attributes = above.take_while(|it| it.kind() == "attribute_item" || it.is_comment());
     let (_, file) = match attributes.map(Node::first).find(|it| it.first().text() == "path") {
-        Some(attribute) => out.import(ImportKind::File, attribute.field("value").first().text(), node.start()),
+        Some(attribute) => {
+            out.import(ImportKind::File, attribute.field("value").first().text(), node.start())
+        }
         None => out.import(ImportKind::Module, name.text(), node.start()),
     };
     let symbol = out.define(Kind::Module, node, name);
@@ -41,10 +43,13 @@ pub fn module_named(out: &mut Extractor, names: &[Node]) -> ExprId {
         return out.import(ImportKind::Implied, "crate", 0).1;
     }
     let steps = names.iter().filter(|name| name.kind() == "super").count();
-    let inline: Vec<_> = out.enclosing().filter(|it| out.facts().symbols[*it].kind == Kind::Module).collect();
+    let inline: Vec<_> =
+        out.enclosing().filter(|it| out.facts().symbols[*it].kind == Kind::Module).collect();
     match inline.get(steps) {
         Some(module) => out.expr(Expr::Symbol(*module)),
-        None => out.import(ImportKind::Implied, &vec!["super"; steps - inline.len()].join("::"), 0).1,
+        None => {
+            out.import(ImportKind::Implied, &vec!["super"; steps - inline.len()].join("::"), 0).1
+        }
     }
 }
 
@@ -77,7 +82,8 @@ impl<'t> Use<'t> {
                 out.wildcard(self.statement, source).is_exported = true;
             }
             _ => {
-                let is_module = names.len() > 1 && names.pop_if(|name| name.kind() == "self").is_some();
+                let is_module =
+                    names.len() > 1 && names.pop_if(|name| name.kind() == "self").is_some();
                 let target = follow(out, &names);
                 if is_module {
                     out.accessed(target, Access::Qualifier);

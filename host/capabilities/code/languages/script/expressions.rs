@@ -2,7 +2,9 @@
 
 use super::{is_function, key_of, modules, named_function, read_function};
 use crate::capabilities::code::extract::Extractor;
-use crate::capabilities::code::facts::{Access, Expr, ExprId, Kind, Part, Role, Spelling, SymbolId};
+use crate::capabilities::code::facts::{
+    Access, Expr, ExprId, Kind, Part, Role, Spelling, SymbolId,
+};
 use crate::capabilities::code::parser::Node;
 
 pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
@@ -34,7 +36,9 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
             let decorator = out.visit(node.first());
             out.in_role(decorator, Role::Call)
         }
-        "jsx_opening_element" | "jsx_self_closing_element" | "jsx_closing_element" => element(out, node),
+        "jsx_opening_element" | "jsx_self_closing_element" | "jsx_closing_element" => {
+            element(out, node)
+        }
         "assignment_expression" => assignment(out, node),
         // As the target of an assignment, a pattern defines nothing.
         "shorthand_property_identifier_pattern" => {
@@ -52,9 +56,10 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         "ternary_expression" => out.either([node.field("consequence"), node.field("alternative")]),
         "binary_expression" if node.has("||") || node.has("??") => out.either(node.children()),
         "binary_expression" if node.has("&&") => out.visit(node.field("right")),
-        "parenthesized_expression" | "non_null_expression" | "sequence_expression" | "jsx_expression" => {
-            out.visit_rest(node)
-        }
+        "parenthesized_expression"
+        | "non_null_expression"
+        | "sequence_expression"
+        | "jsx_expression" => out.visit_rest(node),
         "string" => {
             out.mention(node.first());
             out.literal("string")
@@ -126,7 +131,12 @@ fn element(out: &mut Extractor, node: Node) -> ExprId {
     ExprId::UNKNOWN
 }
 
-fn object(out: &mut Extractor, node: Node, members: Node, start: impl FnOnce(&mut Extractor, SymbolId)) -> ExprId {
+fn object(
+    out: &mut Extractor,
+    node: Node,
+    members: Node,
+    start: impl FnOnce(&mut Extractor, SymbolId),
+) -> ExprId {
     let symbol = out.define(Kind::Object, node, node.absent());
     start(out, symbol);
     out.inside(symbol, members, members.absent(), |out| {

@@ -18,7 +18,9 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         "function_declaration" | "generator_function_declaration" | "function_signature" => {
             return defined(out, |out| out.function(Function::new(node, "return_type")));
         }
-        "class_declaration" | "abstract_class_declaration" | "class" => return defined(out, |out| class(out, node)),
+        "class_declaration" | "abstract_class_declaration" | "class" => {
+            return defined(out, |out| class(out, node));
+        }
         "method_definition" | "method_signature" | "abstract_method_signature" => method(out, node),
         "public_field_definition" | "field_definition" | "property_signature" => {
             let name = key_of(node.field("name").or(node.field("property")));
@@ -36,7 +38,8 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         }
         "statement_block" | "for_statement" | "switch_body" => {
             let is_guarded = node.field_name() == "consequence";
-            let test = if is_guarded { node.parent().field("condition").first() } else { node.absent() };
+            let test =
+                if is_guarded { node.parent().field("condition").first() } else { node.absent() };
             out.block(node, |out| narrow(out, test, node.start()));
         }
         "return_statement" => {
@@ -71,7 +74,9 @@ pub fn bind(out: &mut Extractor, pattern: Node, value: ExprId) {
         "pair_pattern" => out.bind(pattern.field("value"), ExprId::UNKNOWN),
         "object_pattern" | "rest_pattern" => out.bind_children(pattern, value),
         "array_pattern" => out.bind_items(pattern.children(), value),
-        "assignment_pattern" | "object_assignment_pattern" => out.bind(pattern.field("left"), value),
+        "assignment_pattern" | "object_assignment_pattern" => {
+            out.bind(pattern.field("left"), value)
+        }
         _ => {
             visit(out, pattern);
         }

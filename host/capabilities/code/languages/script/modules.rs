@@ -56,7 +56,8 @@ pub fn export(out: &mut Extractor, statement: Node) {
     }
 
     let scope = out.scope();
-    let (defined, value) = out.defined_by(|out| out.visit(statement.field("declaration").or(statement.field("value"))));
+    let (defined, value) = out
+        .defined_by(|out| out.visit(statement.field("declaration").or(statement.field("value"))));
     if statement.has("default") {
         export_as(out, statement, "default", value);
     } else if statement.has("=") {
@@ -82,7 +83,9 @@ fn export_as(out: &mut Extractor, statement: Node, name: &str, value: ExprId) {
 
 /// `exports.a = a` is one more name for `a`.
 pub fn export_member(out: &mut Extractor, symbol: SymbolId) {
-    if out.facts().exprs[out.facts().symbols[symbol].value].as_name().is_some() && !out.symbol(symbol).kind.is_callable() {
+    if out.facts().exprs[out.facts().symbols[symbol].value].as_name().is_some()
+        && !out.symbol(symbol).kind.is_callable()
+    {
         out.symbol(symbol).kind = Kind::Import;
         out.symbol(symbol).signature = None;
     }
@@ -90,7 +93,8 @@ pub fn export_member(out: &mut Extractor, symbol: SymbolId) {
 }
 
 pub fn is_own_exports(node: Node) -> bool {
-    matches!(node.kind(), "identifier" | "member_expression") && matches!(node.text(), "exports" | "module.exports")
+    matches!(node.kind(), "identifier" | "member_expression")
+        && matches!(node.text(), "exports" | "module.exports")
 }
 
 pub fn itself(out: &mut Extractor, node: Node) -> ExprId {
@@ -100,7 +104,8 @@ pub fn itself(out: &mut Extractor, node: Node) -> ExprId {
 /// What `require("…")` or `import("…")` imports, and the call's value.
 pub fn required(out: &mut Extractor, call: Node) -> Option<(ImportId, ExprId)> {
     let (function, source) = (call.field("function"), call.field("arguments").first());
-    let is_text = source.kind() == "string" || (source.kind() == "template_string" && !source.has("template_substitution"));
+    let is_text = source.kind() == "string"
+        || (source.kind() == "template_string" && !source.has("template_substitution"));
     if !is_text || !matches!(function.text(), "require" | "import") {
         return None;
     }

@@ -11,13 +11,21 @@ pub fn visit(out: &mut Extractor, node: Node) -> Option<ExprId> {
     Some(match node.kind() {
         "interface_declaration" => {
             let bases = node.child("extends_type_clause").children();
-            defined(out, |out| out.type_definition(Kind::Interface, (node, name, node.field("body")), bases))
+            defined(out, |out| {
+                out.type_definition(Kind::Interface, (node, name, node.field("body")), bases)
+            })
         }
-        "object_type" => defined(out, |out| out.type_definition(Kind::Interface, (node, name, node), [])),
+        "object_type" => {
+            defined(out, |out| out.type_definition(Kind::Interface, (node, name, node), []))
+        }
         "type_alias_declaration" => out.type_alias(node, name, node.field("value")),
-        "enum_declaration" => defined(out, |out| out.type_definition(Kind::Type, (node, name, node.field("body")), [])),
+        "enum_declaration" => defined(out, |out| {
+            out.type_definition(Kind::Type, (node, name, node.field("body")), [])
+        }),
         "property_identifier" | "enum_assignment" if node.parent().kind() == "enum_body" => {
-            defined(out, |out| out.declaration(node, name.or(node), node.absent(), node.field("value")))
+            defined(out, |out| {
+                out.declaration(node, name.or(node), node.absent(), node.field("value"))
+            })
         }
         "internal_module" | "module" => out.namespace(node, name, ".", node.field("body")),
         "type_parameter" => {
@@ -56,12 +64,12 @@ pub fn visit(out: &mut Extractor, node: Node) -> Option<ExprId> {
         }
         "lookup_type" if node.last().first().kind() == "string" => {
             let object = out.instance_of(node.first());
-            let member = out.with_role(Role::Value, |out| out.member(object, node.last().first().first()));
+            let member =
+                out.with_role(Role::Value, |out| out.member(object, node.last().first().first()));
             out.expr(Expr::TypeOf(member))
         }
-        "type_annotation" | "parenthesized_type" | "readonly_type" | "literal_type" | "optional_type" => {
-            out.visit_type(node.first())
-        }
+        "type_annotation" | "parenthesized_type" | "readonly_type" | "literal_type"
+        | "optional_type" => out.visit_type(node.first()),
 
         "as_expression" | "satisfies_expression" | "type_assertion" => assertion(out, node),
         _ => return None,

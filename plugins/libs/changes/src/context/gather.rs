@@ -5,8 +5,7 @@ use std::rc::Rc;
 
 use toolpen_sdk::Result;
 use toolpen_sdk::file_kinds::{Role, classify};
-use toolpen_sdk::git::Status;
-use toolpen_sdk::syntax::{self, Project, Reference, ReferenceKind, ReferenceQuery, Symbol};
+use toolpen_sdk::syntax::{Project, Reference, ReferenceKind, ReferenceQuery, Symbol};
 
 use super::parsed::{Lines, Parsed, span};
 use super::{Reason, Snippet, related_tests};
@@ -68,22 +67,35 @@ impl<'a> Gatherer<'a> {
             .map(|found| snippet(Reason::Encloses, &own, file, span(found), &near_changes))
             .collect();
 
-        let imports = self.project.imports(&file.path).map(|found| found.imports).unwrap_or_default();
+        let imports =
+            self.project.imports(&file.path).map(|found| found.imports).unwrap_or_default();
         self.imports_found += imports.iter().filter(|import| !import.paths.is_empty()).count();
         let changed = runs_in(&added);
         let nearby: Vec<_> = enclosing.iter().map(|it| (it.start_line, it.end_line)).collect();
         for (reason, lines) in [(Reason::UsedByChange, changed), (Reason::UsedNearby, nearby)] {
             let used = self.project.symbols_used(&file.path, &lines).unwrap_or_default();
-            let (own_symbols, others): (Vec<_>, Vec<_>) = used.iter().partition(|it| it.place.path == file.path);
+            let (own_symbols, others): (Vec<_>, Vec<_>) =
+                used.iter().partition(|it| it.place.path == file.path);
             for &symbol in others.iter().filter(|it| it.kind != "module") {
                 // A long type keeps the members that are used.
-                let is_member = |it: &&&Symbol| it.place.path == symbol.place.path && it.line != symbol.line;
+                let is_member =
+                    |it: &&&Symbol| it.place.path == symbol.place.path && it.line != symbol.line;
                 let members: Vec<_> = others.iter().filter(is_member).map(|it| span(it)).collect();
-                snippets.push(snippet(reason, &self.parse(&symbol.place.path), file, span(symbol), &members));
+                snippets.push(snippet(
+                    reason,
+                    &self.parse(&symbol.place.path),
+                    file,
+                    span(symbol),
+                    &members,
+                ));
             }
-            let is_helper = |it: &&Symbol| reason == Reason::UsedByChange && !matches!(&*it.kind, "class" | "field" | "module");
-            let helpers = own_symbols.into_iter().filter(is_helper).filter(is_old).take(MAX_PER_KIND);
-            snippets.extend(helpers.map(|it| snippet(Reason::UsedNearby, &own, file, span(it), &[])));
+            let is_helper = |it: &&Symbol| {
+                reason == Reason::UsedByChange && !matches!(&*it.kind, "class" | "field" | "module")
+            };
+            let helpers =
+                own_symbols.into_iter().filter(is_helper).filter(is_old).take(MAX_PER_KIND);
+            snippets
+                .extend(helpers.map(|it| snippet(Reason::UsedNearby, &own, file, span(it), &[])));
         }
         snippets.retain(|snippet| self.may_show(&snippet.path));
         snippets
@@ -95,18 +107,33 @@ impl<'a> Gatherer<'a> {
         let mut uses = self.uses_of_changed(file);
         uses.extend(self.uses_of_removed(file)?);
         let mut snippets = Vec::new();
+        let mut shown = BTreeSet::new();
         let mut paths = BTreeMap::<Reason, BTreeSet<&String>>::new();
         for (path, line) in &uses {
-            let reason = if classify(path).role == Role::Test { Reason::Tests } else { Reason::Calls };
+            let reason =
+                if classify(path).role == Role::Test { Reason::Tests } else { Reason::Calls };
             let paths = paths.entry(reason).or_default();
-            if (paths.len() < MAX_PER_KIND || paths.contains(path)) && (reason == Reason::Calls || settings.include_tests) {
+            if (paths.len() < MAX_PER_KIND || paths.contains(path))
+                && (reason == Reason::Calls || settings.include_tests)
+            {
                 paths.insert(path);
                 let parsed = self.parse(path);
                 let lines = parsed.around(*line).map_or(*line..=*line, span);
-                snippets.push(snippet(reason, &parsed, file, lines, &[line.saturating_sub(LINES_AROUND)..=line + LINES_AROUND]));
+                let inside =
+                    uses.iter().filter(|(other, line)| other == path && lines.contains(line));
+                let parts: Vec<_> = inside
+                    .map(|(_, line)| line.saturating_sub(LINES_AROUND)..=line + LINES_AROUND)
+                    .collect();
+                if shown.insert((path, *lines.start())) {
+                    snippets.push(snippet(reason, &parsed, file, lines, &parts));
+                }
             }
         }
-        let tests = if settings.include_tests { related_tests::find(&self.project, &file.path)?.tests } else { Vec::new() };
+        let tests = if settings.include_tests {
+            related_tests::find(&self.project, &file.path)?.tests
+        } else {
+            Vec::new()
+        };
         for test in tests.iter().filter(|test| test.is_named).take(MAX_PER_KIND) {
             if !uses.iter().any(|(path, _)| *path == test.path) {
                 let parsed = self.parse(&test.path);
@@ -114,7 +141,9 @@ impl<'a> Gatherer<'a> {
             }
         }
         let declarations = file.path.rsplit_once('.').map(|(stem, _)| format!("{stem}.d.ts"));
-        if let Some(path) = declarations.filter(|path| settings.include_type_definitions && self.knows(path)) {
+        if let Some(path) =
+            declarations.filter(|path| settings.include_type_definitions && self.knows(path))
+        {
             let parsed = self.parse(&path);
             snippets.push(snippet(Reason::Declares, &parsed, file, parsed.all_lines(), &[]));
         }
@@ -125,7 +154,8 @@ impl<'a> Gatherer<'a> {
     /// The files and lines that use a definition in which something has changed.
     fn uses_of_changed(&mut self, file: &File) -> Vec<(String, u32)> {
         let own = self.parse(&file.path);
-        let changed = own.enclosing(file).into_iter().filter(|it| !matches!(&*it.kind, "callback" | "impl"));
+        let changed =
+            own.enclosing(file).into_iter().filter(|it| !matches!(&*it.kind, "callback" | "impl"));
         let uses = changed.take(MAX_PER_KIND).flat_map(|symbol| uses_of(&self.project, symbol));
         uses.map(|it| (it.path, it.line)).collect()
     }
@@ -133,21 +163,31 @@ impl<'a> Gatherer<'a> {
     /// A use of what was removed or renamed no longer resolves, so it is looked up before the change.
     /// It counts if its line is still there.
     fn uses_of_removed(&mut self, file: &File) -> Result<Vec<(String, u32)>> {
-        let removed: Vec<_> = file.lines().filter(|line| line.sign == Sign::Removed).map(|line| line.text).collect();
+        let (Some(repository), Some(revision)) = (&self.change.repository, &self.change.base)
+        else {
+            return Ok(Vec::new());
+        };
+        if !file.lines().any(|line| line.sign == Sign::Removed) {
+            return Ok(Vec::new());
+        }
+        let old_path = file.old_path.as_ref().unwrap_or(&file.path);
+        let old = Parsed::new(
+            old_path,
+            repository.read_text(revision, old_path).ok().flatten().unwrap_or_default(),
+        );
         let own = self.parse(&file.path);
-        let is_gone = |old: &Symbol| !own.definitions.iter().any(|it| it.name == old.name && it.owner == old.owner);
-        let may_be_gone = |old: &Symbol| !own.definitions.iter().any(|it| it.name == old.name && it.signature == old.signature);
-        let defines = |text: &str| syntax::symbols_of(&file.path, text).symbols.iter().any(may_be_gone);
-        let (Some(repository), Some(revision)) = (&self.change.repository, &self.change.base) else { return Ok(Vec::new()) };
-        if removed.is_empty() || !(file.status == Status::Deleted || defines(&removed.join("\n"))) {
+        let kept: BTreeSet<_> = own.definitions.iter().map(|it| (&it.name, &it.owner)).collect();
+        let is_gone = |it: &&Symbol| {
+            !kept.contains(&(&it.name, &it.owner)) && !matches!(&*it.kind, "callback" | "impl")
+        };
+        let mut gone = old.definitions.iter().filter(is_gone).peekable();
+        if gone.peek().is_none() {
             return Ok(Vec::new());
         }
         let base = match self.base.take() {
             Some(base) => base,
             None => Project::at(repository, Some(revision))?,
         };
-        let old = Parsed::new(&file.path, base.read_text(&file.path).unwrap_or_default());
-        let gone = old.definitions.iter().filter(|it| is_gone(it) && !matches!(&*it.kind, "callback" | "impl"));
         let mut uses = Vec::new();
         for symbol in gone.take(MAX_PER_KIND) {
             for used in uses_of(&base, symbol) {
@@ -182,7 +222,9 @@ fn uses_of(project: &Project, symbol: &Symbol) -> Vec<Reference> {
     let query = ReferenceQuery { kind: None, path: String::new(), offset: 0, limit: MAX_USES };
     // A file that the project does not list, such as an ignored one, has no definitions in it.
     let Ok(found) = project.find_references(&symbol.place, &query) else { return Vec::new() };
-    let is_wanted = |it: &Reference| it.kind != ReferenceKind::Import && (it.is_sure || it.kind == ReferenceKind::Call);
+    let is_wanted = |it: &Reference| {
+        it.kind != ReferenceKind::Import && (it.is_sure || it.kind == ReferenceKind::Call)
+    };
     found.references.into_iter().filter(is_wanted).collect()
 }
 

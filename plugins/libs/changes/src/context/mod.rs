@@ -6,10 +6,10 @@ mod parsed;
 pub mod related_tests;
 
 use serde::Serialize;
+use toolpen_sdk::file_kinds::classify;
 use toolpen_sdk::git::Status;
 use toolpen_sdk::markdown::{fence, one_line};
 use toolpen_sdk::syntax::Project;
-use toolpen_sdk::file_kinds::classify;
 use toolpen_sdk::{Result, page};
 
 pub use self::gather::Gatherer;
@@ -87,8 +87,8 @@ impl Change {
         let mut snippets: Vec<_> =
             files.iter().flat_map(|file| gatherer.dependencies(file)).collect();
         for file in &files {
- snippets.extend(gatherer.dependents(file)?);
- }
+            snippets.extend(gatherer.dependents(file)?);
+        }
         let context = Context::within(snippets, settings.budget_in_result(), settings.max_files);
         Ok(Context { imports_found: gatherer.imports_found, ..context })
     }

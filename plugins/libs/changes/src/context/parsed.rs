@@ -72,7 +72,8 @@ impl Parsed {
 
     /// The outermost function around a line, else the innermost definition.
     pub fn around(&self, line: u32) -> Option<&Symbol> {
-        let started = &self.definitions[..self.definitions.partition_point(|it| it.start_line <= line)];
+        let started =
+            &self.definitions[..self.definitions.partition_point(|it| it.start_line <= line)];
         let mut around = started.iter().filter(|it| it.end_line >= line && it.kind != "module");
         around.clone().find(|it| is_function(it)).or_else(|| around.next_back())
     }
@@ -104,7 +105,7 @@ impl Parsed {
             }
             let number = if is_removed { line.number.saturating_sub(1) } else { line.number };
             found.extend(self.around(number));
-}
+        }
         found.sort_by_key(|definition| (definition.start_line, definition.end_line));
         found.dedup_by_key(|definition| span(definition));
         found

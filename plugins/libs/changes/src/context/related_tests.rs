@@ -14,7 +14,12 @@ pub fn find(project: &Project, path: &str) -> Result<TestSearch> {
     };
     found.tests.sort_by_cached_key(|test| {
         let uses_it = test.imports_it || !test.names_used.is_empty();
-        Reverse((test.is_named && uses_it, test.is_named, test.names_used.len(), shared_folders(test)))
+        Reverse((
+            test.is_named && uses_it,
+            test.is_named,
+            test.names_used.len(),
+            shared_folders(test),
+        ))
     });
     Ok(found)
 }
