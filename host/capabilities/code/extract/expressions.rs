@@ -326,6 +326,13 @@ impl Extractor<'_> {
         if node.exists() {
             let value = self.visit(node);
             self.frame.returned.push(value);
+            if let (Some(function), Expr::Symbol(_)) = (self.parent(), self.facts.exprs[value]) {
+                let (declared, is_async) =
+                    (self.facts.symbols[function].declared, self.facts.symbols[function].is_async);
+                let expected = self.instance(declared);
+                let expected = if is_async { self.part(expected, Part::Inner) } else { expected };
+                self.expect(value, expected);
+            }
         }
         ExprId::NOTHING
     }

@@ -221,7 +221,16 @@ impl<'p> Graph<'p> {
                 Value::Unbound(name) if file.rules().has_namespaces => {
                     self.allowed(Value::found(self.declared_in(name, wanted)), wanted)
                 }
-                source => self.defined_member(&source, wanted),
+                source => {
+                    // Of a class and its companion object, the object is meant.
+                    let is_object = |it: &&Value| {
+                        it.type_definition().is_some_and(|it| it.kind == Kind::Object)
+                    };
+                    self.defined_member(
+                        source.alternatives().iter().find(is_object).unwrap_or(&source),
+                        wanted,
+                    )
+                }
             })
         };
         Value::candidates(wildcards.filter_map(through))

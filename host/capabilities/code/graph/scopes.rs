@@ -152,6 +152,14 @@ impl<'p> Graph<'p> {
 
     /// Those of the found definitions that the search allows.
     pub(super) fn allowed(&self, found: Value<'p>, wanted: Wanted<'p>) -> Value<'p> {
+        // In `mod sleep; use sleep::sleep`, the import cannot be followed before its own path is.
+        let is_qualifier = |item: &&Value<'p>| {
+            wanted.access == Access::Qualifier
+                && item.as_symbol().is_some_and(|it| wanted.allows(it))
+        };
+        if found.as_candidates().iter().any(|item| is_qualifier(&item)) {
+            return Value::candidates(found.as_candidates().iter().filter(is_qualifier).cloned());
+        }
         let fits = |target: &Value<'p>| {
             target.is_something() && target.as_symbol().is_none_or(|it| wanted.allows(it))
         };

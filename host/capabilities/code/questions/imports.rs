@@ -113,11 +113,16 @@ impl Project {
         let mut paths =
             file.resolver().files(self.layout(), &Importer::new(file.path, file.facts), import);
         for target in graph.target_in(file, import.target).alternatives() {
-            let named: Vec<_> = match target {
-                Value::Namespace(name, _) => {
-                    used.iter().filter(|it| it.namespace_name() == Some(name)).copied().collect()
+            let namespace = match target {
+                Value::Namespace(name, _) => Some(&**name),
+                Value::Symbol(module, _) if module.is_only_a_name() => module.inner_namespace(),
+                _ => None,
+            };
+            let named: Vec<_> = match namespace {
+                Some(_) => {
+                    used.iter().filter(|it| it.namespace_name() == namespace).copied().collect()
                 }
-                other => Vec::from_iter(other.type_definition()),
+                None => Vec::from_iter(target.type_definition()),
             };
             paths.extend(named.iter().map(|it| it.file.path.to_owned()));
         }

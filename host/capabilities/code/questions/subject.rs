@@ -66,10 +66,11 @@ impl<'p> Subject<'p> {
         let could_be_anything = meaning.is_open
             || (meaning.is_unbound
                 && (!used.file.rules().is_closed || !used.file.errors.is_empty()));
-        let is_possible =
-            meaning.definitions().any(|it| is_part(&it) || self.relatives.contains(&it))
-                || (could_be_anything && self.could_be_meant_by(used))
-                || (meaning.is_foreign && self.may_be_imported_into(project, used.file));
+        let is_possible = meaning
+            .definitions()
+            .any(|it| is_part(&it) || self.relatives.contains(&it) || self.may_be_met_by(it))
+            || (could_be_anything && self.could_be_meant_by(used))
+            || (meaning.is_foreign && self.may_be_imported_into(project, used.file));
         is_possible.then_some(Verdict::Possible)
     }
 
@@ -101,6 +102,14 @@ impl<'p> Subject<'p> {
         file.skip().or_else(|| {
             Some(Reason::NotUnderstood(file.partial().filter(|_| may_hide_it)?).at(file.path))
         })
+    }
+
+    /// Whether the subject is an interface's member, and this is the member of an object literal that
+    /// is passed where a type is expected.
+    fn may_be_met_by(&self, member: Definition) -> bool {
+        let is_passed = |it: Definition| it.kind == Kind::Object && it.context.is_known();
+        self.definition.parent().is_some_and(|it| it.kind == Kind::Interface)
+            && member.parent().is_some_and(is_passed)
     }
 
     /// By syntax alone.
