@@ -73,3 +73,12 @@ pub fn name_of(path: &str) -> &str {
 pub fn below(folder: &str, path: &str) -> String {
     if matches!(folder, "" | ".") { path.into() } else { [folder, "/", path].concat() }
 }
+
+/// How many folders two files have in common, counted from the top.
+pub fn shared_folders(a: &str, b: &str) -> usize {
+    folder_of(a)
+        .split('/')
+        .zip(folder_of(b).split('/'))
+        .take_while(|(a, b)| a == b && !a.is_empty())
+        .count()
+}

@@ -93,7 +93,7 @@ fn check_uses(client: &mut Client, definition: &Marker, markers: &[Marker]) -> O
             .map(Marker::place)
             .collect()
     };
-    let is_right = answer.contains("uses of")
+    let is_right = (answer.contains("uses of") || answer.contains("use of"))
         && listed(sure) == marked("sure")
         && listed(possible).is_superset(&marked("maybe"));
     (!is_right).then(|| {

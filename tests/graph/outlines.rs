@@ -41,7 +41,7 @@ fn every_kind_of_file_has_an_outline_with_signatures() {
         ),
         ("A.java", "class A {\n void m() {}\n}", "1-3 class A\n  2 void m()"),
         ("a.cs", "class A {\r\n void M() {}\r\n}", "1-3 class A\n  2 void M()"),
-        ("a.c", "#define N 1\nAPI char *f(void) {\n}\n", "1 #define N\n2-3 API char *f(void)"),
+        ("a.c", "#define N 1\nAPI char *f(void) {\n}\n", "1 #define N 1\n2-3 char *f(void)"),
         ("b.CPP", "namespace n {\nclass API A : B {};\n}", "1-3 namespace n\n  2 class API A : B"),
         ("a.vue", "<template/>\n<script>\nfunction f() {}\n</script>", "3 function f()"),
         ("a.md", "# One\n```\n# no\n```\n## Two\n# Three\n", "1-5 # One\n  5 ## Two\n6 # Three"),

@@ -95,6 +95,13 @@ fn overrides_constructors_and_shorthand_change_together() {
 
 #[test]
 fn each_language_keeps_its_meaning() {
+    check(
+        3,
+        &[(
+            "a.php",
+            "<?php class A {\n  private $size;\n  function «size|count»() { return $this->size + $this->«size|count»(); }\n}\n",
+        )],
+    );
     check(1, &[("a.rb", "«size|count» = 1\nf(«size:|size: count»)\n")]);
     check(
         2,

@@ -190,5 +190,7 @@ fn the_server_names_no_plugins_tool_or_parameter() {
     // The commands are clients of the built-in tools.
     assert!(naming.contains_key("cli/commit.rs"));
     naming.retain(|path, _| !path.starts_with("cli/"));
+    // OpenAI's API has a field of the same name.
+    assert_eq!(naming.remove("capabilities/models/openai.rs").unwrap(), "max_tokens");
     assert_eq!(naming, BTreeMap::new());
 }

@@ -194,15 +194,14 @@ fn tracked_files_are_never_ignored() {
 #[test]
 fn a_search_for_importers_says_what_it_could_not_read() {
     let scratch = Scratch::new()
-        .file("lib/cart.rb", "class Cart; end\n")
-        .file("spec/shop.rb", "require 'cart'\n")
+        .file("lib/cart.zig", "")
         .file("store.ts", "export const a = 1;\n")
-        .file("App.vue", "<script>import { a } from './store';</script>\n")
+        .file("App.astro", "---\nimport { a } from './store';\n---\n")
         .file("price.py", "")
         .file("broken.py", "def (((:\n from price imp ort\n");
     let mut client = scratch.client();
     for (path, unread) in
-        [("lib/cart.rb", "spec/shop.rb"), ("store.ts", "App.vue"), ("price.py", "broken.py")]
+        [("lib/cart.zig", "lib/cart.zig"), ("store.ts", "App.astro"), ("price.py", "broken.py")]
     {
         let impact = client.call("get_impacted_files", json!({ "filePath": path })).ok();
         assert_has(&impact, "It is not known");

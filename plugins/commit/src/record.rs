@@ -13,7 +13,6 @@ use toolpen_sdk::{Json, Result, bail, git, skipped};
 #[serde(deny_unknown_fields)]
 struct Arguments {
     commit_message: String,
-    /// A folder of the repository. Default: the first root.
     repository_path: Option<String>,
 }
 

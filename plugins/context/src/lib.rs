@@ -40,7 +40,6 @@ toolpen_sdk::plugin!(
         .title("Imports")
         .tool("get_impacted_files", Reads, imports::get_impacted_files)
         .title("Importers")
-        .for_agents()
         .tool("find_related_tests", Reads, imports::find_related_tests)
         .title("Related tests")
         .for_agents()

@@ -28,7 +28,17 @@ pub fn get_file_outline(arguments: GetFileOutline) -> Result<String> {
     let caveat = outline.partial.map(|reason| format!("This answer may be partial: {reason}."));
     let Some(name) = arguments.symbol.as_deref().map(str::trim).filter(|name| !name.is_empty())
     else {
-        let (list, rest) = list(&outline.symbols);
+        let (mut list, mut rest) = list_of(&outline.symbols);
+        if rest.is_some() {
+            let mut symbols = outline.symbols;
+            symbols.retain(|it| !matches!(&*it.kind, "field" | "variant" | "variable" | "macro"));
+            (list, rest) = list_of(&symbols);
+            rest = Some(
+                format!("Fields, variables and macros were left out. {}", rest.unwrap_or_default())
+                    .trim()
+                    .into(),
+            );
+        }
         return Ok(with_notes(format!("## {path}\n\n{list}"), rest.into_iter().chain(caveat)));
     };
 
@@ -54,7 +64,7 @@ pub fn get_file_outline(arguments: GetFileOutline) -> Result<String> {
 }
 
 /// As many as fit a page, and a note on the rest.
-fn list(symbols: &[Symbol]) -> (String, Option<String>) {
+fn list_of(symbols: &[Symbol]) -> (String, Option<String>) {
     if symbols.is_empty() {
         return ("No definitions were found.".into(), None);
     }

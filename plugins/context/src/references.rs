@@ -26,7 +26,6 @@ pub struct FindReferences {
     file_path: Option<String>,
     line: Option<u32>,
     kind: Option<Kind>,
-    /// Where to look.
     path: Option<String>,
     limit: Option<NonZeroU32>,
     #[serde(default)]
@@ -45,11 +44,13 @@ enum Kind {
 pub fn find_references(arguments: FindReferences) -> Result<String> {
     let (scope, symbol) =
         the_definition(&arguments.name, arguments.file_path.as_deref(), arguments.line)?;
-    let (kind, noun) = match arguments.kind.unwrap_or(Kind::Any) {
-        Kind::Call => (Some(ReferenceKind::Call), "calls"),
-        Kind::Import => (Some(ReferenceKind::Import), "imports"),
-        Kind::Implements => (Some(ReferenceKind::Implements), "subtypes or overrides"),
-        Kind::Any => (None, "uses"),
+    let (kind, one, noun) = match arguments.kind.unwrap_or(Kind::Any) {
+        Kind::Call => (Some(ReferenceKind::Call), "call", "calls"),
+        Kind::Import => (Some(ReferenceKind::Import), "import", "imports"),
+        Kind::Implements => {
+            (Some(ReferenceKind::Implements), "subtype or override", "subtypes or overrides")
+        }
+        Kind::Any => (None, "use", "uses"),
     };
     let query = ReferenceQuery {
         kind,
@@ -77,6 +78,7 @@ pub fn find_references(arguments: FindReferences) -> Result<String> {
     );
     let mut lines = vec![match (found.sure, found.possible) {
         (0, 0) => format!("No {subject} were found."),
+        (1, 0) => format!("1 {}:", subject.replacen(noun, one, 1)),
         (sure, 0) => format!("{sure} {subject}:"),
         (sure, possible) => format!("{sure} sure and {possible} possible {subject}:"),
     }];

@@ -18,10 +18,9 @@ const MAX_POSSIBLE_SHOWN: usize = 40;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RenameSymbol {
-    /// name or Owner.name
+    /// As for find_references.
     name: String,
     new_name: String,
-    /// With line, chooses among definitions.
     file_path: Option<String>,
     line: Option<u32>,
     #[serde(default)]
@@ -37,7 +36,9 @@ pub fn rename_symbol(arguments: RenameSymbol) -> Result<String> {
     if !arguments.dry_run {
         // If one fails, the host restores those before it.
         for edits in &by_file {
-            apply(&scope, edits)?;
+            if let Err(error) = apply(&scope, edits) {
+                bail!("Nothing was renamed in any file: {error}");
+            }
         }
     }
 
@@ -58,7 +59,7 @@ fn apply(scope: &Scope, edits: &[Edit]) -> Result<()> {
     let path = scope.shown(&edits[0].path);
     let file = workspace::read_lines(&path, None)?;
     if file.text != scope.project.read_text(&edits[0].path)? {
-        bail!("{path} has just changed, so nothing was renamed: try again");
+        bail!("{path} has just changed, so try again");
     }
     let mut text = String::with_capacity(file.text.len());
     let mut done = 0;

@@ -48,7 +48,6 @@ pub struct SearchText {
     output: Option<Form>,
     /// Default: 100.
     limit: Option<NonZeroUsize>,
-    /// Results to skip, to continue.
     #[serde(default)]
     offset: u32,
 }

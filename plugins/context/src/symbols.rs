@@ -39,7 +39,11 @@ pub struct FindSymbol {
 
 pub fn find_symbol(arguments: FindSymbol) -> Result<String> {
     let name = checked(&arguments.name)?;
-    if let Some(kind) = arguments.kind.as_deref().filter(|kind| !KINDS.contains(kind)) {
+    let kind = arguments.kind.as_deref().map(|kind| match kind {
+        "interface" | "struct" | "enum" | "trait" => "type",
+        other => other,
+    });
+    if let Some(kind) = kind.filter(|kind| !KINDS.contains(kind)) {
         bail!("{kind:?} is no kind: use one of {}", KINDS.join(", "));
     }
     let scopes = Scope::each(arguments.path.as_deref())?;
@@ -51,9 +55,7 @@ pub fn find_symbol(arguments: FindSymbol) -> Result<String> {
         notes.extend(scope.skipped_note(search.skipped));
     }
     let of_any_kind = found.len();
-    found.retain(|(_, symbol)| {
-        arguments.kind.as_deref().is_none_or(|kind| is_of_kind(symbol, kind))
-    });
+    found.retain(|(_, symbol)| kind.is_none_or(|kind| is_of_kind(symbol, kind)));
     found.sort_by_cached_key(|(_, symbol)| rank(symbol));
     if found.is_empty() {
         let body = match of_any_kind {
@@ -102,9 +104,13 @@ pub fn the_definition(
         found.extend(search.symbols.into_iter().map(|symbol| (index, symbol)));
         notes.extend(scope.skipped_note(search.skipped));
     }
-    // A title in the documentation is not what a name in code means.
-    if found.iter().any(|(_, symbol)| !is_title(symbol)) {
-        found.retain(|(_, symbol)| !is_title(symbol));
+    // A title in the documentation is not what a name in code means, nor is a test's stand-in.
+    let is_aside = |it: &Symbol| {
+        is_title(it)
+            || (matches!(&*it.kind, "method" | "field") && it.owner.is_none() && rank(it).1)
+    };
+    if found.iter().any(|(_, symbol)| !is_aside(symbol)) {
+        found.retain(|(_, symbol)| !is_aside(symbol));
     }
     match (found.len(), file_path) {
         (1, _) => {
@@ -186,10 +192,12 @@ fn checked(name: &str) -> Result<&str> {
 }
 
 fn not_found(name: &str) -> String {
-    format!(
-        "No definition of {} was found. Names are exact, and those of libraries are not known: try search_text.",
-        one_line(name)
-    )
+    let hint = if name.contains(['.', ':', '/']) {
+        "Try the last name alone, since it may be inherited."
+    } else {
+        "Names are exact, and those of libraries are not known: try search_text."
+    };
+    format!("No definition of {} was found. {hint}", one_line(name))
 }
 
 /// A method is a function too, and a class a type.

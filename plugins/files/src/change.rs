@@ -9,7 +9,6 @@ use toolpen_sdk::workspace::{self, Encoding, Expected, PageRange, Written};
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewContent {
-    /// Absolute, or relative to the first root.
     file_path: String,
     /// The whole new content.
     content: String,
@@ -25,7 +24,6 @@ pub struct WriteFile(NewContent);
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MoveFile {
-    /// Absolute, or relative to the first root.
     file_path: String,
     /// The new path, including the file's name.
     destination: String,
@@ -38,7 +36,6 @@ pub struct MoveFile {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DeleteFile {
-    /// Absolute, or relative to the first root.
     file_path: String,
 }
 

@@ -20,7 +20,6 @@ const BYTE_FOR_BYTE: &str = "windows-1252";
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EditFile {
-    /// Absolute, or relative to the first root.
     file_path: String,
     edits: Vec<Edit>,
     /// Show the diff and change nothing.
@@ -28,7 +27,7 @@ pub struct EditFile {
     dry_run: bool,
     /// From get_file_content: the edit is refused if the file has changed since.
     expected_sha256: Option<String>,
-    /// Such as windows-1252 or gbk, as for get_file_content.
+    /// As for get_file_content.
     encoding: Option<String>,
 }
 

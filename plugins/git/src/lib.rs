@@ -23,7 +23,6 @@ toolpen_sdk::plugin!(
         .for_agents()
         .tool("git_blame", Reads, blame::git_blame)
         .title("Git blame")
-        .for_agents()
         // It replaces what was staged for a path before.
         .tool("git_stage", Destroys, stage::git_stage)
         .title("Stage files")

@@ -16,7 +16,6 @@ pub struct ScopeArguments {
     base_ref: Option<String>,
     /// Default: HEAD.
     target_ref: Option<String>,
-    /// A folder of the repository. Default: the first root.
     repository_path: Option<String>,
 }
 

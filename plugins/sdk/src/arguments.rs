@@ -88,7 +88,10 @@ fn simplify(schema: &mut Schema) {
     schema.retain(|key, value| match key.as_str() {
         "format" => false,
         "additionalProperties" => !value.is_boolean(),
-        "default" => !value.is_null(),
+        // An empty default is what a caller expects of a parameter that is left out.
+        "default" => {
+            ![Value::Null, false.into(), 0.into(), Value::Array(Vec::new())].contains(value)
+        }
         _ => true,
     });
     if let Some(Value::Array(types)) = schema.get("type") {

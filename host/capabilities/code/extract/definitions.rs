@@ -612,7 +612,10 @@ pub fn join_names(outer: &str, inner: &str) -> String {
 fn one_line(head: &str) -> String {
     let mut line = String::new();
     let is_comment = |line: &&str| {
-        ["//", "# ", "/*", "* ", "*/"].iter().any(|start| line.trim_start().starts_with(start))
+        line.trim() == "#"
+            || ["//", "# ", "##", "/*", "* ", "*/"]
+                .iter()
+                .any(|start| line.trim_start().starts_with(start))
     };
     let head = &head[..head.floor_char_boundary(8 * MAX_SIGNATURE_BYTES)];
     let mut lines = head.lines();

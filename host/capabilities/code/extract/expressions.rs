@@ -106,7 +106,9 @@ impl Extractor<'_> {
         }
         let mut at = 0;
         for word in text.split(is_separator) {
-            if word.starts_with(|c: char| !c.is_numeric()) {
+            // What comes before the last name is a module's name, or a type's.
+            let is_last = at + word.len() == text.len();
+            if word.starts_with(|c: char| c.is_uppercase() || (is_last && !c.is_numeric())) {
                 self.word_at(word, content.place_of(at), Spelling::Text);
             }
             at += word.len() + 1;

@@ -192,6 +192,9 @@ impl<'p> Graph<'p> {
     pub(super) fn type_taken_by(&self, parameter: Definition<'p>) -> Value<'p> {
         match self.instance_in(parameter.file, parameter.declared) {
             array @ Value::Library("Array", _) if parameter.is_variadic => library::element(&array),
+            Value::Unknown if parameter.parent().is_some_and(|it| it.kind != Kind::Lambda) => {
+                self.bounded(|| self.passed_to_lambda(parameter))
+            }
             declared => declared,
         }
     }

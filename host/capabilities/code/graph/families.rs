@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::members::extension_around;
 use super::scopes::Wanted;
 use super::{Definition, Graph, Value};
+use crate::base::file_kind::Family;
 use crate::base::paths::folder_of;
 use crate::capabilities::code::facts::{Kind, Role};
 
@@ -48,7 +49,9 @@ impl<'p> Graph<'p> {
         let is_same_sort =
             |it: &Definition<'p>| match (it.kind.is_callable(), of.kind.is_callable()) {
                 (true, true) => self.are_one_overload(*it, of),
-                _ if rules.is_closed => sort_of(it.kind) == sort_of(of.kind),
+                _ if rules.is_closed || (rules.has_namespaces && !rules.reopens) => {
+                    sort_of(it.kind) == sort_of(of.kind)
+                }
                 _ => true,
             };
         parts.retain(|it| {
@@ -93,14 +96,14 @@ impl<'p> Graph<'p> {
         member: Definition<'p>,
         known: &HashSet<Definition<'p>>,
     ) -> Vec<Definition<'p>> {
-        if !member.is_in_type() || member.kind.names_a_type() && member.kind != Kind::Alias {
+        if !can_override(member) || member.kind.names_a_type() && member.kind != Kind::Alias {
             return Vec::new();
         }
         let namesakes = self.namesakes(member.file, member.name());
         let others = namesakes
             .iter()
             .copied()
-            .filter(|it| !known.contains(it) && it.is_in_type() && it.can_be_named());
+            .filter(|it| !known.contains(it) && can_override(*it) && it.can_be_named());
         others
             .filter(|&other| self.overrides(other, member) || self.overrides(member, other))
             .collect()
@@ -109,6 +112,14 @@ impl<'p> Graph<'p> {
     pub fn overrides(&self, member: Definition<'p>, inherited: Definition<'p>) -> bool {
         self.start();
         let rules = member.file.rules();
+        if !member.is_in_type() {
+            let modules = member.parent().zip(inherited.parent());
+            let is_behaviour =
+                modules.is_some_and(|(own, base)| own != base && self.descends_from(own, base));
+            return is_behaviour
+                && inherited.is_optional
+                && self.have_same_parameters(member, inherited);
+        }
         let Some(base) = inherited
             .parent()
             .filter(|_| inherited.is_in_type())
@@ -193,6 +204,12 @@ impl<'p> Graph<'p> {
         let is_foreign = |base: &&_| self.evaluate(block.file, **base).type_definition().is_none();
         block.head_name(*block.items(block.bases).iter().find(is_foreign)?)
     }
+}
+
+/// In Elixir, the functions of a module can implement the callbacks of a behaviour.
+fn can_override(definition: Definition) -> bool {
+    definition.is_in_type()
+        || (definition.file.family() == Some(Family::Elixir) && definition.kind.is_callable())
 }
 
 /// Definitions of different sorts can share a name and a scope.

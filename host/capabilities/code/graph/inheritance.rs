@@ -107,6 +107,8 @@ impl<'p> Graph<'p> {
                 .filter(|it| it.visible_from == of.visible_from)
                 .collect(),
         };
+        // A companion object only shares its class's name.
+        parts.retain(|part| (part.kind == Kind::Object) == (of.kind == Kind::Object));
         parts.retain(|part| *part != of && (part.kind.has_members() || part.kind == Kind::Module));
         parts.insert(0, of);
         parts

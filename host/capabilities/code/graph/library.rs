@@ -85,6 +85,9 @@ pub fn instance<'p>(name: &'p str, arguments: &[Value<'p>]) -> Value<'p> {
         "Tuple" | "tuple" | "Entry" | "pair" if !arguments.is_empty() => {
             Value::Tuple(arguments.into())
         }
+        "FC" | "FunctionComponent" => {
+            Value::library("Callable", [Value::Tuple([nth(arguments, 0)].into())])
+        }
         "Coroutine" => Value::library("Future", [nth(arguments, 2)]),
         "ReturnType" | "InstanceType" | "Extract" | "Exclude" | "Awaited" | "module" => {
             Value::Unknown
@@ -92,7 +95,7 @@ pub fn instance<'p>(name: &'p str, arguments: &[Value<'p>]) -> Value<'p> {
         _ if one_of!(name, "Any" "AnyObject" "Object" "Self" "TypeAlias" "any" "auto" "dynamic" "mixed" "object") => {
             Value::Unknown
         }
-        _ if one_of!(name, "Annotated" "ClassVar" "Final" "NoInfer" "NonNullable" "Omit" "Partial" "Pick" "Readonly" "Required") => {
+        _ if one_of!(name, "Annotated" "ClassVar" "Final" "NoInfer" "NonNullable" "Omit" "Partial" "Pick" "PropsWithChildren" "Readonly" "Required") => {
             nth(arguments, 0)
         }
         _ => Value::library(name, arguments.iter().cloned()),
@@ -225,6 +228,10 @@ pub fn call_function<'p>(
         "Some" => Value::library("Option", [arguments.value(0)]),
         "Ok" => Value::library("Result", [arguments.value(0)]),
         "Err" => Value::Nothing,
+        "createContext" => Value::library("Cell", [nth(type_arguments, 0)]),
+        "useContext" => part(&arguments.value(0), Part::Inner, arguments.file),
+        "memo" | "useCallback" => arguments.value(0),
+        "useMemo" => arguments.result(0),
         "make_unique" | "make_shared" => nth(type_arguments, 0),
         "copy" | "deepcopy" | "move" | "requireNonNull" | "structuredClone" => arguments.value(0),
         "type" if arguments.items.len() == 1 => type_of(&arguments.value(0)),

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::scopes::Wanted;
 use super::{Definition, Graph, Value};
 use crate::base::file_kind::Family;
-use crate::base::paths::{folder_of, name_of};
+use crate::base::paths::{folder_of, name_of, shared_folders};
 use crate::capabilities::code::facts::{ImportId, Kind, Role, ScopeId, WHOLE_MODULE, Wildcard};
 use crate::capabilities::code::project::File;
 use crate::capabilities::code::resolvers::Module;
@@ -200,7 +200,12 @@ impl<'p> Graph<'p> {
                 && (it.is_public || it.file == wanted.file)
                 && (!it.owner.is_known() || wanted.role == Role::Import)
         };
-        self.namesakes(wanted.file, wanted.word).iter().copied().filter(is_offered).collect()
+        let mut found: Vec<_> =
+            self.namesakes(wanted.file, wanted.word).iter().copied().filter(is_offered).collect();
+        if wanted.file.family() == Some(Family::C) {
+            keep_nearest_program(&mut found, wanted.file);
+        }
+        found
     }
 
     pub(super) fn through_wildcards<'w>(
@@ -252,10 +257,7 @@ impl<'p> Graph<'p> {
 
     /// Rust's `#[macro_use]` offers a macro to other files without an import. The nearest is taken.
     pub(super) fn macro_named(&self, wanted: Wanted<'p>) -> Value<'p> {
-        let shared = |it: &Definition| {
-            let pairs = it.file.path.split('/').zip(wanted.file.path.split('/'));
-            pairs.take_while(|(a, b)| a == b).count()
-        };
+        let shared = |it: &Definition| shared_folders(it.file.path, wanted.file.path);
         let namesakes = self.namesakes(wanted.file, wanted.word);
         let macros =
             namesakes.iter().copied().filter(|it| it.kind == Kind::Macro && !it.is_local());
@@ -263,5 +265,25 @@ impl<'p> Graph<'p> {
             return Value::Nothing;
         };
         Value::found(macros.filter(|it| it.file == nearest.file))
+    }
+}
+
+/// One tree may hold several programs or libraries in C that define the same function. A file means
+/// the nearest definition, and so does a prototype.
+fn keep_nearest_program(found: &mut Vec<Definition>, file: File) {
+    let bodies: Vec<_> = found
+        .iter()
+        .filter(|it| it.kind.is_callable() && !it.is_optional)
+        .map(|it| it.file.path)
+        .collect();
+    let nearest_to = |path: &str| {
+        let most = bodies.iter().map(|body| shared_folders(body, path)).max();
+        bodies.iter().filter(|body| Some(shared_folders(body, path)) == most).collect::<Vec<_>>()
+    };
+    let own = nearest_to(file.path);
+    if own.len() < bodies.len() {
+        found.retain(|it| {
+            !it.kind.is_callable() || nearest_to(it.file.path).iter().any(|body| own.contains(body))
+        });
     }
 }

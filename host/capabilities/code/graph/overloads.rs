@@ -43,6 +43,7 @@ impl<'p> Graph<'p> {
                 prefer(&|it| {
                     is_qualifier || !matches!(it.kind, Kind::Interface | Kind::Alias | Kind::Module)
                 });
+                prefer(&|it| used.role == Role::Call || it.kind == Kind::Object);
                 prefer(&|it| {
                     used.role == Role::Value || it.kind.is_callable() || it.kind.names_a_type()
                 });

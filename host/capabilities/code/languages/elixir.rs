@@ -449,11 +449,9 @@ fn callback(out: &mut Extractor, node: Node) -> ExprId {
 
 /// Records the keys of `%Module{key: …}`. A struct's value is its module, which holds its fields.
 fn struct_keys(out: &mut Extractor, map: Node) -> ExprId {
-    if !map.has("struct") {
-        return ExprId::UNKNOWN;
-    }
-    let module = out.visit(map.child("struct").first());
     let content = map.child("map_content").last();
+    // A map without a name may still match a struct, or update one.
+    let module = out.visit(map.child("struct").first().or(content.field("left")));
     for pair in content.field("right").or(content).children_of("pair") {
         let field =
             out.with_role(Role::Value, |out| out.name_at(Some(module), key_of(pair), pair.start()));

@@ -61,8 +61,8 @@ macro_rules! dialect {
 
 pub static DIALECTS: [Dialect; 23] = [
     dialect!("javascript", JavaScript, JAVASCRIPT, script, resolvers::Script),
-    dialect!("typescript", JavaScript, TYPESCRIPT, script, resolvers::Script),
-    dialect!("tsx", JavaScript, TSX, script, resolvers::Script),
+    dialect!("typescript", JavaScript, TYPESCRIPT, script, resolvers::Script, script::code),
+    dialect!("tsx", JavaScript, TSX, script, resolvers::Script, script::code),
     dialect!("vue", JavaScript, TYPESCRIPT, script, resolvers::Script, Code::component),
     dialect!("svelte", JavaScript, TYPESCRIPT, script, resolvers::Script, Code::component),
     dialect!("python", Python, PYTHON, python, resolvers::Python),

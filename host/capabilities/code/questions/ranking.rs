@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::Symbol;
 use crate::base::file_kind::{self, Role};
 use crate::base::skip::Skip;
-use crate::capabilities::code::facts::{Kind, SymbolId};
+use crate::capabilities::code::facts::{Kind, ScopeId, SymbolId};
 use crate::capabilities::code::graph::{Definition, Graph, Use};
 use crate::capabilities::code::project::{File, FileId};
 use crate::capabilities::code::{Project, Result};
@@ -70,17 +70,18 @@ impl Project {
             let users = Vec::from_iter(users);
 
             let uses = self.remember(format!("uses in {users:?}"), || self.uses_in(&users));
+            let defining: BTreeSet<_> = focus_definitions.iter().map(|(file, _)| *file).collect();
             let mut scores = BTreeMap::<Key, f64>::new();
             for (user, used) in uses.iter() {
                 let touches_focus = focus_files.contains(user)
                     || used.iter().any(|it| focus_definitions.contains(it));
-                let weight = if focus_files.contains(user) {
-                    FOCUS_WEIGHT
-                } else if touches_focus {
-                    FOCUS_WEIGHT.sqrt()
-                } else {
-                    1.0
-                };
+                let weight =
+                    match (focus_files.contains(user) || defining.contains(user), touches_focus) {
+                        (true, _) => FOCUS_WEIGHT,
+                        (false, true) => 1.0,
+                        (false, false) if focus.len() > unknown_focus.len() => 1.0 / FOCUS_WEIGHT,
+                        (false, false) => 1.0,
+                    };
                 for key in used.iter().filter(|(file, _)| file != user) {
                     *scores.entry(*key).or_default() += weight;
                 }
@@ -103,10 +104,15 @@ impl Project {
                     if it.kind.holds_a_value() || it.kind == Kind::Variant {
                         score /= 4.0;
                     }
+                    let is_in_focus = it
+                        .parent()
+                        .is_some_and(|parent| focus_definitions.contains(&(it.file.id, parent.id)));
                     if focus_definitions.contains(&key) {
                         score = f64::MAX;
-                    } else if focus_files.contains(&it.file.id) {
-                        score = (score + 1.0) * FOCUS_WEIGHT;
+                    } else if (is_in_focus || focus_files.contains(&it.file.id))
+                        && !it.kind.holds_a_value()
+                    {
+                        score += MAX_FILES as f64 * FOCUS_WEIGHT;
                     }
                     (score, it)
                 })
@@ -123,9 +129,7 @@ impl Project {
             Ok(Ranking {
                 symbols: with_types
                     .flatten()
-                    .filter(|it| {
-                        seen.insert((it.file.id, it.scope, it.name, it.head_name(it.owner)))
-                    })
+                    .filter(|it| seen.insert(identity(*it)))
                     .take(limit as usize)
                     .map(Symbol::of)
                     .collect(),
@@ -185,4 +189,12 @@ fn is_ranked(definition: &Definition) -> bool {
         && definition.can_be_named()
         && !definition.is_local()
         && !definition.is_only_a_name()
+}
+
+/// It is the same for overloads, and for the parts of what several files define.
+fn identity(it: Definition<'_>) -> (Option<(FileId, ScopeId)>, Option<&str>, &str) {
+    match it.namespace_name().filter(|_| it.file.rules().reopens && !it.owner.is_known()) {
+        Some(namespace) => (None, Some(namespace), it.name()),
+        None => (Some((it.file.id, it.scope)), it.head_name(it.owner), it.name()),
+    }
 }

@@ -6,6 +6,7 @@ use foldhash::HashSet;
 
 use super::subject::{Subject, Verdict};
 use super::{Place, Symbol};
+use crate::base::file_kind;
 use crate::base::skip::Skip;
 use crate::capabilities::code::facts::{Role, ScopeId, Spelling, WHOLE_MODULE};
 use crate::capabilities::code::graph::{Definition, Graph, Use};
@@ -52,8 +53,10 @@ pub struct References {
 /// A reference that has not been put into words. The order is that of an answer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Hit {
-    pub verdict: Verdict,
-    pub file: FileId,
+    verdict: Verdict,
+    /// Among the possible ones, the likelier and the product's own come first.
+    rank: u8,
+    file: FileId,
     line: u32,
     kind: ReferenceKind,
     at: u32,
@@ -109,6 +112,13 @@ impl Project {
                 subject.relatives.iter().filter(|it| graph.overrides(**it, definition));
             let mut hits: Vec<_> =
                 overriding.map(|it| Hit::of_definition(*it, Verdict::Sure)).collect();
+
+            hits.extend(
+                subject
+                    .lookalikes(&graph)
+                    .into_iter()
+                    .map(|it| Hit::of_definition(it, Verdict::Possible)),
+            );
 
             let mut names = HashSet::from_iter([(definition.name(), None)]);
             let mut pending = vec![(definition.name(), files)];
@@ -169,8 +179,10 @@ impl Hit {
             Role::Implements => ReferenceKind::Implements,
             Role::Value | Role::Type => ReferenceKind::Other,
         };
+        let rank = rank_of(verdict, used.file, used.spelling == Spelling::Text);
         Self {
             verdict,
+            rank,
             file: used.file.id,
             line: used.line(),
             kind,
@@ -180,13 +192,17 @@ impl Hit {
     }
 
     pub fn of_definition(it: Definition, verdict: Verdict) -> Self {
-        Self {
-            verdict,
-            file: it.file.id,
-            line: it.line(),
-            kind: ReferenceKind::Implements,
-            at: it.at,
-            scope: it.scope,
+        let (rank, kind) = (rank_of(verdict, it.file, true), ReferenceKind::Implements);
+        Self { verdict, rank, file: it.file.id, line: it.line(), kind, at: it.at, scope: it.scope }
+    }
+}
+
+fn rank_of(verdict: Verdict, file: File, is_unlikely: bool) -> u8 {
+    match verdict {
+        Verdict::Sure => 0,
+        Verdict::Possible => {
+            2 * u8::from(is_unlikely)
+                + u8::from(file_kind::Role::of(file.path) != file_kind::Role::Product)
         }
     }
 }

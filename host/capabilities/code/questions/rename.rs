@@ -104,7 +104,9 @@ impl<'p> Rename<'_, 'p> {
                 .push(self.edit(definition.file, definition.at, text).ok_or(is_spelled_otherwise)?);
         }
 
-        let mut possible = self.lookalikes();
+        let lookalikes = self.subject.lookalikes(self.graph).into_iter();
+        let mut possible: Vec<_> =
+            lookalikes.map(|it| Hit::of_definition(it, Verdict::Possible)).collect();
         let places: HashSet<_> = definitions.iter().map(|it| (it.file.id, it.at)).collect();
         let uses = files
             .iter()
@@ -225,35 +227,6 @@ impl<'p> Rename<'_, 'p> {
                 self.subject.parts.insert(field);
             }
         }
-    }
-
-    /// An interface may be met by any type that has the right members, or inherits them.
-    fn lookalikes(&self) -> Vec<Hit> {
-        let definition = self.subject.definition;
-        let rules = definition.file.rules();
-        // In Rust, each member says which trait it is for.
-        if !definition.is_in_type() || rules.has_module_paths {
-            return Vec::new();
-        }
-        let is_loose = |it: &Definition<'p>| {
-            self.graph.owner_of(*it).is_none_or(|owner| {
-                owner.kind == Kind::Interface || (owner.kind == Kind::Object && !rules.is_closed)
-            })
-        };
-        let is_own_loose = self.subject.parts.iter().any(is_loose);
-        let namesakes = self.graph.namesakes(definition.file, self.old);
-        let others =
-            namesakes.iter().filter(|it| it.is_in_type() && !self.subject.parts.contains(it));
-        let could_match = |it: &Definition<'p>| {
-            !rules.is_closed
-                || (it.kind == definition.kind
-                    && self.graph.have_same_parameters(*it, definition)
-                    && self.graph.owner_of(*it) != self.graph.owner_of(definition))
-        };
-        others
-            .filter(|it| (is_own_loose || is_loose(it)) && could_match(it))
-            .map(|it| Hit::of_definition(*it, Verdict::Possible))
-            .collect()
     }
 
     fn doubts(&self, definitions: &[Definition<'p>]) -> Vec<String> {
@@ -429,9 +402,9 @@ fn check_names(definition: Definition, new: &str) -> Result<(), Refusal> {
         word
     };
     let why_fixed = match definition.kind {
-        Kind::Heading | Kind::Callback => Some("it is a title: change it with edit_file"),
+        Kind::Heading | Kind::Callback => Some("it is a title: edit its line"),
         Kind::Module if definition.inside.is_none() => {
-            Some("it names a file: move that, and change its uses with edit_file")
+            Some("it names a file: move that, and edit its uses")
         }
         _ if old.starts_with("__") && old.ends_with("__") => {
             Some("the language itself uses that name")

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use crate::base::file_kind::Family;
 use crate::base::skip::{Reason, Skip};
 use crate::capabilities::code::Project;
 use crate::capabilities::code::facts::{Access, ImportKind, Kind, Spelling};
@@ -110,6 +111,50 @@ impl<'p> Subject<'p> {
         let is_passed = |it: Definition| it.kind == Kind::Object && it.context.is_known();
         self.definition.parent().is_some_and(|it| it.kind == Kind::Interface)
             && member.parent().is_some_and(is_passed)
+    }
+
+    /// The members of other types that may have to keep its name: an interface may be met by any type
+    /// that has the right members or inherits them, and a test's mock of a module repeats its exports.
+    pub fn lookalikes(&self, graph: &Graph<'p>) -> Vec<Definition<'p>> {
+        let (own, rules) = (self.definition, self.definition.file.rules());
+        let can_be_mocked = own.is_top_level() && own.file.family() == Some(Family::JavaScript);
+        // In Rust, each member says which trait it is for.
+        if !(own.is_in_type() || can_be_mocked) || rules.has_module_paths {
+            return Vec::new();
+        }
+        let is_loose = |it: &Definition<'p>| {
+            graph.owner_of(*it).is_none_or(|owner| {
+                owner.kind == Kind::Interface || (owner.kind == Kind::Object && !rules.is_closed)
+            })
+        };
+        let is_own_loose = self.parts.iter().any(is_loose);
+        let could_match = |it: &Definition<'p>| {
+            if !own.is_in_type() {
+                let is_mock = |around: Definition| {
+                    around.kind == Kind::Callback
+                        && around.signature.is_some_and(|head| {
+                            it.file.strings.get(head).to_lowercase().contains("mock")
+                        })
+                };
+                Definition::around(it.file, it.scope).any(is_mock)
+            } else if rules.is_closed {
+                (is_own_loose || is_loose(it))
+                    && it.kind == own.kind
+                    && graph.have_same_parameters(*it, own)
+                    && graph.owner_of(*it) != graph.owner_of(own)
+            } else {
+                is_own_loose || is_loose(it)
+            }
+        };
+        let is_other = |it: &Definition<'p>| {
+            it.is_in_type() && !self.parts.contains(it) && !self.relatives.contains(it)
+        };
+        graph
+            .namesakes(own.file, own.name())
+            .iter()
+            .copied()
+            .filter(|it| is_other(it) && could_match(it))
+            .collect()
     }
 
     /// By syntax alone.

@@ -200,10 +200,20 @@ impl Project {
             });
             found.into_iter().map(|it| it.id).collect()
         };
-        let found: Vec<_> = files
+        let mut found: Vec<_> = files
             .iter()
             .flat_map(|&file| in_file(&file).into_iter().map(move |id| Definition { file, id }))
             .collect();
+        // A longer qualifier chooses among owners of one name.
+        let qualifier = name[..name.len() - word.len()]
+            .trim_end_matches([':', '.', '#', '\\'])
+            .replace("::", ".")
+            .replace('\\', ".");
+        let is_exact =
+            |it: &Definition| it.parent().and_then(Definition::inner_namespace) == Some(&qualifier);
+        if qualifier.contains('.') && found.iter().any(is_exact) {
+            found.retain(is_exact);
+        }
         let doubt = |file: &File| {
             let partial = file.partial().filter(|_| found.is_empty());
             file.skip().or_else(|| Some(Reason::NotUnderstood(partial?).at(file.path)))
@@ -257,7 +267,8 @@ fn split_name(name: &str) -> (Option<&str>, &str) {
 fn has_owner(definition: Definition, owner: &str) -> bool {
     let file = definition.file;
     match owner_name(file.facts, definition.id) {
-        Some(name) => name == owner,
+        // An extension may be declared in another type.
+        Some(name) => name == owner || definition.parent().is_some_and(|it| it.name() == owner),
         None => {
             let namespace = definition.namespace_name().and_then(|it| it.rsplit('.').next());
             let package = file.package.map(|name| file.strings.get(name));

@@ -22,7 +22,7 @@ pub use self::rust::Rust;
 pub use self::script::Script;
 use super::facts::{Facts, Import, ImportKind};
 use super::project::{FileId, Layout};
-use crate::base::paths::{folder_of, name_of};
+use crate::base::paths::{folder_of, name_of, shared_folders};
 
 /// What an import gives to the code that uses it.
 #[derive(Clone)]
@@ -182,8 +182,7 @@ fn join(folder: &str, relative: &str) -> String {
 
 /// Of several candidates, the one that shares the most folders with `path`.
 fn nearest<'a>(path: &str, candidates: impl Iterator<Item = &'a String>) -> Option<String> {
-    let shared =
-        |other: &str| path.split('/').zip(other.split('/')).take_while(|(a, b)| a == b).count();
+    let shared = |other: &str| shared_folders(path, other);
     candidates.min_by_key(|other| (std::cmp::Reverse(shared(other)), other.len())).cloned()
 }
 

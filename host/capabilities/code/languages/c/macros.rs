@@ -34,7 +34,12 @@ pub fn code(text: &str) -> Code<'_> {
         let closing = if takes_arguments { cursor.partners[after] } else { None };
         cursor.end = closing.map_or(after, |closing| closing + 1);
         let arguments = &tokens[after..cursor.end];
-        if cursor.is_decoration() {
+        if let Some(closing) = closing.filter(|_| token.text == "_Atomic") {
+            // The grammar knows `_Atomic int`, but not `_Atomic(int)`.
+            source.hide(&tokens[cursor.start..=after]);
+            source.hide(&tokens[closing..=closing]);
+            cursor.start = after + 1;
+        } else if cursor.is_decoration() {
             source.hide_macro(token, arguments);
             cursor.start = cursor.end;
         } else if cursor.has_type_arguments() {

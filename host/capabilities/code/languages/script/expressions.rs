@@ -3,7 +3,7 @@
 use super::{is_function, key_of, modules, named_function, read_function};
 use crate::capabilities::code::extract::Extractor;
 use crate::capabilities::code::facts::{
-    Access, Expr, ExprId, Kind, Part, Role, Spelling, SymbolId,
+    Access, Expr, ExprId, Kind, Part, Role, ScopeId, Spelling, SymbolId,
 };
 use crate::capabilities::code::parser::Node;
 
@@ -24,7 +24,7 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
             out.member(object, node.field("index").first())
         }
         "subscript_expression" => out.index(node.field("object"), [node.field("index")]),
-        "this" => out.this(),
+        "this" => this(out, node),
         "super" => out.super_object(),
         "call_expression" => call(out, node),
         "new_expression" => {
@@ -207,4 +207,26 @@ fn assignment(out: &mut Extractor, node: Node) -> ExprId {
         member.is_implicit = true;
     }
     out.expr(Expr::Symbol(symbol))
+}
+
+/// An object literal and an arrow function have no `this` of their own.
+fn this(out: &mut Extractor, node: Node) -> ExprId {
+    let has_own = |it: &Node| {
+        matches!(
+            it.kind(),
+            "" | "class_body"
+                | "method_definition"
+                | "function_declaration"
+                | "function_expression"
+                | "generator_function"
+        )
+    };
+    let holder = std::iter::successors(Some(node), |it| Some(it.parent())).find(has_own);
+    let start = holder.filter(|it| it.exists()).map_or(0, Node::start);
+    let facts = out.facts();
+    let is_around = |scope: &ScopeId| {
+        facts.scopes[*scope].symbol.is_none_or(|it| facts.symbols[it].start <= start)
+    };
+    let scope = facts.outwards(out.scope()).find(is_around).unwrap_or(ScopeId::FILE);
+    out.expr(Expr::This(scope))
 }

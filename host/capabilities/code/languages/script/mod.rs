@@ -4,12 +4,26 @@ mod expressions;
 mod modules;
 mod types;
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::Rules;
-use crate::capabilities::code::extract::{Extractor, Function};
+use crate::capabilities::code::extract::{Code, Extractor, Function};
 use crate::capabilities::code::facts::{Expr, ExprId, Kind, Spelling, SymbolId};
 use crate::capabilities::code::parser::Node;
 
 pub const RULES: Rules = Rules { is_public_by_default: false, is_structural: true, ..Rules::PLAIN };
+
+/// Hides what TypeScript's grammar does not know: `f<typeof import("a")>()` and `export type *`.
+pub fn code(text: &str) -> Code<'_> {
+    static UNKNOWN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(<\s*typeof\s+import\([^()<>]*\)\s*>)|export\s+(type)\s*\*")
+            .expect("it is valid")
+    });
+    let parts = UNKNOWN.captures_iter(text).filter_map(|found| found.get(1).or(found.get(2)));
+    Code::without(text, parts.map(|part| part.range()))
+}
 
 pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
     match node.kind() {

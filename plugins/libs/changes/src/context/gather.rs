@@ -22,6 +22,11 @@ const MAX_USES: u32 = 400;
 
 /// What a long definition keeps on either side of a changed line.
 const LINES_AROUND: u32 = 30;
+const LINES_AROUND_USE: u32 = 6;
+
+/// A longer definition is abridged to its head and the parts that matter. So is a longer user.
+const MAX_UNABRIDGED_LINES: u32 = 160;
+const MAX_UNABRIDGED_USER: u32 = 30;
 
 pub struct Gatherer<'a> {
     change: &'a Change,
@@ -118,11 +123,15 @@ impl<'a> Gatherer<'a> {
             {
                 paths.insert(path);
                 let parsed = self.parse(path);
-                let lines = parsed.around(*line).map_or(*line..=*line, span);
+                let lines = parsed
+                    .around(*line)
+                    .map_or(*line..=*line, |it| it.line.min(*line)..=it.end_line);
                 let inside =
                     uses.iter().filter(|(other, line)| other == path && lines.contains(line));
                 let parts: Vec<_> = inside
-                    .map(|(_, line)| line.saturating_sub(LINES_AROUND)..=line + LINES_AROUND)
+                    .map(|(_, line)| {
+                        line.saturating_sub(LINES_AROUND_USE)..=line + LINES_AROUND_USE
+                    })
                     .collect();
                 if shown.insert((path, *lines.start())) {
                     snippets.push(snippet(reason, &parsed, file, lines, &parts));
@@ -241,11 +250,14 @@ fn snippet(
     lines: Lines,
     parts: &[Lines],
 ) -> Snippet {
+    let is_user = matches!(reason, Reason::Calls | Reason::Tests);
+    let is_short = lines.end().saturating_sub(*lines.start())
+        < if is_user { MAX_UNABRIDGED_USER } else { MAX_UNABRIDGED_LINES };
     Snippet {
         reason,
         path: parsed.path.clone(),
         source_file: source.path.clone(),
-        text: parsed.text(&lines, parts),
+        text: parsed.text(&lines, if is_short { &[] } else { parts }),
         lines: lines.into_inner(),
     }
 }

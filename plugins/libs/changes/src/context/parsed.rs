@@ -8,8 +8,7 @@ use crate::change::File;
 use crate::lines::Sign;
 use crate::secrets::mask_file;
 
-/// A longer definition is abridged to its head and the parts that matter.
-const MAX_UNABRIDGED_LINES: u32 = 160;
+/// What an abridged definition keeps of its start.
 const HEAD_LINES: u32 = 5;
 
 /// The budget is long used up before this many changed places have been shown.
@@ -45,10 +44,9 @@ impl Parsed {
         same.map(|(number, _)| number).min_by_key(|number| number.abs_diff(near))
     }
 
-    /// The masked text of `lines`. If they are many, only their head and `parts`, with each gap marked.
+    /// The masked text of `lines`. If there are `parts`, only those and the head, with each gap marked.
     pub fn text(&self, lines: &Lines, parts: &[Lines]) -> String {
-        let is_whole =
-            parts.is_empty() || lines.end().saturating_sub(*lines.start()) < MAX_UNABRIDGED_LINES;
+        let is_whole = parts.is_empty();
         let is_kept = |number: u32| {
             is_whole
                 || number < lines.start() + HEAD_LINES
