@@ -63,6 +63,8 @@ pub fn get_repo_map(arguments: GetRepoMap) -> Result<String> {
         lines.push(one_line(&scope.shown(path)).into());
         lines.extend(symbols.into_iter().map(|symbol| line_of(symbol)));
     }
+    // One line may define several names.
+    lines.dedup();
     let body = if ranking.symbols.is_empty() {
         "No definitions were found.".into()
     } else {

@@ -16,7 +16,7 @@ const DEFAULT_LIMIT: u32 = 40;
 /// No page holds more.
 const MAX_LIMIT: u32 = 2000;
 
-/// Find the uses of a definition, through imports and types. Uncertain ones follow "Possible".
+/// Find the uses of a definition, through imports and types.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FindReferences {

@@ -27,7 +27,6 @@ pub struct MoveFile {
     file_path: String,
     /// The new path, including the file's name.
     destination: String,
-    /// Replace a file that is already there.
     #[serde(default)]
     overwrite: bool,
 }

@@ -17,9 +17,8 @@ use crate::{image, language, revision};
 pub struct GetFileContent {
     /// Absolute, or relative to the first root.
     file_path: String,
-    /// The first line to read, from 1.
+    /// Counted from 1.
     start_line: Option<NonZeroU64>,
-    /// The last line to read.
     end_line: Option<NonZeroU64>,
     /// Characters to skip from there, to continue inside a very long line.
     offset: Option<u64>,

@@ -17,7 +17,7 @@ use crate::log::short;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GitStatus {
-    /// A folder of the repository or worktree. Default: the first root.
+    /// A folder of the repository or worktree.
     repository_path: Option<String>,
 }
 

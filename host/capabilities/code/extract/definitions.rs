@@ -625,9 +625,9 @@ fn one_line(head: &str) -> String {
         .chain(lines.filter(|line| !is_comment(line)))
         .flat_map(str::split_whitespace)
     {
-        if word.starts_with([')', ']']) {
+        if word.starts_with([')', ']']) || (word == ">" && line.contains('<')) {
             line.truncate(line.trim_end_matches(',').len());
-        } else if !line.is_empty() && !line.ends_with(['(', '[']) {
+        } else if !line.is_empty() && !line.ends_with(['(', '[', '<']) {
             line.push(' ');
         }
         line.push_str(word);
