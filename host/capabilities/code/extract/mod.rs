@@ -7,14 +7,18 @@
 mod definitions;
 mod embedded;
 mod expressions;
+mod functions;
 mod imports;
+mod signatures;
+mod types;
+mod variables;
 
 use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
 
-pub use self::definitions::Function;
 pub use self::embedded::Code;
+pub use self::functions::Function;
 use super::facts::{
     Expr, ExprId, Facts, Kind, List, Role, Scope, ScopeId, Spelling, StringId, Symbol, SymbolId,
 };

@@ -1,7 +1,6 @@
 //! What callers can ask about a project. Each answer names the files that it could not look at.
 
 mod imports;
-mod keywords;
 mod ranking;
 mod references;
 mod rename;

@@ -1,6 +1,7 @@
 //! Searches the files that a walk finds, each in bounded memory.
 
 mod in_view;
+mod page;
 mod trigrams;
 
 use std::io;
@@ -23,9 +24,6 @@ use crate::base::skip::{Reason, Skip};
 use crate::base::text::Lines;
 use crate::base::threads::Unpoisoned;
 use crate::base::{file_kind, paths};
-
-/// A longer line is shown only around its first match.
-const MAX_LINE_BYTES: usize = 400;
 
 /// Files that only keep an otherwise ignored folder in git.
 const PLACEHOLDERS: [&str; 3] = [".gitkeep", ".keep", ".gitignore"];
@@ -90,7 +88,7 @@ impl Workspace {
     pub fn grep(&self, query: &GrepQuery) -> Result<Hits> {
         let search = Search { workspace: self, query, matcher: compile(query)? };
         let mut counts = search.count_all()?;
-        let hits = search.page(&mut counts);
+        let hits = search.page(&mut counts).map_err(|error| Error::io(&query.path, error))?;
         let total = counts.files.iter().map(|(_, count)| count).sum();
         Ok(Hits { hits, total, skipped: counts.without_usual_skips().skipped })
     }
@@ -199,53 +197,6 @@ impl Search<'_> {
         (is_malformed && !is_only_ascii()).then_some(Reason::NotUtf8)
     }
 
-    /// The hits from the query's offset on. A file that can no longer be read is dropped from `counts`.
-    fn page(&self, counts: &mut Counts) -> Vec<Hit> {
-        let mut to_pass = u64::from(self.query.offset);
-        let mut room = self.query.max_chars as usize;
-        let mut hits = Vec::new();
-        let mut is_full = false;
-        for (path, count) in &mut counts.files {
-            if to_pass >= *count {
-                to_pass -= *count;
-                continue;
-            }
-            let mut seen = 0;
-            let take = |number: u64, line: &[u8]| {
-                seen += 1;
-                if seen <= to_pass {
-                    return true;
-                }
-                let text = self.shown(line);
-                let size =
-                    path.len() + text.chars().count() + "::\n".len() + number.to_string().len();
-                is_full = size > room && !hits.is_empty();
-                if !is_full {
-                    room = room.saturating_sub(size);
-                    hits.push(Hit {
-                        path: path.clone(),
-                        line: number.try_into().unwrap_or(u32::MAX),
-                        text,
-                    });
-                }
-                !is_full && seen < *count
-            };
-            let outcome = self
-                .open(path)
-                .and_then(|(file, place)| self.for_each_match(file, &place.real, None, take));
-            if let Err(reason) = outcome {
-                counts.skipped.push(reason.at(&*path));
-            }
-            if is_full {
-                break;
-            }
-            // The file may have changed since it was counted.
-            *count = seen;
-            to_pass = 0;
-        }
-        hits
-    }
-
     fn open(&self, path: &str) -> Result<((File, Metadata), Resolved), Reason> {
         let place = self.workspace.resolve(path, Lookup::READ)?;
         Ok((place.open_file()?, place))
@@ -298,20 +249,6 @@ impl Search<'_> {
                 Ok(stream.is_malformed)
             }
         }
-    }
-
-    /// The line without its ending. A long one is cut around its first match.
-    fn shown(&self, line: &[u8]) -> String {
-        let line = line.strip_suffix(b"\n").unwrap_or(line);
-        let line = String::from_utf8_lossy(line.strip_suffix(b"\r").unwrap_or(line));
-        if line.len() <= MAX_LINE_BYTES {
-            return line.into();
-        }
-        let at = self.matcher.find(line.as_bytes()).ok().flatten().map_or(0, |found| found.start());
-        let start = line.floor_char_boundary(at.saturating_sub(MAX_LINE_BYTES / 4));
-        let end = line.floor_char_boundary(start + MAX_LINE_BYTES);
-        let mark = |is_cut| if is_cut { "[…]" } else { "" };
-        [mark(start > 0), &line[start..end], mark(end < line.len())].concat()
     }
 }
 
