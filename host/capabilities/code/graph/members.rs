@@ -4,7 +4,7 @@ use super::scopes::Wanted;
 use super::value::Bindings;
 use super::{Definition, Graph, Value, library};
 use crate::base::paths::folder_of;
-use crate::capabilities::code::facts::{Expr, Kind, Role};
+use crate::capabilities::code::facts::{Access, Expr, Kind, Role};
 
 impl<'p> Graph<'p> {
     /// Nothing if the receiver is a module that has no such member.
@@ -370,7 +370,7 @@ fn is_typed(field: &Value) -> bool {
 
 /// Where no compiler checks names, one in lower case is most often a variable that was not found.
 fn may_be_namespace(name: &str, wanted: Wanted) -> bool {
-    wanted.file.rules().is_closed
+    (wanted.file.rules().is_closed && wanted.access != Access::Method)
         || name.starts_with(char::is_uppercase)
         || !matches!(wanted.role, Role::Value | Role::Call)
 }

@@ -101,9 +101,13 @@ impl Project {
                     .filter(|it| it.kind != Kind::Import && !it.is_narrowing());
                 let mut on_line: Vec<_> =
                     defined.filter(|it| is_on_line(it.at) && is_owned(it)).collect();
-                // A function comes before its parameter of the same name.
+                // A function comes before a parameter or a field of the same name on its line.
                 if line.is_none() || on_line.iter().any(|it| it.signature.is_some()) {
                     on_line.retain(|it| it.signature.is_some());
+                }
+                if line.is_some() {
+                    on_line.sort_by_key(|it| it.at);
+                    on_line.truncate(1);
                 }
                 let uses =
                     Use::named(file, word).filter(|used| is_on_line(used.at) && on_line.is_empty());

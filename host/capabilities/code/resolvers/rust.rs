@@ -76,7 +76,15 @@ impl Index {
                 .filter_map(|kind| manifest[kind].as_array())
                 .flatten();
             roots.extend(targets.filter_map(|target| Some(join(folder, target["path"].as_str()?))));
-            for kind in ["tests", "benches", "examples", "src/bin"].map(|kind| join(folder, kind)) {
+            let folders = [
+                ("tests", "autotests"),
+                ("benches", "autobenches"),
+                ("examples", "autoexamples"),
+                ("src/bin", "autobins"),
+            ];
+            let discovered =
+                folders.into_iter().filter(|(_, switch)| manifest["package"][switch] != false);
+            for kind in discovered.map(|(kind, _)| join(folder, kind)) {
                 roots.extend(
                     layout
                         .files

@@ -48,7 +48,12 @@ impl Resolver for Script {
             .resolve_file(&from, specifier)
             .or_else(|_| index.plain.resolve_file(&from, specifier));
         let path = found.ok().map(|found| index.view.inner(found.path()));
-        Vec::from_iter(path.and_then(|path| index.view.file_behind(path)))
+        // A bundle has no file of its name among the sources.
+        let entry_point = || {
+            let package = index.view.packages.get(specifier)?;
+            layout.first_existing(["ts", "tsx", "js"].map(|it| join(package, "src/index.") + it))
+        };
+        Vec::from_iter(path.and_then(|path| index.view.file_behind(path)).or_else(entry_point))
     }
 
     /// A tsconfig or a package can give a file any name.

@@ -5,7 +5,7 @@ use super::Value;
 use super::evaluate::type_of;
 use super::scopes::Wanted;
 use crate::base::file_kind::Family;
-use crate::capabilities::code::facts::{Part, Role};
+use crate::capabilities::code::facts::{Access, Part, Role};
 use crate::capabilities::code::project::File;
 
 /// Whether a name is in a list.
@@ -113,7 +113,7 @@ pub fn dereferences(value: &Value, wanted: Wanted) -> bool {
     let (shape, items) = parts_of(value);
     let is_own = match value {
         Value::Library("Pin", _) => one_of!(wanted.word, "as_mut" "as_ref" "get_mut" "get_ref"),
-        Value::Library("Arc" | "Rc", _) => wanted.word == "clone",
+        Value::Library("Arc" | "Box" | "Rc", _) => wanted.word == "clone",
         Value::Library("Optional", _) => wanted.file.family() != Some(Family::Python),
         _ => wanted.file.family() == Some(Family::JavaScript),
     };
@@ -165,7 +165,13 @@ pub fn is_predeclared(name: &str) -> bool {
 /// What a name means after a library's module, type or object.
 pub fn foreign_member<'p>(name: &'p str, receiver: &Value<'p>, wanted: Wanted<'p>) -> Value<'p> {
     let is_type = name.starts_with(char::is_uppercase);
-    let is_global = one_of!(name, "console" "document" "process") || wanted.file.rules().is_closed;
+    // Any other such name is a variable whose definition was not seen, as in a macro's arguments.
+    let is_path = wanted.file.rules().is_closed
+        && matches!(wanted.access, Access::Path | Access::Qualifier | Access::Macro);
+    let is_global = one_of!(name, "console" "document" "process")
+        || is_path
+        || wanted.role == Role::Import
+        || wanted.role.is_type();
     match receiver {
         Value::Unbound(_) if !is_type && !is_global => Value::Unknown,
         Value::Foreign(_, items) if is_type && wanted.role == Role::Call => {

@@ -59,7 +59,10 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
             let output = out.visit_rest(node);
             out.container("Future", &[output])
         }
-        "expression_statement" if node.has(";") => ExprId::NOTHING,
+        // Only a macro's arguments stand at the top of a text, and they keep their value.
+        "expression_statement" if node.has(";") && node.parent().kind() != "source_file" => {
+            ExprId::NOTHING
+        }
         "return_expression" => out.returns(node.first()),
         "break_expression" | "continue_expression" | "unit_expression" => ExprId::NOTHING,
         "try_expression" => out.part_of(node.first(), Part::Inner),

@@ -40,7 +40,7 @@ pub fn invocation(out: &mut Extractor, node: Node) -> ExprId {
     let parsed = if arguments.has("{") {
         out.reparse(arguments, 1, "")
     } else {
-        out.reparse(arguments, 0, "")
+        out.reparse(arguments, 0, ";")
     };
     let value = parsed.unwrap_or_else(|| tokens(out, arguments));
     match macro_name {
