@@ -24,8 +24,8 @@ use std::sync::Arc;
 use self::facts::{FactStore, Facts};
 use self::languages::Dialect;
 use self::parser::Parsers;
-use self::project::Folders;
 pub use self::project::Project;
+use self::project::{Blobs, Folders};
 pub use self::questions::*;
 use super::{git, workspace};
 use crate::base::home::Home;
@@ -54,6 +54,7 @@ pub struct Code {
     parsers: Parsers,
     store: FactStore,
     folders: Folders,
+    blobs: Blobs,
 }
 
 impl Code {
@@ -62,6 +63,7 @@ impl Code {
             parsers: Parsers::new(home.clone()),
             store: FactStore::new(home.clone()),
             folders: Folders::default(),
+            blobs: Blobs::default(),
         }
     }
 

@@ -33,6 +33,15 @@ impl Snapshot {
         self.files.keys()
     }
 
+    /// For each of the paths, what tells its content from any other in this repository.
+    pub fn content_ids(&self) -> impl Iterator<Item = &[u8]> {
+        self.files.values().map(|version| version.id.as_bytes())
+    }
+
+    pub fn git_dir(&self) -> &std::path::Path {
+        &self.repository.layout.git_dir
+    }
+
     pub fn check_cancelled(&self) -> std::io::Result<()> {
         self.repository.workspace.check_cancelled()
     }

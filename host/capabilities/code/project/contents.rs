@@ -21,7 +21,7 @@ use crate::capabilities::code::resolvers::{Importer, Module, NoFiles, Resolver};
 /// What has been worked out from one version of a file.
 #[derive(Default)]
 pub(super) struct Entry {
-    pub words: OnceLock<Words>,
+    pub words: Arc<OnceLock<Words>>,
     parsed: OnceLock<Parsed>,
     links: Mutex<Links>,
 }
@@ -58,6 +58,12 @@ pub struct File<'p> {
     pub path: &'p str,
     pub facts: &'p Facts,
     parsed: &'p Parsed,
+}
+
+impl Entry {
+    pub fn with_words(words: Arc<OnceLock<Words>>) -> Self {
+        Self { words, parsed: OnceLock::new(), links: Mutex::default() }
+    }
 }
 
 impl Project {

@@ -13,6 +13,7 @@ pub use self::layout::{FileId, Files, Layout, module_name};
 use self::source::Source;
 pub use self::state::Folders;
 use self::state::State;
+pub use self::words::Blobs;
 use super::{Code, Error, Result};
 use crate::base::skip::{Reason, Skip};
 use crate::base::text;
@@ -49,8 +50,9 @@ impl Project {
 
     pub fn in_git(code: Arc<Code>, snapshot: Snapshot) -> Self {
         let paths = snapshot.paths().cloned().collect();
+        let entries = code.blobs.entries_of(&snapshot);
         let source = Arc::new(Source::git(snapshot));
-        let state = Arc::new(State::new(Layout::new(paths, source.clone())));
+        let state = Arc::new(State::with_entries(entries, Layout::new(paths, source.clone())));
         Self { code, state, source }
     }
 

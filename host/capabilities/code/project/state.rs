@@ -73,8 +73,12 @@ impl Folders {
 impl State {
     /// One that shares nothing with any other.
     pub(super) fn new(layout: Layout) -> Self {
+        Self::with_entries(layout.files.paths.iter().map(|_| Arc::default()).collect(), layout)
+    }
+
+    pub(super) fn with_entries(entries: Arc<[Arc<Entry>]>, layout: Layout) -> Self {
         Self {
-            entries: layout.files.paths.iter().map(|_| Arc::default()).collect(),
+            entries,
             layout: Arc::new(layout),
             upkeep: Arc::default(),
             remembered: Mutex::default(),

@@ -1,15 +1,24 @@
 //! Finds the files that hold a name, without parsing any.
 
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
+use super::contents::Entry;
 use super::layout::Candidate;
 use super::{FileId, Project};
 use crate::base::file_kind::Family;
+use crate::base::paths::name_of;
+use crate::base::recent::Recent;
 use crate::base::skip::Reason;
 use crate::base::text;
+use crate::base::threads::Unpoisoned;
 use crate::capabilities::code::languages::Dialect;
+use crate::capabilities::git::Snapshot;
+
+const MAX_REPOSITORIES: usize = 8;
+const MAX_BLOBS: usize = 200_000;
 
 /// What one reading of a file shows.
 #[derive(Default)]
@@ -18,6 +27,30 @@ pub(super) struct Words {
     dialect: Option<&'static Dialect>,
     hashes: HashSet<u32>,
     is_unread: bool,
+}
+
+/// The words of the files in each repository's commits and index, so that the next call need not read
+/// them all again. Nothing is shared between repositories, since one can give an object any id.
+#[derive(Default)]
+pub struct Blobs(Recent<PathBuf, Mutex<WordsByBlob>, MAX_REPOSITORIES>);
+
+/// By a hash of the object's id and the file's name.
+type WordsByBlob = HashMap<u128, Arc<OnceLock<Words>>>;
+
+impl Blobs {
+    /// One for each file of the snapshot.
+    pub(super) fn entries_of(&self, snapshot: &Snapshot) -> Arc<[Arc<Entry>]> {
+        let known = self.0.get(snapshot.git_dir().into());
+        let mut known = known.locked();
+        if known.len() > MAX_BLOBS {
+            known.clear();
+        }
+        let entry = |(path, id): (&String, &[u8])| {
+            let key = xxhash_rust::xxh3::xxh3_128(&[id, name_of(path).as_bytes()].concat());
+            Arc::new(Entry::with_words(known.entry(key).or_default().clone()))
+        };
+        snapshot.paths().zip(snapshot.content_ids()).map(entry).collect()
+    }
 }
 
 impl Project {

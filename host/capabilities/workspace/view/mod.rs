@@ -107,6 +107,10 @@ impl Workspace {
         if !slot.was_asked.swap(true, Ordering::Relaxed) || !slot.tracker.locked().can_watch() {
             return None;
         }
+        // A question about one folder does not pay for a walk of the whole root.
+        if !folder.location.relative.is_empty() && !slot.tracker.locked().is_trusted() {
+            return None;
+        }
         let view = self.current_view(&slot, &top).ok()?;
         let prefix = match &*folder.location.relative {
             "" => String::new(),

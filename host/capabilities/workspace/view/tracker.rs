@@ -40,6 +40,12 @@ impl Tracker {
         cfg!(target_os = "linux") && !self.watching_has_failed
     }
 
+    /// Whether the last walk still counts, with the changes that were reported since.
+    pub fn is_trusted(&self) -> bool {
+        let is_watched = self.last.as_ref().is_some_and(|last| last.watch.is_some());
+        is_watched && self.trusted_since.is_some_and(|since| since.elapsed() < MAX_AGE)
+    }
+
     pub fn distrust(&mut self) {
         self.trusted_since = None;
     }
@@ -50,7 +56,7 @@ impl Tracker {
         place: &Resolved,
         should_watch: bool,
     ) -> Result<Arc<View>> {
-        let is_trusted = self.trusted_since.is_some_and(|since| since.elapsed() < MAX_AGE);
+        let is_trusted = self.is_trusted();
         if let Some(last) = &mut self.last
             && let Some(reported) = last.take_reports()
             && is_trusted
