@@ -191,6 +191,14 @@ fn impact_follows_importers_through_a_cycle_and_is_never_stale() {
 }
 
 #[test]
+fn an_earlier_question_does_not_change_the_importers() {
+    let scratch = Scratch::new().file("a.py", "").file("b.py", "import os\ndef f():\n    a(((\n");
+    let mut client = scratch.client();
+    client.call("find_symbol", json!({ "name": "f" })).ok();
+    assert_eq!(impacted(&mut client, "a.py", 1), impacted(&mut scratch.client(), "a.py", 1));
+}
+
+#[test]
 fn tests_are_found_by_name_and_by_import_best_first() {
     let scratch = Scratch::new()
         .file("src/parser.ts", "")

@@ -126,13 +126,11 @@ impl Project {
         self.links(id).imported.insert(Arc::new(Imported { files, doubt })).clone()
     }
 
-    /// The facts of a start of the file that holds all its imports, if that saves work.
+    /// The facts of a start of the file that holds all its imports. They are used even where the whole
+    /// has been parsed, so that no answer depends on earlier questions.
     fn importing_part(&self, id: FileId) -> Option<Arc<Facts>> {
         let dialect = Dialect::of_path(self.path_of(id))?;
         let cut = dialect.resolver.importing_part().filter(|_| dialect.name != "ipynb")?;
-        if self.state.entries[id].parsed.get().is_some() {
-            return None;
-        }
         let text = self.read_source(id).ok()?;
         let facts = self.code.facts(dialect, cut(&text)?, true);
         facts.partial().is_none().then_some(facts)
