@@ -187,9 +187,11 @@ fn shared_cache() -> &'static Path {
         ] {
             scratch.run(&["call", tool]).ok();
         }
-        scratch.run(&["call", "get_commit_prompt"]).fails_with("not in a git work tree");
+        for tool in ["get_commit_prompt", "git_status"] {
+            scratch.run(&["call", tool]).fails_with("not in a git work tree");
+        }
         // Most tests that parse anything parse these.
-        for name in ["a.py", "a.js", "a.ts", "a.rs"] {
+        for name in ["a.py", "a.js", "a.ts", "a.rs", "a.go", "a.java"] {
             scratch.write(name, "a");
             scratch.run(&["call", "get_file_outline", &format!("file_path={name}")]).ok();
         }
