@@ -93,6 +93,30 @@ fn files_that_hold_the_name_and_were_not_understood_are_named() {
 }
 
 #[test]
+fn a_namespace_that_many_files_open_is_still_followed() {
+    let scratch = workspace_with(&[
+        ("Base.cs", "namespace App.Core.Native { class Base {} }"),
+        ("User.cs", "using App.Core.Native;\nnamespace App { class User : Base {} }"),
+    ]);
+    for number in 0..60 {
+        scratch
+            .write(&format!("{number}.cs"), "namespace App.Core {}\nnamespace App.Core.Native {}");
+    }
+    let answer = scratch.client().call("find_references", json!({ "name": "Base" })).ok();
+    assert_has(&answer, "1 use of Native.Base (Base.cs:1):\nUser.cs:2:");
+}
+
+#[test]
+fn a_name_that_an_unresolved_import_may_bring_is_possible() {
+    let scratch = workspace_with(&[
+        ("a.rs", "pub fn f() {}"),
+        ("b/c.rs", "use crate::made_by_a_macro::*;\nfn g() { f() }"),
+    ]);
+    let answer = scratch.client().call("find_references", json!({ "name": "f" })).ok();
+    assert_has(&answer, "0 sure and 1 possible");
+}
+
+#[test]
 fn the_map_puts_what_is_used_first_and_follows_a_focus() {
     let scratch = shop();
     let mut client = scratch.client();

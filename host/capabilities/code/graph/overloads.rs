@@ -4,6 +4,9 @@ use super::calls::Arguments;
 use super::{Definition, Graph, Use, Value, library};
 use crate::capabilities::code::facts::{Access, Expr, Kind, Role};
 
+/// A use names each part of a type that has no more than these, and so depends on each one's file.
+const MAX_PARTS_LISTED: usize = 16;
+
 /// How well an argument fits a parameter. A better fit is greater.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Fit {
@@ -25,6 +28,9 @@ impl<'p> Graph<'p> {
             Value::Candidates(items) if items.iter().all(Value::is_known) => items.to_vec(),
             other => return other,
         };
+        if is_reopened_often(&items) {
+            return items.swap_remove(0);
+        }
         let mut prefer = |is_better: &dyn Fn(Definition<'p>) -> bool| {
             if items.iter().filter_map(Value::as_symbol).any(is_better) {
                 items.retain(|item| item.as_symbol().is_none_or(is_better));
@@ -178,6 +184,17 @@ impl<'p> Graph<'p> {
             && pairs
                 .all(|(a, b)| written_type(a) == written_type(b) || is_generic(a) || is_generic(b))
     }
+}
+
+/// Whether they are many parts of one namespace or class, so that any of them stands for all.
+fn is_reopened_often(items: &[Value]) -> bool {
+    let Some(first) = items.first().and_then(Value::as_symbol) else { return false };
+    let is_part =
+        |it: Definition| it.kind == first.kind && it.namespace_name() == first.namespace_name();
+    items.len() > MAX_PARTS_LISTED
+        && first.file.rules().reopens
+        && first.kind.names_a_type()
+        && items.iter().all(|item| item.as_symbol().is_some_and(is_part))
 }
 
 fn is_in_trait_block(member: Definition) -> bool {

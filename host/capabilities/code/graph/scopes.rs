@@ -4,7 +4,9 @@ use std::ops::Deref;
 
 use super::{Definition, Graph, Value};
 use crate::base::paths::folder_of;
-use crate::capabilities::code::facts::{Access, Expr, ExprId, Kind, Name, Role, ScopeId, Spelling};
+use crate::capabilities::code::facts::{
+    Access, Expr, ExprId, Kind, Name, Role, ScopeId, Spelling, Wildcard,
+};
 use crate::capabilities::code::project::File;
 
 /// Only generated code defines one name more often in one scope.
@@ -304,7 +306,21 @@ impl<'p> Graph<'p> {
         // What a macro's body names is defined where the macro is used.
         let is_in_macro =
             Definition::around(used.file, used.scope).any(|it| it.kind == Kind::Macro);
-        if used.is_bare && !is_in_macro { Value::Unbound(used.word) } else { Value::Unknown }
+        let is_unfollowed = |wildcard: &Wildcard| {
+            wildcard.end <= used.at
+                && wildcard.is_visible
+                && !self.evaluate(used.file, wildcard.source).is_known()
+        };
+        let may_be_imported = || {
+            used.file.rules().is_closed
+                && used.role != Role::Import
+                && used.file.wildcards.iter().any(is_unfollowed)
+        };
+        if used.is_bare && !is_in_macro && !may_be_imported() {
+            Value::Unbound(used.word)
+        } else {
+            Value::Unknown
+        }
     }
 
     /// The parameter or the field that a named argument sets.
