@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use crate::base::file_kind::Family;
 use crate::capabilities::code::facts::{Expr, ExprId, Kind, List, Name, ScopeId, Symbol, SymbolId};
 use crate::capabilities::code::project::File;
 
@@ -104,7 +105,10 @@ impl<'p> Definition<'p> {
 
     /// Whether only the code of one function can name it.
     pub fn is_local(self) -> bool {
+        // In Ruby, a `def` in a block adds a method to whatever runs that block.
+        let is_method = self.kind.is_callable() && self.file.family() == Some(Family::Ruby);
         !self.is_in_type()
+            && !is_method
             && (!self.is_member() || self.parent().is_some_and(|it| it.kind.runs_code()))
     }
 

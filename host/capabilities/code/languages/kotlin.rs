@@ -70,6 +70,7 @@ pub fn visit(out: &mut Extractor, node: Node) -> ExprId {
         "control_structure_body" => return out.block(node, |out| smart_cast(out, node)),
         "jump_expression" => {
             if node.has("return") || node.has("return@") {
+                out.mention(node.child("label"));
                 out.returns(node.find(|child| child.is_named() && child.kind() != "label"));
             }
             return ExprId::NOTHING;
@@ -290,6 +291,7 @@ fn property(out: &mut Extractor, node: Node) {
 
 fn this(out: &mut Extractor, node: Node) -> ExprId {
     let label = node.child("type_identifier");
+    out.mention(label);
     out.skip(label);
     let facts = out.facts();
     let meant =
