@@ -21,7 +21,6 @@ fn each_fault_names_its_cause_and_the_next_call_works() {
         ("flood_stdout", "printed more than"),
         ("flood_progress", "limits.cpu_seconds"),
         ("hoard_handles", "handles"),
-        ("fill_store", "store is full"),
     ] {
         probe(&mut client, action).fails_with(cause);
         assert_eq!(probe(&mut client, "count").ok(), "1", "every call has a fresh instance");
@@ -30,6 +29,15 @@ fn each_fault_names_its_cause_and_the_next_call_works() {
     #[cfg(target_os = "linux")]
     assert!(client.peak_mib() < 256, "the server took {} MiB", client.peak_mib());
     assert!(client.progress.len() < 1500 && client.close().len() < 200_000);
+}
+
+/// Filling it takes about a second of CPU time, so it runs under the default limits.
+#[test]
+fn a_full_store_names_its_cause_and_the_next_call_works() {
+    let scratch = Scratch::new().with_probe();
+    let mut client = scratch.client();
+    probe(&mut client, "fill_store").fails_with("store is full");
+    assert_eq!(probe(&mut client, "count").ok(), "1");
 }
 
 #[test]
