@@ -201,6 +201,24 @@ fn a_name_that_collides_or_is_invalid_changes_nothing() {
 }
 
 #[test]
+fn a_name_is_refused_if_it_would_hide_one_in_a_file_that_does_not_change() {
+    let scratch = workspace_with(&[
+        ("p/a.go", "package p\nfunc size() {}\n"),
+        ("p/b.go", "package p\nvar n = len(\"\")\n"),
+        ("q/c.go", "package q\nvar n = cap([]int{})\n"),
+        ("a.py", "def count(): pass\n"),
+        ("b.py", "from a import *\nsum([])\n"),
+    ]);
+    let mut client = scratch.client();
+    let mut rename = |name, new_name| {
+        client.call("rename_symbol", json!({ "name": name, "new_name": new_name }))
+    };
+    rename("size", "len").fails_with("collide with the len at p/b.go:2");
+    rename("count", "sum").fails_with("collide with the sum at b.py:2");
+    rename("size", "cap").ok();
+}
+
+#[test]
 fn files_keep_their_encoding_and_undo_restores_them_all() {
     let saved = |name: &str| {
         [

@@ -1,5 +1,7 @@
 //! What makes a rename wrong, or doubtful.
 
+use foldhash::HashSet;
+
 use super::keywords::is_keyword;
 use crate::base::file_kind::Family;
 use crate::base::paths::folder_of;
@@ -111,7 +113,7 @@ impl<'p> Rename<'_, 'p> {
         taken.map_or(Ok(()), |it| Err(self.collision(it.file, it.at)))
     }
 
-    /// Refuses a name that would hide an outer or a built-in one which a changed file uses.
+    /// Refuses a name that would hide an outer or a built-in one which some file uses.
     pub(super) fn check_captures(&self, edits: &[Edit]) -> Result<(), Refusal> {
         let definition = self.subject.definition;
         if definition.is_in_type() && !definition.file.rules().has_implicit_this {
@@ -122,10 +124,21 @@ impl<'p> Rename<'_, 'p> {
                 || used.file != definition.file
                 || used.file.outwards(used.scope).any(|it| it == definition.scope)
         };
-        let changed = edits
-            .chunk_by(|a, b| a.path == b.path)
-            .filter_map(|edits| self.project.id_of(&edits[0].path));
-        let mut uses = changed.flat_map(|id| Use::named(self.project.file(id), self.new));
+        let changed: HashSet<_> = edits.iter().map(|edit| &*edit.path).collect();
+        // Another file may see it without using it, as in a Go package or after `import *`.
+        let would_find_it = |used: &Use<'p>| {
+            let found = self.graph.found_instead(*used, self.old);
+            found.is_some_and(|it| self.subject.parts.contains(&it))
+        };
+        let is_in_reach = |used: &Use<'p>| {
+            if changed.contains(used.file.path) { sees_it(used) } else { would_find_it(used) }
+        };
+        let files = if definition.is_local() {
+            vec![definition.file]
+        } else {
+            self.project.files(&self.project.holding(self.new, definition.file.family()))
+        };
+        let mut uses = files.into_iter().flat_map(|file| Use::named(file, self.new));
         let comes_from_outside = |used: &Use<'p>| {
             let is_inner = |it: &Definition| {
                 it.file == used.file
@@ -134,7 +147,8 @@ impl<'p> Rename<'_, 'p> {
             };
             !self.graph.directly_named(*used).iter().any(is_inner)
         };
-        let hidden = uses.find(|used| used.is_bare && sees_it(used) && comes_from_outside(used));
+        let hidden =
+            uses.find(|used| used.is_bare && is_in_reach(used) && comes_from_outside(used));
         hidden.map_or(Ok(()), |used| Err(self.collision(used.file, used.at)))
     }
 
