@@ -38,6 +38,8 @@ fn a_full_store_names_its_cause_and_the_next_call_works() {
     let mut client = scratch.client();
     probe(&mut client, "fill_store").fails_with("store is full");
     assert_eq!(probe(&mut client, "count").ok(), "1");
+    #[cfg(target_os = "linux")]
+    assert!(client.peak_mib() < 256, "the server took {} MiB", client.peak_mib());
 }
 
 #[test]

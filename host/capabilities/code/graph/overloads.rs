@@ -4,7 +4,9 @@ use super::calls::Arguments;
 use super::{Definition, Graph, Use, Value, library};
 use crate::capabilities::code::facts::{Access, Expr, Kind, Role};
 
-/// A use names each part of a type that has no more than these, and so depends on each one's file.
+/// A partial class or a namespace may be declared in many files. Up to this many, a use leads to all
+/// the declarations. Beyond it, the first stands for them, since a value with many alternatives
+/// counts as unknown.
 const MAX_PARTS_LISTED: usize = 16;
 
 /// How well an argument fits a parameter. A better fit is greater.

@@ -306,21 +306,24 @@ impl<'p> Graph<'p> {
         // What a macro's body names is defined where the macro is used.
         let is_in_macro =
             Definition::around(used.file, used.scope).any(|it| it.kind == Kind::Macro);
-        let is_unfollowed = |wildcard: &Wildcard| {
-            wildcard.end <= used.at
-                && wildcard.is_visible
-                && !self.evaluate(used.file, wildcard.source).is_known()
-        };
-        let may_be_imported = || {
-            used.file.rules().is_closed
-                && used.role != Role::Import
-                && used.file.wildcards.iter().any(is_unfollowed)
-        };
-        if used.is_bare && !is_in_macro && !may_be_imported() {
+        if used.is_bare && !is_in_macro && !self.may_come_from_unresolved_wildcard(used) {
             Value::Unbound(used.word)
         } else {
             Value::Unknown
         }
+    }
+
+    /// Where a compiler checks names, an unbound one is taken to be a library's. That does not hold
+    /// after an import of everything from a module that was not found.
+    fn may_come_from_unresolved_wildcard(&self, used: Use<'p>) -> bool {
+        let is_unresolved = |wildcard: &Wildcard| {
+            wildcard.end <= used.at
+                && wildcard.is_visible
+                && !self.evaluate(used.file, wildcard.source).is_known()
+        };
+        used.file.rules().is_closed
+            && used.role != Role::Import
+            && used.file.wildcards.iter().any(is_unresolved)
     }
 
     /// The parameter or the field that a named argument sets.
